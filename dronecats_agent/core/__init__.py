@@ -1,0 +1,1 @@
+"""Geometry, actions, controller, records, loop and verifier. No I/O."""

@@ -1,0 +1,79 @@
+"""From an action to timed body-frame setpoints (the paper's appendix A.2)."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+from .actions import Action, Go, Rotate
+from .episode import Limits
+from .geometry import Pose, back_project, wrap_deg
+from .record import Record
+
+YAW_RATE_DPS = 60.0
+TURN_THRESHOLD_DEG = 8.0
+# On SimpleFlight a move sent straight after a 45 degree turn flies 15 degrees off course;
+# after this rest it is within 1.
+REST_S = 0.75
+MOVE_S = 2.5
+LEVEL_SLOPE = 0.15
+SLOW_FACTOR = 0.6
+
+
+class Setpoint(Record):
+    """Velocities in the heading that the drone has when the setpoint begins."""
+
+    kind: Literal["turn", "rest", "move", "hover"]
+    duration_s: float
+    forward_mps: float = 0.0
+    down_mps: float = 0.0
+    yaw_rate_dps: float = 0.0
+
+
+HOVER = Setpoint(kind="hover", duration_s=MOVE_S)
+
+
+def plan(
+    action: Action, captured: Pose, current: Pose, limits: Limits, ground_z: float
+) -> tuple[Setpoint, ...]:
+    """What to fly for an action that was chosen on a frame taken at `captured`."""
+    if isinstance(action, Rotate) and action.angle_deg:
+        return _turn(action.angle_deg)
+    if not isinstance(action, Go):
+        return (HOVER,)
+    # At unit depth, so that an absurd depth cannot overflow.
+    forward, right, down = back_project(action.point, 1.0)
+    turned_deg = current.yaw_deg - captured.yaw_deg
+    bearing_deg = wrap_deg(math.degrees(math.atan2(right, forward)) - turned_deg)
+    turn = _turn(bearing_deg) if abs(bearing_deg) > TURN_THRESHOLD_DEG else ()
+    if action.depth_m < limits.stop_depth_m:
+        return (*turn, HOVER)
+
+    level = math.hypot(forward, right)
+    if abs(down) < LEVEL_SLOPE * level:
+        down = 0.0
+    depth_m = action.depth_m * (SLOW_FACTOR if action.depth_m < limits.slow_depth_m else 1.0)
+    depth_m = min(depth_m, limits.step_cap_m / math.hypot(level, down))
+    room_below_m = ground_z - limits.floor_m - current.position[2]
+    down_m = max(-limits.step_cap_m, min(down * depth_m, room_below_m))
+    # A climb back above the floor comes out of the same cap.
+    level_m = min(level * depth_m, math.sqrt(limits.step_cap_m**2 - down_m**2))
+    move = Setpoint(
+        kind="move", duration_s=MOVE_S, forward_mps=level_m / MOVE_S, down_mps=down_m / MOVE_S
+    )
+    return (*turn, move)
+
+
+def duration_s(setpoints: Iterable[Setpoint]) -> float:
+    return sum(setpoint.duration_s for setpoint in setpoints)
+
+
+def turning_s(setpoints: Iterable[Setpoint]) -> float:
+    return duration_s(s for s in setpoints if s.kind in ("turn", "rest"))
+
+
+def _turn(angle_deg: float) -> tuple[Setpoint, Setpoint]:
+    rate_dps = math.copysign(YAW_RATE_DPS, angle_deg)
+    return (
+        Setpoint(kind="turn", duration_s=angle_deg / rate_dps, yaw_rate_dps=rate_dps),
+        Setpoint(kind="rest", duration_s=REST_S),
+    )

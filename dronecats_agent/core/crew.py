@@ -1,0 +1,93 @@
+"""Seats, the clock, and one call to a pilot on its way through simulated time."""
+
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import cv2
+
+from .actions import Action, Convention, Unusable
+from .errors import Fault
+from .log import Sighting
+from .parser import parse
+from .protocols import Image, Observation, Pilot, Reply
+
+JPEG_QUALITY = 85  # the authors' release
+# A live world cannot be wound back. It may run this much longer than the good attempt took.
+MAX_LOST_S = 2.0
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A pilot and the drones that it sees. A crew is a list of seats."""
+
+    pilot: Pilot
+    drones: tuple[str, ...]
+    convention: Convention = field(default_factory=Convention)
+    sees_truth: bool = False
+
+    def encode(self, image: Image) -> bytes:
+        size_px = self.convention.image_size_px
+        frame = image
+        if image.shape[1::-1] != size_px:
+            frame = cv2.resize(image, size_px, interpolation=cv2.INTER_AREA).astype(image.dtype)
+        return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+
+    def read(self, reply: Reply) -> list[Action]:
+        if reply.unusable:
+            return [Unusable(reason=reply.unusable)] * len(self.drones)
+        return parse(reply.text, len(self.drones), self.convention)
+
+
+@dataclass(frozen=True)
+class Clock:
+    mode: Literal["step", "realtime"] = "step"
+    latency_s: float | None = None  # realtime only: charge this instead of the measured latency
+
+    def charge_s(self, measured_s: float) -> float:
+        if self.mode == "step":
+            return 0.0
+        return measured_s if self.latency_s is None else self.latency_s
+
+    @property
+    def measures(self) -> bool:
+        return self.mode == "realtime" and self.latency_s is None
+
+
+class Call:
+    """A question to a pilot. `due_s` is when its answer reaches the drones, once that is known."""
+
+    def __init__(
+        self, t_s: float, observation: Observation, shots: list[tuple[str, Sighting]]
+    ) -> None:
+        self.t_s = t_s
+        self.shots = shots  # each drone's frame file and the truth about it
+        self.stalled = threading.Event()
+        self.observation = replace(observation, stalled=self.stalled.set)
+        self.answer: Future[tuple[Reply, float]] = Future()
+        self.due_s: float | None = None
+
+    def ask(self, pilot: Pilot) -> None:
+        began = time.perf_counter()
+        try:
+            said = pilot.decide(self.observation)
+            reply = said if isinstance(said, Reply) else Reply(said)
+            if not isinstance(reply.text, str):
+                raise Fault(f"the pilot returned {type(reply.text).__name__} instead of text")
+        except BaseException as error:  # raised again on the loop's thread
+            self.answer.set_exception(error)
+            return
+        took_s = time.perf_counter() - began
+        self.answer.set_result((reply, took_s if reply.latency_s is None else reply.latency_s))
+
+    def settle(self, clock: Clock, now_s: float) -> None:
+        """Wait for the answer, and work out when it takes effect."""
+        due_s = self.t_s + clock.charge_s(self.answer.result()[1])
+        if self.stalled.is_set() and now_s - due_s > MAX_LOST_S:
+            raise Fault(
+                f"a failed call cost the flight {now_s - due_s:.0f} s of a live world; "
+                "--clock step or a fixed --latency stops the world for every call"
+            )
+        self.due_s = max(now_s, due_s)

@@ -1,0 +1,214 @@
+"""What is to be flown: starts, a target, props and limits. Positions are world NED metres."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    AllowInfNan,
+    BeforeValidator,
+    Field,
+    Strict,
+    StringConstraints,
+    model_validator,
+)
+
+from .geometry import Pose, Vec3, add, heading_deg, scaled, subtract, wrap_deg
+from .record import AnyCase, Record, Word
+
+UNREAL = "unreal:"  # prefix of the maps that only AirSim has
+
+PALETTE = {  # red, green, blue
+    "red": (205, 25, 25),
+    "orange": (245, 125, 15),
+    "yellow": (245, 215, 20),
+    "lime": (130, 225, 30),
+    "green": (20, 130, 55),
+    "cyan": (20, 205, 220),
+    "blue": (25, 70, 210),
+    "purple": (115, 40, 170),
+    "magenta": (225, 30, 190),
+    "pink": (245, 155, 185),
+    "brown": (120, 75, 40),
+    "beige": (215, 190, 145),
+    "white": (240, 240, 238),
+    "grey": (135, 137, 140),
+    "black": (28, 28, 30),
+}
+
+
+def _known_colour(name: str) -> str:
+    name = "grey" if name == "gray" else name
+    if name not in PALETTE:
+        raise ValueError(f"unknown colour {name!r}; choose from {', '.join(PALETTE)}")
+    return name
+
+
+def _three(scale: Any) -> Any:
+    return scale if isinstance(scale, list | tuple) else (scale,) * 3
+
+
+# Strict, since `true` would otherwise pass as 1. Bounded, since AirSim's positions are float32.
+Number = Annotated[float, Strict(), AllowInfNan(False), Field(ge=-1e4, le=1e4)]
+Positive = Annotated[Number, Field(gt=0)]
+Position = tuple[Number, Number, Number]
+Scale = Annotated[tuple[Positive, Positive, Positive], BeforeValidator(_three)]
+Colour = Annotated[Word, AfterValidator(_known_colour)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Task = Literal["approaching", "tracking", "searching", "search-and-track", "commanding"]
+
+
+class Limits(Record):
+    """The defaults are the paper's, for outdoors."""
+
+    radius_m: Positive = 5.0
+    time_cap_s: Annotated[Positive, Field(le=3600, multiple_of=0.5)] = 300.0
+    stop_depth_m: Annotated[Number, Field(ge=0)] = 2.0
+    slow_depth_m: Annotated[Number, Field(ge=0)] = 5.0
+    step_cap_m: Annotated[Positive, Field(le=20)] = 3.0
+    floor_m: Annotated[Number, Field(ge=0)] = 1.0  # above the start's ground
+
+
+# With a 1 m floor a small target leaves the frame before the drone is near enough.
+INDOOR = Limits(radius_m=2.5, stop_depth_m=1.0, slow_depth_m=2.5, step_cap_m=1.5, floor_m=0.3)
+
+
+class Start(Record):
+    position: Position  # on the ground
+    yaw_deg: Number = 0.0
+    height_m: Positive = 1.5
+
+    @property
+    def hover(self) -> Pose:
+        return Pose(add(self.position, (0, 0, -self.height_m)), wrap_deg(self.yaw_deg))
+
+
+class _Placed(Record):
+    position: Position  # of the origin
+    yaw_deg: Number = 0.0
+    scale: Scale = (1.0, 1.0, 1.0)
+    colour: Colour | None = None
+    text: Name | None = None
+    text_ratio: Annotated[Positive, Field(le=1)] = 0.55  # letter height over the face's height
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.position, self.yaw_deg)
+
+
+class Prop(_Placed):
+    asset: Name
+
+
+class Motion(Record):
+    waypoints: Annotated[tuple[Position, ...], Field(min_length=1, max_length=1000)]
+    speed_mps: Annotated[Positive, Field(le=50)]  # over the ground
+    yaw_offset_deg: Number = 0.0  # for an asset whose front is not its +x
+    loop: bool = False  # go back to the start and round again, instead of straight on
+
+
+class Target(_Placed):
+    """An `asset` to spawn, or an `actor` that the map already has."""
+
+    asset: Name | None = None
+    actor: Name | None = None
+    motion: Motion | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.asset is None) == (self.actor is None):
+            raise ValueError("give either asset or actor")
+        if self.actor and (self.motion or self.colour or self.text):
+            raise ValueError("a map's own actor cannot be moved, painted or inscribed")
+        if self.motion and not self._legs(self.motion):
+            raise ValueError("the waypoints never leave the target's position")
+        return self
+
+    @property
+    def prop(self) -> Prop | None:
+        """What to spawn, if anything."""
+        fields = {name: getattr(self, name) for name in Prop.model_fields}
+        return Prop(**fields) if self.asset else None
+
+    def pose_at(self, t_s: float) -> Pose:
+        """Along the waypoints, facing the way it goes; past the last, straight on and level."""
+        if self.motion is None:
+            return self.pose
+        legs = self._legs(self.motion)
+        left_m = self.motion.speed_mps * t_s
+        if self.motion.loop:
+            left_m %= sum(length_m for _, _, length_m in legs)
+        index = 0
+        while index < len(legs) - 1 and left_m > legs[index][2]:
+            left_m -= legs[index][2]
+            index += 1
+        begin, end, length_m = legs[index]
+        x, y, z = add(begin, scaled(subtract(end, begin), left_m / length_m))
+        yaw_deg = wrap_deg(heading_deg(begin, end) + self.motion.yaw_offset_deg)
+        return Pose((x, y, z if left_m <= length_m else end[2]), yaw_deg)
+
+    def _legs(self, motion: Motion) -> list[tuple[Vec3, Vec3, float]]:
+        path = [self.position, *motion.waypoints, *([self.position] if motion.loop else [])]
+        legs = ((a, b, math.dist(a[:2], b[:2])) for a, b in zip(path, path[1:], strict=False))
+        return [leg for leg in legs if leg[2] > 1e-6]
+
+
+def _folder_safe(name: str) -> str:
+    if not name[0].isalnum() or name[-1] == "." or not all(c.isalnum() or c in "._-" for c in name):
+        raise ValueError(
+            f"{name!r} cannot name a folder: start with a letter or digit, "
+            "and use only letters, digits, '.', '_' and '-'"
+        )
+    return name
+
+
+class Episode(Record):
+    id: Annotated[Name, Field(max_length=100), AfterValidator(_folder_safe)]
+    task: Annotated[Task, AnyCase]
+    map: Word = "open"
+    instruction: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)
+    ]
+    starts: Annotated[tuple[Start, ...], Field(min_length=1, max_length=4)]
+    target: Target
+    props: Annotated[tuple[Prop, ...], Field(max_length=5000)] = ()
+    anchors: tuple[Position, ...] = ()  # distance is to the nearest, not to the target's origin
+    limits: Limits = Limits()
+    weather: Annotated[Literal["clear", "rain"], AnyCase] = "clear"
+    drone_scale: Positive = 1.0  # AirSim only, so that a drone fits through a door
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        """Scores are tabled by task, so a task's name must say what is flown."""
+        if (self.task == "commanding") != (len(self.starts) > 1):
+            raise ValueError("commanding takes two to four starts, and every other task one")
+        moves = self.task in ("tracking", "search-and-track")
+        if self.task != "commanding" and moves != (self.target.motion is not None):
+            raise ValueError(f"the target of {self.task} {'needs' if moves else 'has no'} motion")
+        if self.anchors and self.target.motion:
+            raise ValueError("anchors are fixed points, so their target cannot move")
+        return self
+
+    @property
+    def drones(self) -> dict[str, Start]:
+        return {f"Drone{n}": start for n, start in enumerate(self.starts, 1)}
+
+    @property
+    def spawned(self) -> list[Prop]:
+        """Everything to put in the world, the target first."""
+        return [prop for prop in (self.target.prop, *self.props) if prop]
+
+    def goal(self, position: Vec3, target: Vec3) -> Vec3:
+        """The point that a drone's distance is measured to."""
+        return min(self.anchors or (target,), key=lambda anchor: math.dist(position, anchor))
+
+    def distance_m(self, position: Vec3, target: Vec3) -> float:
+        return math.dist(position, self.goal(position, target))
+
+
+class Map(Record):
+    """A place in the embedded simulator. Its ground is level, at z = 0."""
+
+    version: Literal[1]
+    ground: Word
+    props: tuple[Prop, ...] = ()

@@ -1,0 +1,26 @@
+"""The two ways in which things go wrong. Neither is ever a score."""
+
+from pydantic import ValidationError
+
+
+class InputError(Exception):
+    """A wrong call or a bad file, found before anything is flown or spent."""
+
+
+class Fault(Exception):
+    """The endpoint or the simulator failed, so the flight is an `error`."""
+
+
+class FatalFault(Fault):
+    """A fault that every other flight would meet too, so the run stops."""
+
+
+def explain(error: ValidationError) -> str:
+    """The first few problems of a record, each as `field: cause`."""
+    problems = []
+    for problem in error.errors()[:5]:
+        field = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
+        unknown = problem["type"] == "extra_forbidden"
+        cause = "unknown key" if unknown else problem["msg"].removeprefix("Value error, ")
+        problems.append(f"{field.lstrip('.')}: {cause}" if field else cause)
+    return "; ".join(problems)

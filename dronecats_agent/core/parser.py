@@ -1,0 +1,134 @@
+"""From a pilot's text to actions. Wrapping is forgiven; meaning is never invented."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .actions import MAX_ROTATE_DEG, Action, Convention, Finished, Go, Rotate, Think, Unusable
+from .geometry import POINT_SCALE
+
+MAX_REPLY_CHARS = 500_000
+
+_THINK_END = re.compile(r"</(?:think|thinking|thought|reasoning)>|\[/think\]", re.IGNORECASE)
+_THINK_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[think\]", re.IGNORECASE)
+_SPECIAL_TOKEN = re.compile(r"<\|\w+\|>")
+_OBJECT_START = re.compile(r"\{\s*[\"']")
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
+_DRONE_KEY = re.compile(r"drone[ _-]?([0-9]{1,3})")
+_CONFLICT = object()  # stands for a key that was given twice with different values
+
+Fields = dict[str, Any]
+
+
+class _Unclear(Exception):
+    """Its message is what the pilot is told."""
+
+
+def parse(text: str, drones: int, convention: Convention) -> list[Action]:
+    """One action for each of a seat's drones, in order. Never raises."""
+    try:
+        objects = list(_objects(text))
+    except _Unclear as unclear:
+        return [Unusable(reason=str(unclear))] * drones
+    if drones == 1:
+        entries = [[o if "action" in o else o["1"] for o in objects if o.keys() & {"action", "1"}]]
+    elif any("0" in o for o in objects):
+        # Counting from 0 or from 1? A guess would hand each drone its neighbour's action.
+        return [Unusable(reason="drones are numbered from drone_1")] * drones
+    else:
+        entries = [[o[str(n)] for o in objects if str(n) in o] for n in range(1, drones + 1)]
+    return [_only_action(found, convention) for found in entries]
+
+
+def _objects(text: str) -> Iterator[Fields]:
+    """Every outermost JSON object that follows the reasoning."""
+    if len(text) > MAX_REPLY_CHARS:
+        raise _Unclear("the reply is too long")
+    text = _SPECIAL_TOKEN.sub("", _THINK_END.split(text)[-1])
+    if _THINK_START.search(text):
+        raise _Unclear("the reply ends inside its reasoning")
+    end = 0
+    while start := _OBJECT_START.search(text, end):
+        end = _object_end(text, start.start())
+        source = text[start.start() : end]
+        try:
+            yield json.loads(source, object_pairs_hook=_fields, strict=False)
+        except (ValueError, RecursionError):
+            # A broken answer must not let an earlier draft or example stand in for it.
+            if "action" in source.lower():
+                raise _Unclear("the JSON is not valid") from None
+
+
+def _object_end(text: str, start: int) -> int:
+    depth = 0
+    for token in _STRING_OR_BRACE.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if depth == 0:
+            return token.end()
+    raise _Unclear("the JSON is cut off")
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> Fields:
+    """Keys in lower case, and `drone_2` in any spelling as `2`."""
+    fields: Fields = {}
+    for written, value in pairs:
+        key = written.strip().lower()
+        if drone := _DRONE_KEY.fullmatch(key):
+            key = str(int(drone[1]))
+        fields[key] = value if fields.get(key, value) == value else _CONFLICT
+    return fields
+
+
+def _only_action(entries: list[Any], convention: Convention) -> Action:
+    try:
+        actions = {_action(entry, convention) for entry in entries}
+    except _Unclear as unclear:
+        return Unusable(reason=str(unclear))
+    if len(actions) == 1:
+        return actions.pop()
+    return Unusable(reason="more than one action was given" if actions else "no action was found")
+
+
+def _action(entry: Any, convention: Convention) -> Action:
+    kind = entry.get("action") if isinstance(entry, dict) else None
+    match kind.strip().lower() if isinstance(kind, str) else None:
+        case "go":
+            point = convention.read(_pair(entry.get("point")))
+            if not all(0 <= value <= POINT_SCALE for value in point):
+                raise _Unclear("the point is outside the image")
+            depth_m = _number(entry.get("depth_m", entry.get("depth")), "depth_m")
+            if depth_m <= 0:
+                raise _Unclear("depth_m must be above 0")
+            return Go(point=point, depth_m=depth_m)
+        case "rotate":
+            asked_deg = _number(entry.get("angle_deg"), "angle_deg")
+            angle_deg = max(-MAX_ROTATE_DEG, min(MAX_ROTATE_DEG, asked_deg))
+            clamped_from_deg = None if angle_deg == asked_deg else asked_deg
+            return Rotate(angle_deg=angle_deg, clamped_from_deg=clamped_from_deg)
+        case "think":
+            return Think()
+        case "finished":
+            return Finished()
+    raise _Unclear("action must be one of go, rotate, think and finished")
+
+
+def _pair(value: Any) -> tuple[float, float]:
+    if isinstance(value, str):
+        value = value.strip("[]() ").split(",")
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]  # grounding models write a list of points
+    if not isinstance(value, list) or len(value) != 2:
+        raise _Unclear("point must be two numbers")
+    return (_number(value[0], "each half of point"), _number(value[1], "each half of point"))
+
+
+def _number(value: Any, name: str) -> float:
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise _Unclear(f"{name} must be a number")
+    return number

@@ -1,0 +1,1 @@
+"""Who answers: a model, a baseline or the user's own code."""

@@ -1,0 +1,1 @@
+"""Run folders, scheduling and resume. Knows nothing of drones."""

@@ -1,0 +1,1 @@
+"""The simulators that a flight can run on."""

@@ -1,0 +1,1 @@
+"""A CPU simulator that installs from wheels alone."""

@@ -1,0 +1,160 @@
+"""Frames of a scene: the picture, and which actor each of its pixels shows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.geometry import FOCAL_PX, IMAGE_SIZE_PX, Box, Pose, Vec3, axes
+from ...core.protocols import Image
+from . import raster, shade, textures
+from .mesh import Floats
+from .scene import Packed, Scene
+
+_TO_SUN = np.array([-0.5, -0.38, -0.78]) / np.linalg.norm([-0.5, -0.38, -0.78])  # south-west
+# Shadows are kept for a square round the camera, and drawn again when it leaves a cell.
+_SHADOW_PX = 2048
+_SHADOW_TEXEL_M = 0.07
+_SHADOW_CELL_M = 256 * _SHADOW_TEXEL_M
+_NO_IDS = np.empty((0, 0), np.int32)
+
+
+class Frame(NamedTuple):
+    """`ids` and `nearness` hold only until the camera's next frame."""
+
+    image: Image
+    ids: raster.Ids
+    nearness: raster.Depths  # one over the depth along the optical axis; 0 for the sky
+
+    @property
+    def rows(self) -> raster.Ids:
+        """The actor at each pixel, or -1."""
+        return self.ids >> raster.ROW_SHIFT
+
+    def box_px(self, row: int) -> Box | None:
+        """Round every pixel that shows this actor; None if there is not one."""
+        first = row << raster.ROW_SHIFT
+        mask = cv2.inRange(self.ids, first, first + raster.TRIANGLE_MASK)  # type: ignore[call-overload]
+        x, y, w, h = cv2.boundingRect(mask)
+        return (x, y, x + w, y + h) if w else None
+
+
+class Camera:
+    """One thread at a time: it keeps its buffers from frame to frame."""
+
+    def __init__(self) -> None:
+        shape = IMAGE_SIZE_PX[::-1]
+        self._ids = np.empty(shape, np.int32)
+        self._nearness = np.empty(shape, np.float32)
+        self._pixels = np.empty(shape, np.uint32)
+        self._shadows = np.empty((_SHADOW_PX, _SHADOW_PX), np.float32)
+        self._shadows_of: tuple[Packed, Floats] | None = None
+
+    def render(
+        self, scene: Scene, pose: Pose, weather: str = "clear", hidden: str | None = None
+    ) -> Frame:
+        """`hidden` is the drone that carries the camera. It still casts its shadow."""
+        packed, conditions = scene.packed, textures.WEATHER[weather]
+        pixels, ids, nearness = self._pixels, self._ids, self._nearness
+        view = _view(pose)
+        views = _compose(view, packed.matrices)
+        rows = _in_view(view, packed.spheres)
+        ids.fill(raster.SKY)
+        nearness.fill(0)
+        geometry = packed.mesh.corners, packed.spans, views
+        raster.draw(nearness, ids, *geometry, rows[rows != scene.row(hidden)])
+
+        across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
+        rays = shade.Rays(_vec(np.array(pose.position, float)), corner, across, down)
+        sun = _sun_view(pose.position)
+        light = shade.Light(
+            _vec(_TO_SUN),
+            conditions.sunlight,
+            _vec(np.array(conditions.horizon, float)),
+            conditions.haze_m,
+            (_vec(sun[0]), _vec(sun[1]), _vec(sun[2])),
+            _vec(sun[:, 3]),
+            1.3 * _SHADOW_TEXEL_M,
+        )
+        shade.shade_sky(pixels, ids, rays, textures.sky(conditions))
+        with self._shadow_map(packed, sun) as shadows:
+            shade.shade_surfaces(
+                pixels,
+                ids,
+                rays,
+                light,
+                shadows,
+                packed.mesh,
+                packed.atlas,
+                packed.spans,
+                packed.matrices,
+                packed.paints,
+            )
+        raster.smooth_edges(pixels, nearness, ids, *geometry)
+        image = cv2.cvtColor(pixels.view(np.uint8).reshape(*ids.shape, 4), cv2.COLOR_BGRA2BGR)
+        return Frame(cast(Image, image), ids, nearness)
+
+    @contextmanager
+    def _shadow_map(self, packed: Packed, sun: Floats) -> Iterator[raster.Depths]:
+        """The fixed actors' shadows are kept. The movers' are drawn in, then taken out again."""
+        shadows = self._shadows
+        centres = packed.spheres[:, :3] @ sun[:2, :3].T + sun[:2, 3]
+        reach = packed.spheres[:, 3:] * np.linalg.norm(sun[:2, :3], axis=1) + 2
+        low, high = (np.clip(centres + s * reach, 0, _SHADOW_PX).astype(int) for s in (-1, 1))
+        casts = (low < high).all(1) & (packed.solid | packed.moves)
+        geometry = packed.mesh.corners, packed.spans, _compose(sun, packed.matrices)
+        kept = self._shadows_of
+        if kept is None or kept[0] is not packed or not np.array_equal(kept[1], sun):
+            shadows.fill(-np.inf)
+            raster.draw(shadows, _NO_IDS, *geometry, np.flatnonzero(casts & ~packed.moves))
+            self._shadows_of = packed, sun
+        movers = np.flatnonzero(casts & packed.moves)
+        patches = [np.s_[low[n, 1] : high[n, 1], low[n, 0] : high[n, 0]] for n in movers]
+        saved = [shadows[patch].copy() for patch in patches]
+        raster.draw(shadows, _NO_IDS, *geometry, movers)
+        try:
+            yield shadows
+        finally:
+            for patch, before in zip(patches, saved, strict=True):
+                shadows[patch] = before
+
+
+def _vec(values: Floats) -> Vec3:
+    return (float(values[0]), float(values[1]), float(values[2]))
+
+
+def _compose(view: Floats, matrices: Floats) -> Floats:
+    views = view[:, :3] @ matrices
+    views[:, :, 3] += view[:, 3]
+    return views
+
+
+def _view(pose: Pose) -> Floats:
+    """3x4, from the world to homogeneous pixels, whose centres are at whole numbers."""
+    centre_x, centre_y = ((side - 1) / 2 for side in IMAGE_SIZE_PX)
+    lens = np.array([[centre_x, FOCAL_PX, 0], [centre_y, 0, FOCAL_PX], [1, 0, 0]])
+    turn = lens @ np.array(axes(pose))
+    return np.column_stack([turn, -turn @ pose.position])
+
+
+def _in_view(view: Floats, spheres: Floats) -> NDArray[np.int64]:
+    """The actors that may be in the frame, nearest first so that fewer pixels are drawn twice."""
+    x, y, w = view
+    planes = np.array([x + w, IMAGE_SIZE_PX[0] * w - x, y + w, IMAGE_SIZE_PX[1] * w - y, w])
+    planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
+    inside_m = spheres[:, :3] @ planes[:, :3].T + planes[:, 3] + spheres[:, 3:]
+    rows = np.flatnonzero((inside_m > 0).all(1))
+    return rows[np.argsort(inside_m[rows, -1], kind="stable")]
+
+
+def _sun_view(eye: Vec3) -> Floats:
+    """3x4, from the world to where a point's shadow falls on the map, and the point's height."""
+    slant = _TO_SUN[:2] / _TO_SUN[2]
+    onto_level = np.array([[0, 1, -slant[1]], [-1, 0, slant[0]]])
+    centre = np.round(onto_level @ eye / _SHADOW_CELL_M) * _SHADOW_CELL_M
+    level = np.column_stack([onto_level, -centre]) / _SHADOW_TEXEL_M
+    level[:, 3] += _SHADOW_PX / 2
+    return np.vstack([level, [0, 0, -1, 0]])

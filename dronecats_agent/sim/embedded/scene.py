@@ -1,0 +1,138 @@
+"""The actors of a world, and the flat arrays that the kernels read them from."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.geometry import Extent, Pose, Vec3, axes
+from ...core.protocols import Image
+from . import textures
+from .mesh import Floats, Mesh, join
+from .props import mesh_of
+
+
+@dataclass
+class Actor:
+    asset: str
+    pose: Pose
+    scale: Vec3 = (1.0, 1.0, 1.0)
+    solid: bool = True  # the ground and the drones have contact rules of their own
+    moves: bool = False  # so its shadow is drawn anew for each frame
+    bgr: Vec3 | None = None
+    inscription: textures.Texture | None = None
+
+    @property
+    def matrix(self) -> Floats:
+        """3x4, from the actor's own frame to the world."""
+        return np.column_stack([np.transpose(axes(self.pose)) * self.scale, self.pose.position])
+
+    @property
+    def triangles(self) -> Floats:
+        matrix = self.matrix
+        return np.asarray(mesh_of(self.asset).corners @ matrix[:, :3].T + matrix[:, 3])
+
+    @property
+    def extent(self) -> Extent:
+        """Its box along the world's axes, measured from its origin."""
+        points = self.matrix[:, :3] @ mesh_of(self.asset).corners.reshape(-1, 3).T
+        return tuple(points.min(1).tolist()), tuple(points.max(1).tolist())
+
+
+class Packed(NamedTuple):
+    """Each asset's triangles once; the other arrays have a row for each actor."""
+
+    mesh: Mesh
+    atlas: textures.Atlas
+    names: list[str]
+    spans: NDArray[np.int64]  # its first triangle, and the one after its last
+    matrices: Floats
+    spheres: Floats  # centre and radius, in the world
+    paints: Floats  # blue, green, red (negative if unpainted); inscription (negative if none)
+    solid: NDArray[np.bool_]
+    moves: NDArray[np.bool_]
+
+
+class Scene:
+    def __init__(self) -> None:
+        self.actors: dict[str, Actor] = {}
+        self._packed: Packed | None = None
+        self._rows: dict[str, int] = {}
+
+    def spawn(self, name: str, actor: Actor, surface: Image | None = None) -> None:
+        self.actors[name], self._packed = actor, None
+        if surface is not None:
+            self.paint(name, surface)
+
+    def destroy(self, name: str) -> None:
+        del self.actors[name]
+        self._packed = None
+
+    def paint(self, name: str, surface: Image) -> None:
+        actor, plain = self.actors[name], bool((surface == surface[0, 0]).all())
+        actor.bgr = tuple(surface[0, 0].tolist()) if plain else None
+        actor.inscription = None if plain else textures.texture(surface)
+        self._packed = None
+
+    def move(self, name: str, pose: Pose) -> None:
+        actor = self.actors[name]
+        actor.pose = pose
+        if not actor.moves:
+            actor.moves, self._packed = True, None
+        if self._packed:
+            _place(self._packed, self._rows[name], actor)
+
+    def row(self, name: str | None) -> int:
+        """An actor's row in `packed`, or -1 for none."""
+        return -1 if name is None else self.packed.names.index(name)
+
+    @property
+    def packed(self) -> Packed:
+        """The same object for as long as nothing but the movers' poses changes."""
+        if self._packed is None:
+            self._packed = _pack(self.actors)
+            self._rows = {name: row for row, name in enumerate(self.actors)}
+        return self._packed
+
+
+def _pack(named: dict[str, Actor]) -> Packed:
+    actors = list(named.values())
+    meshes = {actor.asset: mesh_of(actor.asset) for actor in actors}
+    ends = dict(zip(meshes, accumulate(len(m.corners) for m in meshes.values()), strict=True))
+    pictures, paints = list(textures.tiles()), []
+    for actor in actors:
+        paints.append((*(actor.bgr or (-1, -1, -1)), len(pictures) if actor.inscription else -1))
+        if actor.inscription:
+            pictures.append(actor.inscription)
+    packed = Packed(
+        join(meshes.values()),
+        textures.atlas(pictures),
+        list(named),
+        np.array([(ends[a.asset] - len(meshes[a.asset].corners), ends[a.asset]) for a in actors]),
+        np.empty((len(actors), 3, 4)),
+        np.empty((len(actors), 4)),
+        np.array(paints, float),
+        np.array([actor.solid for actor in actors]),
+        np.array([actor.moves for actor in actors]),
+    )
+    for row, actor in enumerate(actors):
+        _place(packed, row, actor)
+    return packed
+
+
+def _place(packed: Packed, row: int, actor: Actor) -> None:
+    centre, half = _bounds(actor.asset)
+    matrix = packed.matrices[row] = actor.matrix
+    packed.spheres[row, :3] = matrix @ centre
+    packed.spheres[row, 3] = np.linalg.norm(half * actor.scale)
+
+
+@cache
+def _bounds(asset: str) -> tuple[Floats, Floats]:
+    """The centre of an asset's box, in homogeneous form, and half of its size."""
+    corners = mesh_of(asset).corners
+    low, high = corners.min((0, 1)), corners.max((0, 1))
+    return np.append((low + high) / 2, 1.0), (high - low) / 2

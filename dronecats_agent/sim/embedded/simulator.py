@@ -1,0 +1,146 @@
+"""The embedded world behind the Simulator protocol."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...core.controller import Setpoint
+from ...core.episode import UNREAL, Episode
+from ...core.errors import Fault, InputError
+from ...core.geometry import Pose, box_from_pixels
+from ...core.log import Sighting, Tick, Whereabouts
+from ...core.protocols import Capture
+from . import props
+from .camera import Camera
+from .dynamics import MAX_STEP_S, Goal, in_world
+from .world import World, actor_of, load_map
+
+TARGET = "target"
+_SLACK_S = 1e-9
+
+
+def stage(episode: Episode, camera: Camera | None = None) -> World:
+    """The world at an episode's first instant."""
+    if episode.map.startswith(UNREAL):
+        world = World(load_map("open"), _stand_in_ground_z(episode), camera)
+    else:
+        world = World(load_map(episode.map), camera=camera)
+    world.weather = episode.weather
+    for number, prop in enumerate(episode.props, 1):
+        world.add_prop(f"{prop.asset} (prop {number})", prop)
+    if target := episode.target.prop:
+        world.add_prop(TARGET, target)
+        if episode.target.motion:
+            world.scene.move(TARGET, episode.target.pose_at(0))
+    for drone, start in episode.drones.items():
+        world.add_drone(drone, start.hover)
+    return world
+
+
+def _stand_in_ground_z(episode: Episode) -> float:
+    """Unreal's terrain is not known, so lie under the starts and under the target's whole way."""
+    target = episode.target
+    way = [target.position, *(target.motion.waypoints if target.motion else ())]
+    under_m = actor_of(target.prop).extent[1][2] if target.prop else 0.0
+    return max(*(s.position[2] for s in episode.starts), *(point[2] + under_m for point in way))
+
+
+def obstacle(episode: Episode) -> str | None:
+    """Why the embedded simulator cannot fly an episode."""
+    if episode.target.actor:
+        return f"its target {episode.target.actor} is an actor of an Unreal map; it needs AirSim"
+    if unknown := sorted({prop.asset for prop in episode.spawned if not props.known(prop.asset)}):
+        return f"unknown asset {', '.join(unknown)}; the assets are {', '.join(props.ASSETS)}"
+    try:
+        if not episode.map.startswith(UNREAL):
+            load_map(episode.map)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+@dataclass
+class _Autopilot:
+    queue: deque[Setpoint] = field(default_factory=deque)
+    goal: Goal = field(default_factory=Goal)
+    until_s: float = math.inf
+    contact: str | None = None
+
+    def follow(self, now_s: float, yaw_deg: float) -> None:
+        """Take up the next setpoint if this one is over."""
+        while self.until_s <= now_s + _SLACK_S:
+            if not self.queue:
+                self.goal, self.until_s = Goal(), math.inf
+                return
+            setpoint = self.queue.popleft()
+            velocity_mps = in_world((setpoint.forward_mps, 0.0, setpoint.down_mps), yaw_deg)
+            self.goal = Goal(velocity_mps, setpoint.yaw_rate_dps)
+            self.until_s += setpoint.duration_s
+
+
+class EmbeddedSimulator:
+    live = False
+
+    def __init__(self) -> None:
+        self._camera = Camera()
+
+    def check(self, episodes: Sequence[Episode]) -> dict[str, str]:
+        return {episode.id: why for episode in episodes if (why := obstacle(episode))}
+
+    def reset(self, episode: Episode) -> None:
+        self._target = episode.target
+        self._world = stage(episode, self._camera)
+        self._autopilots = {drone: _Autopilot() for drone in episode.drones}
+        self._now_s = 0.0
+        for drone in episode.drones:
+            if found := self._world.overlap(drone):
+                raise Fault(f"{drone} would start in contact with {found[0].name}")
+
+    def command(self, drone: str, setpoints: Sequence[Setpoint]) -> None:
+        autopilot = self._autopilots[drone]
+        autopilot.queue, autopilot.until_s = deque(setpoints), self._now_s
+
+    def advance(self, t_s: float) -> None:
+        world = self._world
+        while self._now_s < t_s - _SLACK_S:
+            for drone, autopilot in self._autopilots.items():
+                autopilot.follow(self._now_s, world.bodies[drone].yaw_deg)
+            changes_s = (autopilot.until_s for autopilot in self._autopilots.values())
+            next_s = min(t_s, self._now_s + MAX_STEP_S, *changes_s)
+            if self._target.motion:
+                world.scene.move(TARGET, self._target.pose_at(next_s))
+            for drone, autopilot in self._autopilots.items():
+                if touch := world.fly(drone, autopilot.goal, next_s - self._now_s):
+                    autopilot.contact = touch.name
+            self._now_s = next_s
+
+    def pause(self) -> None:
+        """Nothing moves here but in `advance`."""
+
+    def pose(self, drone: str) -> Pose:
+        return self._world.bodies[drone].pose
+
+    def tick(self, t_s: float) -> Tick:
+        drones = {}
+        for drone, autopilot in self._autopilots.items():
+            position, yaw_deg, *_ = self.pose(drone)
+            drones[drone] = Whereabouts(position=position, yaw_deg=yaw_deg, contact=autopilot.contact)
+            autopilot.contact = None
+        return Tick(t=t_s, drones=drones, target=self._world.scene.actors[TARGET].pose.position)
+
+    def capture(self, drones: Sequence[str]) -> list[Capture]:
+        world = self._world
+        world.show_drones()
+        target, captures = world.scene.actors[TARGET], []
+        extent = target.extent
+        for drone in drones:
+            frame = world.look(drone)
+            box_px = frame.box_px(world.scene.row(TARGET))
+            box = box_px and box_from_pixels(box_px)
+            sighting = Sighting.of(self.pose(drone), target.pose.position, box, extent)
+            captures.append(Capture(frame.image, sighting))
+        return captures
+
+    def close(self) -> None:
+        """Nothing outlives a flight here."""

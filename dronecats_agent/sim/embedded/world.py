@@ -1,0 +1,121 @@
+"""Level ground, props, and drones that fly among them and bump into them."""
+
+from functools import cache
+from typing import NamedTuple
+
+from ... import shipped
+from ...core.episode import Map, Prop
+from ...core.errors import InputError
+from ...core.geometry import Pose, Vec3, add, camera_pose, dot, scaled, subtract
+from ..surfaces import surface
+from . import contact
+from .camera import Camera, Frame
+from .dynamics import Body, Goal
+from .props import GROUND
+from .scene import Actor, Scene
+
+GROUND_NAME = "Ground"
+_GROUND_SIZE_M = 60_000.0  # past the horizon, from anywhere that an episode can be
+_UP: Vec3 = (0.0, 0.0, -1.0)
+_CONTACT_ROUNDS = 4  # a corner pushes from three sides
+
+
+class Touch(NamedTuple):
+    name: str
+    normal: Vec3
+
+
+class Hit(NamedTuple):
+    name: str
+    distance_m: float
+
+
+@cache
+def load_map(name: str) -> Map:
+    files = {path.stem: path for path in sorted(shipped.MAPS.glob("*.json"))}
+    if name not in files:
+        raise InputError(f"there is no map {name!r}; the maps are {', '.join(files)}")
+    return Map.model_validate_json(files[name].read_bytes())
+
+
+def actor_of(prop: Prop) -> Actor:
+    return Actor(prop.asset, prop.pose, prop.scale)
+
+
+class World:
+    def __init__(self, place: Map, ground_z: float = 0.0, camera: Camera | None = None) -> None:
+        self.ground_z = ground_z
+        self.weather = "clear"
+        self.scene = Scene()
+        self.bodies: dict[str, Body] = {}
+        self._camera = camera or Camera()
+        size = (_GROUND_SIZE_M, _GROUND_SIZE_M, 1.0)
+        ground = Actor(GROUND + place.ground, Pose((0, 0, ground_z)), size, solid=False)
+        self.scene.spawn(GROUND_NAME, ground)
+        for number, prop in enumerate(place.props):
+            lowered = prop.model_copy(update={"position": add(prop.position, (0, 0, ground_z))})
+            self.add_prop(f"{prop.asset}_{number}", lowered)
+
+    def add_prop(self, name: str, prop: Prop) -> None:
+        self.scene.spawn(name, actor_of(prop), surface(prop))
+
+    def add_drone(self, name: str, pose: Pose) -> None:
+        self.bodies[name] = Body(pose.position, pose.yaw_deg)
+        self.scene.spawn(name, Actor("drone", pose, solid=False, moves=True))
+
+    def show_drones(self) -> None:
+        """Bring the drones' actors to where their bodies are."""
+        for name, body in self.bodies.items():
+            self.scene.move(name, body.pose)
+
+    def fly(self, drone: str, goal: Goal | None, dt_s: float) -> Touch | None:
+        """One step. Contact takes away the motion into the surface and leaves the rest."""
+        body, touch = self.bodies[drone], None
+        body.step(goal, dt_s)
+        for _ in range(_CONTACT_ROUNDS):
+            if (found := self.overlap(drone)) is None:
+                break
+            touch, shift = found
+            body.position = add(body.position, shift)
+            inward_mps = min(dot(body.velocity_mps, touch.normal), 0.0)
+            body.velocity_mps = subtract(body.velocity_mps, scaled(touch.normal, inward_mps))
+        return touch
+
+    def overlap(self, drone: str) -> tuple[Touch, Vec3] | None:
+        """Something that the drone's hull reaches into, and the shift that frees it."""
+        centre = self.bodies[drone].position
+        sunk_m = centre[2] + contact.HULL_HALF_HEIGHT_M - self.ground_z
+        if sunk_m > 1e-9:
+            return Touch(GROUND_NAME, _UP), scaled(_UP, sunk_m)
+        packed = self.scene.packed
+        row, gap = contact.deepest_contact(
+            centre, packed.mesh.corners, packed.spans, packed.matrices, packed.spheres, packed.solid
+        )
+        if row >= 0:
+            shift, normal = contact.push_apart(gap, contact.HULL_RADIUS_M)
+            return Touch(packed.names[row], normal), shift
+        for name, other in self.bodies.items():
+            gap = contact.stretched(subtract(centre, other.position))
+            if name != drone and dot(gap, gap) < (2 * contact.HULL_RADIUS_M - 1e-6) ** 2:
+                shift, normal = contact.push_apart(gap, 2 * contact.HULL_RADIUS_M)
+                return Touch(name, normal), shift
+        return None
+
+    def cast(self, origin: Vec3, direction: Vec3, ignore: str | None = None) -> Hit | None:
+        """The first thing along a ray."""
+        packed = self.scene.packed
+        row, distance_m = contact.first_hit(
+            add(origin, (0.0, 0.0, 0.0)),
+            scaled(direction, dot(direction, direction) ** -0.5),
+            self.scene.row(ignore),
+            packed.mesh.corners,
+            packed.spans,
+            packed.matrices,
+            packed.spheres,
+        )
+        return Hit(packed.names[row], distance_m) if row >= 0 else None
+
+    def look(self, drone: str, mount: Pose | None = None) -> Frame:
+        """Through a drone's forward camera, or through one at another pose in the world."""
+        pose = mount or camera_pose(self.scene.actors[drone].pose)
+        return self._camera.render(self.scene, pose, self.weather, hidden=drone)

@@ -1,0 +1,1 @@
+"""The embedded world, offered over AirSim's RPC."""
