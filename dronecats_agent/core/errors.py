@@ -15,6 +15,10 @@ class FatalFault(Fault):
     """A fault that every other flight would meet too, so the run stops."""
 
 
+class SimulatorLost(Fault):
+    """This simulator is dead or hung. Others of a pool may fly on."""
+
+
 def explain(error: ValidationError) -> str:
     """The first few problems of a record, each as `field: cause`."""
     problems = []

@@ -45,7 +45,9 @@ def _letters(text: str) -> Image:
     """The text in white on black, cropped to its ink."""
     lines = text.splitlines()
     size_px = 200 if len(text) < 40 else 60
-    canvas = np.zeros(((len(lines) + 1) * size_px * 3 // 2, (len(text) + 2) * size_px * 3 // 2), np.uint8)
+    canvas = np.zeros(
+        ((len(lines) + 1) * size_px * 3 // 2, (len(text) + 2) * size_px * 3 // 2), np.uint8
+    )
     with _FONT_LOCK:
         for row, line in enumerate(lines, 1):
             width_px = cv2.getTextSize((0, 0), line, (0, 0), _FONT, size_px, 600)[2]

@@ -48,6 +48,7 @@ class Packed(NamedTuple):
     mesh: Mesh
     atlas: textures.Atlas
     names: list[str]
+    rows: dict[str, int]
     spans: NDArray[np.int64]  # its first triangle, and the one after its last
     matrices: Floats
     spheres: Floats  # centre and radius, in the world
@@ -59,42 +60,48 @@ class Packed(NamedTuple):
 class Scene:
     def __init__(self) -> None:
         self.actors: dict[str, Actor] = {}
+        self.revision = 0  # goes up with every change
         self._packed: Packed | None = None
-        self._rows: dict[str, int] = {}
 
     def spawn(self, name: str, actor: Actor, surface: Image | None = None) -> None:
-        self.actors[name], self._packed = actor, None
+        self.actors[name] = actor
+        self._repack()
         if surface is not None:
             self.paint(name, surface)
 
     def destroy(self, name: str) -> None:
         del self.actors[name]
-        self._packed = None
+        self._repack()
 
     def paint(self, name: str, surface: Image) -> None:
         actor, plain = self.actors[name], bool((surface == surface[0, 0]).all())
         actor.bgr = tuple(surface[0, 0].tolist()) if plain else None
         actor.inscription = None if plain else textures.texture(surface)
-        self._packed = None
+        self._repack()
 
     def move(self, name: str, pose: Pose) -> None:
         actor = self.actors[name]
         actor.pose = pose
+        self.revision += 1
         if not actor.moves:
-            actor.moves, self._packed = True, None
+            actor.moves = True
+            self._repack()
         if self._packed:
-            _place(self._packed, self._rows[name], actor)
+            _place(self._packed, self._packed.rows[name], actor)
+
+    def _repack(self) -> None:
+        self._packed = None
+        self.revision += 1
 
     def row(self, name: str | None) -> int:
         """An actor's row in `packed`, or -1 for none."""
-        return -1 if name is None else self.packed.names.index(name)
+        return -1 if name is None else self.packed.rows[name]
 
     @property
     def packed(self) -> Packed:
         """The same object for as long as nothing but the movers' poses changes."""
         if self._packed is None:
             self._packed = _pack(self.actors)
-            self._rows = {name: row for row, name in enumerate(self.actors)}
         return self._packed
 
 
@@ -111,6 +118,7 @@ def _pack(named: dict[str, Actor]) -> Packed:
         join(meshes.values()),
         textures.atlas(pictures),
         list(named),
+        {name: row for row, name in enumerate(named)},
         np.array([(ends[a.asset] - len(meshes[a.asset].corners), ends[a.asset]) for a in actors]),
         np.empty((len(actors), 3, 4)),
         np.empty((len(actors), 4)),

@@ -73,7 +73,9 @@ def _in_panorama(rays: Rays, x: int, y: int, log_h: int) -> tuple[float, float]:
 
 
 @helper
-def _bilinear(texels: NDArray[np.uint32], offset: int, log_w: int, log_h: int, s: int, t: int) -> int:
+def _bilinear(
+    texels: NDArray[np.uint32], offset: int, log_w: int, log_h: int, s: int, t: int
+) -> int:
     """At texel coordinates with 16 fractional bits, wrapping round."""
     mask_x, mask_y = (1 << log_w) - 1, (1 << log_h) - 1
     x0, x1 = s >> 16 & mask_x, (s >> 16) + 1 & mask_x
@@ -211,7 +213,13 @@ def _surface(
 
 @helper
 def _mip_level(
-    us: Vec3, vs: Vec3, beside: Vec3, below: Vec3, levels: NDArray[np.int64], picture: int, text: bool
+    us: Vec3,
+    vs: Vec3,
+    beside: Vec3,
+    below: Vec3,
+    levels: NDArray[np.int64],
+    picture: int,
+    text: bool,
 ) -> int:
     """Ground seen at a slant keeps some detail; text gives it up rather than break into noise."""
     wide, high = 1 << levels[picture, 0, 1], 1 << levels[picture, 0, 2]
@@ -250,7 +258,9 @@ def _lit(
     if gloss > 0:
         towards = dot(sight, normal) / distance_m
         mirrored = subtract(scaled(sight, 1 / distance_m), scaled(normal, 2 * towards))
-        sheen = gloss * (0.07 + 0.3 * (1 + towards) ** 4) * min(max(0.6 - 2 * mirrored[2], 0.2), 1.3)
+        sheen = (
+            gloss * (0.07 + 0.3 * (1 + towards) ** 4) * min(max(0.6 - 2 * mirrored[2], 0.2), 1.3)
+        )
         glint = gloss * light.sunlight * max(dot(mirrored, light.to_sun), 0.0) ** 32
         added = add(added, scaled(light.haze, (sheen + 0.45 * glint) * clear))
         clear *= 1 - sheen
@@ -278,7 +288,10 @@ def _light_span(
     """Replace the texels in a span by their lit colours."""
     sky, sun, added, spot = here
     d_sky, d_sun = scaled(subtract(there[0], sky), step), scaled(subtract(there[1], sun), step)
-    d_added, d_spot = scaled(subtract(there[2], added), step), scaled(subtract(there[3], spot), step)
+    d_added, d_spot = (
+        scaled(subtract(there[2], added), step),
+        scaled(subtract(there[3], spot), step),
+    )
     sunward = sun[1] + there[1][1] > 0
     for k in range(count):
         sunny = _sunny(shadows, spot) if sunward else 0.0
@@ -289,7 +302,12 @@ def _light_span(
             | min(int((texel >> 8 & 255) * g + added[1]), 255) << 8
             | min(int((texel >> 16 & 255) * r + added[2]), 255) << 16
         )
-        sky, sun, added, spot = add(sky, d_sky), add(sun, d_sun), add(added, d_added), add(spot, d_spot)
+        sky, sun, added, spot = (
+            add(sky, d_sky),
+            add(sun, d_sun),
+            add(added, d_added),
+            add(spot, d_spot),
+        )
 
 
 @helper

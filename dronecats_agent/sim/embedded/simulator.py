@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...core.controller import Setpoint
-from ...core.episode import UNREAL, Episode
+from ...core.episode import UNREAL, Episode, Prop
 from ...core.errors import Fault, InputError
 from ...core.geometry import Pose, box_from_pixels
 from ...core.log import Sighting, Tick, Whereabouts
@@ -36,6 +36,12 @@ def stage(episode: Episode, camera: Camera | None = None) -> World:
     for drone, start in episode.drones.items():
         world.add_drone(drone, start.hover)
     return world
+
+
+def scenery_of(episode: Episode) -> list[Prop]:
+    """The props round the target whose shapes are known here: the map's and the episode's."""
+    fixed = () if episode.map.startswith(UNREAL) else load_map(episode.map).props
+    return [prop for prop in (*fixed, *episode.props) if props.known(prop.asset)]
 
 
 def _stand_in_ground_z(episode: Episode) -> float:
@@ -125,7 +131,9 @@ class EmbeddedSimulator:
         drones = {}
         for drone, autopilot in self._autopilots.items():
             position, yaw_deg, *_ = self.pose(drone)
-            drones[drone] = Whereabouts(position=position, yaw_deg=yaw_deg, contact=autopilot.contact)
+            drones[drone] = Whereabouts(
+                position=position, yaw_deg=yaw_deg, contact=autopilot.contact
+            )
             autopilot.contact = None
         return Tick(t=t_s, drones=drones, target=self._world.scene.actors[TARGET].pose.position)
 

@@ -12,7 +12,11 @@ def bench() -> Mesh:
     back = [box((-0.13 - z / 7, 0, z), (0.04, 1.8, 0.11), slat) for z in (0.6, 0.74, 0.88)]
     frame = both_sides(
         tube([(-0.28, 0.8, 0), (-0.22, 0.8, 0.42), (-0.3, 0.8, 0.93)], 0.03, DARK_METAL),
-        tube([(0.28, 0.8, 0), (0.26, 0.8, 0.6), (0.2, 0.8, 0.66), (-0.25, 0.8, 0.66)], 0.028, DARK_METAL),
+        tube(
+            [(0.28, 0.8, 0), (0.26, 0.8, 0.6), (0.2, 0.8, 0.66), (-0.25, 0.8, 0.66)],
+            0.028,
+            DARK_METAL,
+        ),
         box((0.02, 0.8, 0.41), (0.5, 0.05, 0.04), DARK_METAL),
     )
     return join([*seat, *back, frame])
@@ -41,7 +45,9 @@ def trash_can() -> Mesh:
             *(moved(rib, turn_deg=20 * n) for n in range(18)),
             lathe([(0.83, 0.3), (0.85, 0.3)], BLACK),
             lathe([(0.85, 0.32), (0.89, 0.32), (0.95, 0.2), (0.97, 0.03)], metal),
-            tube([(0, -0.09, 0.95), (0, -0.07, 1.03), (0, 0.07, 1.03), (0, 0.09, 0.95)], 0.014, BLACK),
+            tube(
+                [(0, -0.09, 0.95), (0, -0.07, 1.03), (0, 0.07, 1.03), (0, 0.09, 0.95)], 0.014, BLACK
+            ),
             both_sides(box((0, 0.31, 0.68), (0.14, 0.05, 0.03), BLACK)),
         ]
     )
@@ -145,7 +151,5 @@ def duffel_bag() -> Mesh:
 def fence() -> Mesh:
     """4 m of pickets, from left to right."""
     white = paint((236, 234, 226))
-    pickets = [
-        box((0, -1.9 + 0.2 * n, 0.5), (0.025, 0.1, 1.0), white) for n in range(20)
-    ]
+    pickets = [box((0, -1.9 + 0.2 * n, 0.5), (0.025, 0.1, 1.0), white) for n in range(20)]
     return join([*pickets, *(box((-0.03, 0, z), (0.035, 4, 0.08), white) for z in (0.3, 0.75))])

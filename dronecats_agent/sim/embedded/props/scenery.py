@@ -74,7 +74,9 @@ def house(storeys: int = 2) -> Mesh:
         box((4.45, 0, 0.12), (0.9, 1.8, 0.24), CONCRETE),
         box((4.4, 0, 2.6), (0.9, 1.9, 0.1), WHITE),
     ]
-    chimney = box((-1.2, 2.8, ridge_m - 0.2), (0.7, 0.9, 1.7), Material((150, 90, 72), tile="brick"))
+    chimney = box(
+        (-1.2, 2.8, ridge_m - 0.2), (0.7, 0.9, 1.7), Material((150, 90, 72), tile="brick")
+    )
     return join([*parts, *door, chimney])
 
 
@@ -92,7 +94,9 @@ def _foliage(seed: int, clumps: int, spread_m: tuple[float, ...], radius_m: floa
         ]
         shade = rng.uniform(0.85, 1.2)
         red, green, blue = (round(value * shade) for value in _LEAVES.rgb)
-        parts.append(loft(np.array(rings) * radius + centre, _LEAVES._replace(rgb=(red, green, blue))))
+        parts.append(
+            loft(np.array(rings) * radius + centre, _LEAVES._replace(rgb=(red, green, blue)))
+        )
     return join(parts)
 
 

@@ -1,0 +1,125 @@
+"""From the files, folders and suite names that a user gives to episodes with distinct ids."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from .. import shipped
+from ..core.episode import Episode
+from ..core.errors import InputError
+from ..core.inputs import decode_json, reading
+from ..core.record import Record, check_version
+from . import published
+
+EPISODE_VERSION = 1
+MAX_FILE_BYTES = 32 << 20
+
+
+class EpisodeFile(Record):
+    version: Literal[1]
+    episodes: Annotated[tuple[Episode, ...], Field(min_length=1)]
+
+
+def suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped.EPISODES.glob("*.json"))}
+
+
+def load_episodes(*sources: str | Path, only: Sequence[str] = ()) -> list[Episode]:
+    """Read files, folders of files and shipped suites; by default, `quick`.
+
+    `only` keeps the ids that match any of its globs, which commas may also separate.
+    """
+    paths = dict.fromkeys(path.resolve() for s in sources or ["quick"] for path in _files(s))
+    found = [(path, episode) for path in paths for episode in _read(path)]
+    # An id is a folder's name, so ids that differ only in case are the same on many disks.
+    uses = Counter(episode.id.casefold() for _, episode in found)
+    homes: dict[str, Path] = {}
+    episodes = []
+    for path, episode in found:
+        name = _qualified(path, episode.id) if uses[episode.id.casefold()] > 1 else episode.id
+        if (other := homes.setdefault(name.casefold(), path)) != path:
+            raise InputError(f"{other} and {path} both give the id {name}; rename one file")
+        episodes.append(episode.model_copy(update={"id": name}))
+    return _selected(episodes, only) if only else episodes
+
+
+def _files(source: str | Path) -> list[Path]:
+    path = Path(source)
+    with reading(path):
+        # A suite comes before a folder of its name, which is often just the last run's --out.
+        if isinstance(source, str) and source.strip().lower() in suites():
+            return [suites()[source.strip().lower()]]
+        if not path.exists():
+            raise ValueError(f"no such file, folder or suite; the suites are {', '.join(suites())}")
+        if not path.is_dir():
+            return [path]
+        files = [p for p in path.iterdir() if p.suffix.lower() == ".json" and p.name[0] != "."]
+        if not files:
+            raise ValueError("this folder holds no .json file")
+        return sorted(files)
+
+
+def _read(path: Path) -> tuple[Episode, ...]:
+    with reading(path):
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise ValueError(f"over the limit of {MAX_FILE_BYTES >> 20} MB for an episode file")
+        episodes = EpisodeFile.model_validate(_in_our_format(decode_json(content), path)).episodes
+        for name, count in Counter(episode.id.casefold() for episode in episodes).items():
+            if count > 1:
+                raise ValueError(f"id: {name} is given to {count} episodes")
+        return episodes
+
+
+def _in_our_format(data: Any, path: Path) -> Any:
+    if not isinstance(data, dict):
+        raise ValueError('an episode file looks like {"version": 1, "episodes": [...]}')
+    if "tasks" in data:
+        episodes = published.multi_drone(data)
+    elif "scene" in data:
+        episodes = published.single_drone(data)
+    else:
+        check_version(data, EPISODE_VERSION)
+        return data
+    # Published ids repeat from file to file.
+    renamed = [episode | {"id": _qualified(path, episode["id"].strip())} for episode in episodes]
+    return {"version": EPISODE_VERSION, "episodes": renamed}
+
+
+def _qualified(path: Path, name: str) -> str:
+    stem = re.sub(r"[^\w-]+", "_", path.stem).strip("_-")[:60]
+    return f"{stem or 'file'}.{name}"
+
+
+def _selected(episodes: list[Episode], only: Sequence[str]) -> list[Episode]:
+    chosen = set()
+    for glob in (glob.strip() for globs in only for glob in globs.split(",")):
+        matched = {episode.id for episode in episodes if _matches(episode.id, glob)}
+        if not matched:
+            some = ", ".join(episode.id for episode in episodes[:12])
+            raise InputError(f"--only {glob!r} matches no episode; the ids include {some}")
+        chosen |= matched
+    return [episode for episode in episodes if episode.id in chosen]
+
+
+def _matches(name: str, glob: str) -> bool:
+    """With or without the file's name before the id."""
+    forms = (name, name.split(".", 1)[-1])
+    return any(fnmatchcase(form.casefold(), glob.casefold()) for form in forms)
+
+
+def only_for(kept: Iterable[str], dropped: Iterable[str]) -> str:
+    """A short `--only` value that selects the kept ids and none of the dropped."""
+    dropped = list(dropped)
+    globs = []
+    for name in kept:
+        whole_file = name.split(".")[0] + ".*"
+        fits = "." in name and not any(_matches(other, whole_file) for other in dropped)
+        globs.append(whole_file if fits else name)
+    return ",".join(dict.fromkeys(globs))

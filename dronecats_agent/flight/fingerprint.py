@@ -1,0 +1,45 @@
+"""Everything that can change a score, in parts, so that a refused resume can name what differs."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from ..core import actions, controller, crew, geometry, history, log
+from ..core.episode import UNREAL, Episode
+from ..sim.embedded import contact, dynamics
+from ..sim.embedded.world import load_map
+
+# Raise this with any change to the loop, the parser, the props or the renderer that can move a
+# score. Changes to the constants of the modules below are noticed by themselves.
+PROTOCOL = 1
+_CONSTANTS_OF = (actions, controller, crew, geometry, history, log, contact, dynamics)
+# A server may move to another port, and a profile's file may be renamed.
+_HARMLESS = ("base_url", "endpoint")
+
+
+def fingerprint(
+    settings: dict[str, Any], pilot_parts: dict[str, Any], episodes: Sequence[Episode]
+) -> dict[str, Any]:
+    maps = sorted({episode.map for episode in episodes if not episode.map.startswith(UNREAL)})
+    constants = {
+        name: value
+        for module in _CONSTANTS_OF
+        for name, value in vars(module).items()
+        if name.isupper() and isinstance(value, int | float | tuple)
+    }
+    bulky = {
+        "constants": constants,
+        "episodes": {episode.id: episode.model_dump() for episode in episodes},
+        "maps": [load_map(name).model_dump() for name in maps],
+        **pilot_parts,
+    }
+    return {
+        "protocol": PROTOCOL,
+        **{key: value for key, value in settings.items() if key not in _HARMLESS},
+        **{key: _digest(value) for key, value in bulky.items()},
+    }
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

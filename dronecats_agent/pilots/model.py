@@ -1,0 +1,62 @@
+"""A model behind an endpoint, as a pilot."""
+
+from typing import Any
+
+from ..core.actions import reply_key
+from ..core.protocols import Observation, Reply
+from ..endpoint.client import Endpoint, Question
+from .prompts import Prompts
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _or_null(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [schema, {"type": "null"}]}
+
+
+# Strict decoding wants an object at the root and every key required, so unused keys are null.
+_ACTION = _object(
+    {
+        "action": {"type": "string", "enum": ["go", "rotate", "think", "finished"]},
+        "point": _or_null(
+            {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
+        ),
+        "depth_m": _or_null({"type": "number"}),
+        "angle_deg": _or_null({"type": "number"}),
+    }
+)
+
+
+class ModelPilot:
+    def __init__(self, endpoint: Endpoint, prompts: Prompts) -> None:
+        self._endpoint, self._prompts = endpoint, prompts
+
+    def decide(self, observation: Observation) -> Reply:
+        profile, views = self._endpoint.profile, list(observation.views.values())
+        reasoning = "native" if profile.reasoning_on else "written"
+        prompt = self._prompts.render(
+            observation.instruction,
+            [view.history for view in views],
+            profile.convention,
+            reasoning if observation.reasoning else None,
+        )
+        parts: list[str | bytes] = [prompt.user]
+        if len(views) == 1:
+            schema = _ACTION
+            parts.append(views[0].jpeg)
+        else:
+            schema = _object({reply_key(index): _ACTION for index in range(len(views))})
+            for index, view in enumerate(views):
+                parts += [f"{reply_key(index)}:", view.jpeg]
+        question = Question(prompt.system, parts, schema, observation.reasoning)
+        answer = self._endpoint.ask(question, observation.stalled)
+        return Reply(
+            answer.text, answer.latency_s, answer.unusable, prompt, answer.reasoning, answer.tokens
+        )

@@ -1,0 +1,92 @@
+"""The prompt templates: ours, with any of the user's in their place."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+
+from .. import shipped
+from ..core.actions import Convention, Finished, Go, Rotate, Think, Unusable, reply_key
+from ..core.errors import InputError
+from ..core.history import Past
+from ..core.inputs import reading
+from ..core.log import Prompt
+
+_SAMPLE_HISTORY = [
+    Past(action, "done", 10.0, 1.0, blocked=True)
+    for action in (
+        Go(point=(500, 500), depth_m=9),
+        Rotate(angle_deg=90, clamped_from_deg=120),
+        Think(),
+        Finished(),
+        Unusable(reason="no action was found"),
+    )
+]
+
+
+class Prompts:
+    def __init__(self, folder: Path | None = None) -> None:
+        files = {path.name: path for path in sorted(shipped.PROMPTS.glob("*.txt"))}
+        if folder is not None:
+            files |= _overrides(folder, list(files))
+        self.sources = {}
+        for name, path in files.items():
+            with reading(path):
+                self.sources[name] = path.read_text("utf-8-sig")
+        self._templates = SandboxedEnvironment(
+            loader=jinja2.DictLoader(self.sources),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        if folder is not None:
+            self._try_out(folder)
+
+    def _try_out(self, folder: Path) -> None:
+        """A mistake must show now, not in the middle of a paid run."""
+        try:
+            for histories in ([[]], [_SAMPLE_HISTORY], [_SAMPLE_HISTORY] * 4):
+                for reasoning in (None, "native", "written"):
+                    self.render("Fly.", histories, Convention(), reasoning)
+        except jinja2.TemplateSyntaxError as error:
+            raise InputError(
+                f"{folder / str(error.name)}, line {error.lineno}: {error.message}"
+            ) from None
+        except Exception as error:  # a template can do anything that an expression can
+            raise InputError(f"{folder}: a prompt cannot be filled in: {error}") from None
+
+    def render(
+        self,
+        instruction: str,
+        histories: Sequence[Sequence[Past]],
+        convention: Convention,
+        reasoning: str | None,
+    ) -> Prompt:
+        def point(x: float, y: float) -> str:
+            return str([round(value) for value in convention.write((x, y))])
+
+        values = {
+            "instruction": instruction,
+            "drones": {reply_key(index): history for index, history in enumerate(histories)},
+            "order": "[{}, {}]".format(*convention.order),
+            "pixels": convention.pixels,
+            "point": point,
+            "reasoning": reasoning,
+        }
+        system = "fleet.txt" if len(histories) > 1 else "solo.txt"
+        return Prompt(
+            system=self._templates.get_template(system).render(values).strip(),
+            user=self._templates.get_template("turn.txt").render(values).strip(),
+        )
+
+
+def _overrides(folder: Path, names: list[str]) -> dict[str, Path]:
+    with reading(folder):
+        found = {p.name.lower(): p for p in folder.iterdir() if p.suffix.lower() == ".txt"}
+    strangers = sorted(found.keys() - names)
+    if strangers or not found:
+        cause = f"{strangers[0]} is not a prompt" if strangers else "it holds no prompt"
+        raise InputError(f"{folder}: {cause}; the prompts are {', '.join(names)}")
+    return found

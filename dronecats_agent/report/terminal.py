@@ -1,0 +1,86 @@
+"""A run's score as a table."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..core.verifier import Verdict, rate_and_bounds
+from ..flight.score import Score
+
+_STYLES = {"success": "green", "failure": "red"}
+
+
+def printable(text: str) -> str:
+    """Text from files and servers must not be able to steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
+def print_score(score: Score) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200  # in a file or a pipe, an id must stay in one piece
+
+    def line(text: str, style: str | None = None) -> None:
+        console.print(printable(text), style=style, soft_wrap=True)
+
+    line(_title(score), "bold")
+    console.print(_flights(score.flights))
+    tasks = dict.fromkeys(flight.task for flight in score.flights)
+    for task in tasks if len(tasks) > 1 else ():
+        line(f"  {task:<18}{_rate([f for f in score.flights if f.task == task])}")
+    line(f"Success: {_rate(score.flights)}", "bold")
+    for flight in score.flights:
+        if flight.error:
+            line(f"{flight.id}: {flight.error}", "yellow")
+    if not score.complete:
+        line(f"To fly what is in error or missing, repeat the command with --out {score.run}")
+    for note in (*score.notes, f"Logs and frames: {score.run}"):
+        line(note, "dim")
+
+
+def _title(score: Score) -> str:
+    settings = score.settings
+    parts = [
+        f"model {settings['model']}" if "model" in settings else f"pilot {settings.get('pilot')}",
+        f"{settings.get('simulator')} simulator",
+        f"{settings.get('clock')} clock",
+    ]
+    if settings.get("latency_s") is not None:
+        parts.append(f"latency {settings['latency_s']} s")
+    if score.rule != "any":
+        parts.append(f"rule {score.rule}")
+    if score.radius_m is not None:
+        parts.append(f"radius {score.radius_m:g} m")
+    return (f"{score.label}: " if score.label else "") + ", ".join(parts)
+
+
+def _flights(flights: Sequence[Verdict]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name in ("flight", "task", "verdict"):
+        table.add_column(name, overflow="fold")
+    for name in ("distance m", "time s", "steps", "unusable"):
+        table.add_column(name, justify="right")
+    for flight in flights:
+        mode = f" ({flight.failure_mode})" if flight.failure_mode else ""
+        metrics = (flight.navigation_error_m, flight.duration_s)
+        counts = (flight.steps, flight.unusable_replies)
+        table.add_row(
+            printable(flight.id),
+            printable(flight.task),
+            Text(flight.status + mode, _STYLES.get(flight.status, "yellow")),
+            *("" if value is None else f"{value:.1f}" for value in metrics),
+            *("" if value is None else str(value) for value in counts),
+        )
+    return table
+
+
+def _rate(flights: Sequence[Verdict]) -> str:
+    rate, (low, high) = rate_and_bounds(flights)
+    won = sum(flight.status == "success" for flight in flights)
+    if rate is not None:
+        return f"{won}/{len(flights)} ({rate:.0%})"
+    unknown = sum(flight.status not in ("success", "failure") for flight in flights)
+    return f"between {low:.0%} and {high:.0%}: {unknown} of {len(flights)} have no verdict"

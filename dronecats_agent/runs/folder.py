@@ -1,0 +1,143 @@
+"""A run's folder: its plan, its lock, and each job's log."""
+
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import filelock
+from pydantic import BaseModel, Field, JsonValue
+
+from ..core.errors import InputError
+from ..core.inputs import reading
+from ..core.log import LOG_VERSION, End
+from ..core.record import Record, check_version
+
+RUN_VERSION = 1
+_PLAN, _DRAFT, _LOCK = "run.json", ".run.json.new", ".lock"
+
+
+class Planned(Record):
+    id: Annotated[str, Field(pattern=r"^\w[\w.@-]*$")]  # its folder's name
+    task: str
+
+
+class Plan(Record):
+    """`run.json`."""
+
+    version: Literal[1]
+    kind: str  # which command made the run
+    label: str | None = None
+    settings: dict[str, JsonValue]
+    fingerprint: dict[str, JsonValue]  # everything that can change a score
+    notes: tuple[str, ...] = ()  # what a reader of the scores must know
+    flights: Annotated[tuple[Planned, ...], Field(min_length=1)]
+
+
+class LogWriter:
+    """Each record reaches the disk as it is written, so a killed run loses at most a line."""
+
+    def __init__(self, log_path: Path) -> None:
+        log_path.parent.mkdir(parents=True)
+        self._folder, self._file = log_path.parent, log_path.open("xb")
+
+    def begin(self, job_id: str, fields: dict[str, Any]) -> None:
+        header = {"type": "header", "version": LOG_VERSION, "id": job_id, **fields}
+        self._line(json.dumps(header, separators=(",", ":")))
+
+    def write(self, record: BaseModel) -> None:
+        self._line(record.model_dump_json(exclude_none=True))
+
+    def attach(self, path: str, data: bytes) -> None:
+        file = self._folder / path
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(data)
+
+    def end(self, end: End) -> None:
+        self.write(end)
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _line(self, text: str) -> None:
+        self._file.write(text.encode() + b"\n")
+        self._file.flush()
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def plan(self) -> Plan:
+        file = self.path / _PLAN
+        with reading(file):
+            if not file.exists():
+                raise InputError(f"{self.path} is not a run: it has no {_PLAN}")
+            data = json.loads(file.read_bytes())
+            check_version(data, RUN_VERSION)
+            return Plan.model_validate(data)
+
+    def log_path(self, job_id: str) -> Path:
+        return self.path / "flights" / job_id / "log.jsonl"
+
+    @contextmanager
+    def claim(self, plan: Plan) -> Iterator[None]:
+        """Start a run here, or resume the same one. Anything else is refused, and left as it is."""
+        with reading(self.path):
+            self._resumes(plan)
+            self.path.mkdir(parents=True, exist_ok=True)
+        with self._lock():
+            with reading(self.path):
+                if not self._resumes(plan):  # asked again, now that nobody else can start here
+                    self._store(plan)
+            yield
+
+    def refuse_if_busy(self) -> None:
+        with reading(self.path):
+            if (self.path / _PLAN).exists():
+                self._lock().lock.release()
+
+    def _lock(self) -> filelock.AcquireReturnProxy:
+        with reading(self.path):
+            try:
+                return filelock.FileLock(self.path / _LOCK, blocking=False).acquire()
+            except filelock.Timeout:
+                raise InputError(f"another process is flying into {self.path}") from None
+
+    def _resumes(self, plan: Plan) -> bool:
+        if not (self.path / _PLAN).exists():
+            names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()
+            if names - {_LOCK, _DRAFT}:
+                raise InputError(f"{self.path} is not empty and is not a run; choose another --out")
+            return False
+        before, now = self.plan().fingerprint, plan.fingerprint
+        if changed := [key for key in before | now if before.get(key) != now.get(key)]:
+            raise InputError(
+                f"{self.path} holds a run that differs in: {', '.join(changed)}. "
+                "Choose another --out, or repeat that run's options to resume it"
+            )
+        return True
+
+    def add_notes(self, notes: list[str]) -> None:
+        plan = self.plan()
+        if fresh := [note for note in notes if note not in plan.notes]:
+            self._store(plan.model_copy(update={"notes": (*plan.notes, *fresh)}))
+
+    def _store(self, plan: Plan) -> None:
+        draft = self.path / _DRAFT
+        draft.write_bytes(plan.model_dump_json(indent=2).encode() + b"\n")
+        draft.replace(self.path / _PLAN)
+
+    def new_log(self, job_id: str) -> LogWriter:
+        """An earlier try is kept in `set-aside`."""
+        log_path = self.log_path(job_id)
+        if log_path.parent.exists():
+            aside = self.path / "set-aside"
+            aside.mkdir(exist_ok=True)
+            places = (aside / f"{job_id}.{n}" for n in itertools.count(1))
+            log_path.parent.rename(next(place for place in places if not place.exists()))
+        return LogWriter(log_path)

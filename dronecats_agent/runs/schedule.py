@@ -1,0 +1,124 @@
+"""Playing jobs into a run's folder, several at once."""
+
+import contextlib
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from ..core.errors import FatalFault, Fault, InputError, SimulatorLost
+from ..core.log import End
+from .folder import LogWriter, RunFolder
+
+Worker = TypeVar("Worker", contravariant=True)
+
+
+class Recorder:
+    """A job's log. Writing is also where a job learns that the run has been interrupted."""
+
+    def __init__(self, log: LogWriter, interrupted: threading.Event) -> None:
+        self._log, self._interrupted = log, interrupted
+        self.attach = log.attach
+
+    def write(self, record: BaseModel) -> None:
+        if self._interrupted.is_set():
+            raise Fault("interrupted")
+        self._log.write(record)
+
+
+class Job(Protocol[Worker]):
+    @property
+    def id(self) -> str: ...
+
+    def header(self) -> dict[str, Any]: ...
+
+    def play(self, worker: Worker, recorder: Recorder) -> Literal["cap", "stopped"]: ...
+
+
+class Schedule(Generic[Worker]):
+    """Each worker, such as a simulator, plays one job at a time on a thread of its own."""
+
+    def __init__(
+        self, folder: RunFolder, jobs: Sequence[Job[Worker]], done: Callable[[str], None]
+    ) -> None:
+        self._folder, self._done = folder, done
+        self._waiting = deque(jobs)
+        self._interrupted = threading.Event()
+        self._changed = threading.Condition()
+        self._playing = self._workers = 0
+        self.stopped_by: Fault | None = None  # what made the run give up its waiting jobs
+
+    def play(self, workers: Sequence[Worker], cancel: Callable[[], None]) -> None:
+        """On Ctrl-C, `cancel` frees the jobs that wait on something, and all of them clean up."""
+        self._workers = len(workers)
+        for worker in workers:
+            threading.Thread(target=self._work, args=(worker,), daemon=True).start()
+        try:
+            self._wait()
+        except KeyboardInterrupt:
+            self._interrupted.set()
+            self._waiting.clear()
+            cancel()
+            self._wait()
+            raise
+
+    def _wait(self) -> None:
+        with self._changed:
+            while self._workers:
+                self._changed.wait(0.2)  # on Windows a wait without a limit ignores Ctrl-C
+
+    def _work(self, worker: Worker) -> None:
+        try:
+            while job := self._take():
+                fault = self._attempt(job, worker)
+                with self._changed:
+                    self._playing -= 1
+                    self._changed.notify_all()
+                    if isinstance(fault, SimulatorLost) and self._workers > 1:
+                        self._waiting.appendleft(job)
+                        return
+                    if isinstance(fault, FatalFault | SimulatorLost):
+                        self._waiting.clear()
+                        self.stopped_by = self.stopped_by or fault
+                self._done(job.id)
+        finally:
+            with self._changed:
+                self._workers -= 1
+                self._changed.notify_all()
+
+    def _take(self) -> Job[Worker] | None:
+        with self._changed:
+            # Stay while others play: one of them may be lost and hand its job back.
+            self._changed.wait_for(lambda: self._waiting or not self._playing)
+            if not self._waiting or self._interrupted.is_set():
+                return None
+            self._playing += 1
+            return self._waiting.popleft()
+
+    def _attempt(self, job: Job[Worker], worker: Worker) -> Fault | None:
+        log = None
+        try:
+            log = self._folder.new_log(job.id)
+            log.begin(job.id, job.header())
+            log.end(End(reason=job.play(worker, Recorder(log, self._interrupted))))
+        except BaseException as error:  # a user's pilot may even call sys.exit
+            fault = _as_fault(error)
+            with contextlib.suppress(OSError):
+                if log:
+                    log.end(End(reason="error", error=str(fault).encode(errors="replace").decode()))
+            return fault
+        finally:
+            with contextlib.suppress(OSError):
+                if log:
+                    log.close()
+        return None
+
+
+def _as_fault(error: BaseException) -> Fault:
+    if isinstance(error, Fault):
+        return error
+    if isinstance(error, InputError | OSError):  # such as a full disk
+        return FatalFault(str(error))
+    return Fault(f"{type(error).__name__}: {error}")

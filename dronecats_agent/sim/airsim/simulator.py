@@ -1,0 +1,243 @@
+"""AirSim behind the Simulator protocol.
+
+Time is AirSim's own, which stretches under load. The world is paused for each capture, so frame,
+pose and detection are of one instant and a slow GPU costs the flight nothing.
+"""
+
+import contextlib
+import math
+import time
+from collections.abc import Iterator, Sequence
+from concurrent import futures
+
+from ...core.controller import Setpoint
+from ...core.episode import Episode
+from ...core.errors import Fault, InputError, SimulatorLost
+from ...core.geometry import Pose, Vec3
+from ...core.log import Sighting, Tick
+from ...core.protocols import Capture
+from . import camera, probe, wire
+from .rpc import Address, Connection, Pending
+from .scenery import Scenery, Textures, actor_pose
+from .vehicle import Vehicle
+
+DEADLINE_S = 20.0
+_FAREWELL_DEADLINE_S = 3.0
+_POLL_S = 0.005  # well inside the 60 ms after which an uncommanded drone starts to hold
+_TARGET_PERIOD_S = 0.05
+_PLACING_TRIES = 10  # a teleport soon after a reset can be ignored
+_SETTLE_S = 0.5
+_PARKED = Pose((0.0, 0.0, -1000.0))  # above its spawn point, where it is less than a pixel
+
+
+class AirSimSimulator:
+    def __init__(
+        self, address: Address, textures: Textures, deadline_s: float = DEADLINE_S
+    ) -> None:
+        self.address, self._textures, self._deadline_s = address, textures, deadline_s
+        self.live = True
+        self._opened = contextlib.ExitStack()
+        self._examined = (0, False)  # for how many drones, and whether for paint
+
+    def _connect(self) -> Connection:
+        return self._opened.enter_context(
+            contextlib.closing(Connection(self.address, self._deadline_s))
+        )
+
+    def _open(self) -> None:
+        self.close()
+        self._rpc = self._connect()
+        self._rpc.call("simPause", False)
+        self._paused = False
+        self._scenery = Scenery(self._rpc, self._textures)
+        self._opened.callback(self._scenery.close)
+        self._scenery.clear()
+        # At another speed a second of thought is not a second of flight.
+        self.live = probe.settings_of(self._rpc).get("ClockSpeed", 1) == 1
+
+    def examine(
+        self, drones: int = len(probe.FLEET), paint: bool = True
+    ) -> Iterator[probe.Finding]:
+        try:
+            self._open()
+            yield from probe.examine(self._rpc, self._scenery, drones, paint)
+        finally:
+            self.close()
+
+    def check(self, episodes: Sequence[Episode]) -> dict[str, str]:
+        drones = max(len(episode.starts) for episode in episodes)
+        paint = any(p.colour or p.text for episode in episodes for p in episode.spawned)
+        if wrong := [f"{f.subject}: {f.detail}" for f in self.examine(drones, paint) if not f.ok]:
+            raise InputError(
+                f"{self.address} is not set up for these flights:\n  "
+                + "\n  ".join(wrong)
+                + f"\n`dronecats probe --sim {self.address}` prints the settings.json to use"
+            )
+        self._examined = max(self._examined[0], drones), self._examined[1] or paint
+        return {episode.id: why for episode in episodes if (why := self._obstacle(episode))}
+
+    def _obstacle(self, episode: Episode) -> str | None:
+        actor, scenery = episode.target.actor, self._scenery
+        if actor and actor.casefold() not in scenery.actors:
+            return f"the map at {self.address} has no actor {actor}"
+        lacking = {p.asset for p in episode.spawned if p.asset.casefold() not in scenery.assets}
+        return f"{self.address} has no asset {', '.join(sorted(lacking))}" if lacking else None
+
+    def reset(self, episode: Episode) -> None:
+        drones, painted = self._examined
+        paint = any(prop.colour or prop.text for prop in episode.spawned)
+        if len(episode.starts) > drones or paint > painted:
+            self.check([episode])
+        self._open()
+        if why := self._obstacle(episode):
+            raise Fault(why)
+        rpc, scenery = self._rpc, self._scenery
+        self._episode, self._target, self._zero_ns = episode, None, 0
+        self._moving: Pending | None = None
+        self._vehicles: dict[str, Vehicle] = {}
+        self._wait(0.1)  # a reset before a new vehicle's first step would freeze the physics
+        rpc.call("reset")
+        self._wait(0.1)
+        listed = rpc.call("listVehicles")
+        self._vehicles = {name: Vehicle(rpc, name) for name in probe.FLEET if name in listed}
+        self._opened.callback(self._stop_drones)
+        for name, vehicle in self._vehicles.items():
+            vehicle.take_control(episode.drone_scale if name in episode.drones else 1.0)
+            if name not in episode.drones:
+                vehicle.teleport_local(_PARKED)
+        self._place_drones()  # first, since a wall that is spawned over a drone traps it
+
+        scenery.set_weather(episode.weather)
+        target = episode.target
+        if prop := target.prop:
+            name = scenery.spawn(prop.model_copy(update={"yaw_deg": target.pose_at(0).yaw_deg}))
+        else:
+            name = scenery.actors[str(target.actor).casefold()]
+        for prop in episode.props:
+            scenery.spawn(prop)
+        # One connection for each camera: a frame would hold up whatever came behind it.
+        self._cameras = {drone: self._connect() for drone in episode.drones}
+        self._pool = self._opened.enter_context(futures.ThreadPoolExecutor(len(self._cameras)))
+        for drone, link in self._cameras.items():
+            meshes = [scenery.assets[target.asset.casefold()]] if target.asset else []
+            camera.watch_for(link, drone, [name, *meshes])
+            camera.frame(link, drone)  # a camera draws only once it has been asked
+        self._place_drones()
+        self.pause()
+        for drone in episode.drones:
+            self._vehicles[drone].collision()
+        self._target, self._zero_ns = name, self._clock_ns()
+        self._now_s = self._moved_s = 0.0
+
+    def _place_drones(self) -> None:
+        goals = {self._vehicles[name]: start.hover for name, start in self._episode.drones.items()}
+        astray = [vehicle for vehicle, goal in goals.items() if not vehicle.hovers_at(goal)]
+        for _ in range(_PLACING_TRIES):
+            for vehicle in astray:
+                vehicle.teleport(goals[vehicle])
+            self._wait(_SETTLE_S)
+            if not (astray := [v for v, goal in goals.items() if not v.hovers_at(goal)]):
+                return
+        raise Fault(
+            f"{astray[0].name} does not stay at its start {goals[astray[0]].position}; "
+            "is the episode's map the one that is loaded?"
+        )
+
+    def _clock_ns(self) -> int:
+        return int(self._rpc.call("getMultirotorState", probe.FLEET[0])["timestamp"])
+
+    def _wait(self, duration_s: float) -> None:
+        self._zero_ns = self._clock_ns()
+        self._now_s = 0.0
+        self.advance(duration_s)
+
+    def command(self, drone: str, setpoints: Sequence[Setpoint]) -> None:
+        self._vehicles[drone].command(setpoints)
+
+    def advance(self, t_s: float) -> None:
+        if self._paused:
+            self._rpc.call("simPause", False)
+            self._paused = False
+        ticked = time.monotonic()
+        while True:
+            now_s = (self._clock_ns() - self._zero_ns) / 1e9
+            if now_s > self._now_s:
+                self._now_s, ticked = now_s, time.monotonic()
+            elif time.monotonic() - ticked > self._deadline_s:
+                raise SimulatorLost(f"the clock of {self.address} has stopped")
+            for vehicle in self._vehicles.values():
+                vehicle.steer(now_s)
+            self._move_target(now_s)
+            if now_s >= t_s:
+                return
+            time.sleep(_POLL_S)
+
+    def _move_target(self, now_s: float) -> None:
+        target = self._episode.target
+        if not (self._target and target.motion) or now_s < self._moved_s + _TARGET_PERIOD_S:
+            return
+        # The result means nothing: it can be false for a move that worked.
+        if self._moving is None or self._moving.done():
+            pose = wire.Pose.of(target.pose_at(now_s))
+            self._moving = self._rpc.send("simSetObjectPose", self._target, pose, True)
+            self._moved_s = now_s
+
+    def pause(self) -> None:
+        if not self._paused:
+            self._let_moves_land()
+            self._rpc.call("simPause", True)
+            self._paused = True
+
+    def _let_moves_land(self) -> None:
+        unsettled = (self._moving, *(vehicle.preempted for vehicle in self._vehicles.values()))
+        futures.wait([pending for pending in unsettled if pending], timeout=0.5)
+
+    def pose(self, drone: str) -> Pose:
+        return self._vehicles[drone].pose()
+
+    def _target_position(self) -> Vec3:
+        assert self._target is not None
+        target, position = self._episode.target, actor_pose(self._rpc, self._target).position
+        # For a map's own actor too: the same name elsewhere means that this is another map.
+        slack_m = 1.0 + (target.motion.speed_mps if target.motion else 0.0)
+        off_m = math.dist(position, target.pose_at(self._now_s).position)
+        if off_m > (self._episode.limits.radius_m if target.actor else slack_m):
+            raise Fault(f"the target is {off_m:.1f} m from where the episode has it")
+        return position
+
+    def tick(self, t_s: float) -> Tick:
+        drones = {drone: self._vehicles[drone].whereabouts() for drone in self._episode.drones}
+        return Tick(t=t_s, drones=drones, target=self._target_position())
+
+    def capture(self, drones: Sequence[str]) -> list[Capture]:
+        self.pause()
+        target = self._target_position()
+
+        def shoot(drone: str) -> Capture:
+            image = camera.frame(self._cameras[drone], drone)
+            # At once: after 0.3 s detection silently finds nothing.
+            found = camera.detect(self._cameras[drone], drone, str(self._target))
+            pose = self._vehicles[drone].drawn_pose()
+            box, extent = (camera.box(found), camera.extent(found, pose)) if found else (None, None)
+            return Capture(image, Sighting.of(pose, target, box, extent))
+
+        return list(self._pool.map(shoot, drones))
+
+    def _stop_drones(self) -> None:
+        """A move outlives our connection, so the last one sent must be zero velocity."""
+        self._rpc.deadline_s = _FAREWELL_DEADLINE_S
+        with contextlib.suppress(Fault):
+            self._rpc.call("simPause", False)
+            for _ in range(2):  # again, in case it overtook a move that was just before it
+                for vehicle in self._vehicles.values():
+                    vehicle.command([])
+                    vehicle.steer(self._now_s)
+                self._let_moves_land()
+            for name, vehicle in self._vehicles.items():
+                if name not in self._episode.drones:
+                    vehicle.teleport_local(Pose((0.0, 0.0, 0.0)))
+                elif self._episode.drone_scale != 1:
+                    vehicle.take_control(1.0)
+
+    def close(self) -> None:
+        self._opened.close()

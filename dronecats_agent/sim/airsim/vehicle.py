@@ -1,0 +1,132 @@
+"""One AirSim drone: placing it, keeping it commanded, and noticing when it does not obey."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+from ...core.controller import Setpoint
+from ...core.errors import Fault
+from ...core.geometry import Pose, Vec3, add, subtract, wrap_deg
+from ...core.log import Whereabouts
+from . import wire
+from .rpc import Connection, Pending
+from .scenery import actor_pose
+
+# `hover` does nothing, and left alone for 60 ms a drone swings back or circles.
+IDLE = Setpoint(kind="hover", duration_s=10.0)
+
+_PLACED_M, _PLACED_DEG, _SETTLED_MPS = 0.2, 2.0, 0.15
+_DRAWN_M = 1.0  # how far the drawn actor may trail the physics
+# A drone that is told to go this far, and neither stirs nor touches anything, is not listening.
+_IGNORED_M, _IGNORED_DEG = 2.0, 40.0
+_STIRRED_M, _STIRRED_DEG = 0.1, 2.0
+
+
+class Vehicle:
+    def __init__(self, rpc: Connection, name: str) -> None:
+        self._rpc, self.name = rpc, name
+        self._origin: Vec3 = (0.0, 0.0, 0.0)  # a vehicle's own poses count from its spawn point
+        self._queue: deque[Setpoint] = deque()
+        self._flying, self._sent_s, self._steered_s = IDLE, 0.0, 0.0
+        self._pending: Pending | None = None
+        self._replace = False
+        self.preempted: Pending | None = None  # holds one of AirSim's few workers until it returns
+        self._stirred_at = Pose(self._origin)
+        self._owed = (0.0, 0.0, 0.0)  # forward, down and yaw that were commanded since then
+
+    def take_control(self, scale: float) -> None:
+        self._rpc.call("enableApiControl", True, self.name)
+        self._rpc.call("armDisarm", True, self.name)
+        self._rpc.call("simSetObjectScale", self.name, wire.Vector.of((scale, scale, scale)))
+
+    def teleport(self, pose: Pose) -> None:
+        # Both poses are of the drawn actor, so their difference is the spawn point.
+        local = wire.Pose(**self._rpc.call("simGetVehiclePose", self.name)).position.xyz
+        self._origin = subtract(actor_pose(self._rpc, self.name).position, local)
+        self.teleport_local(pose._replace(position=subtract(pose.position, self._origin)))
+
+    def teleport_local(self, pose: Pose) -> None:
+        # Setting the pose alone would keep the velocity.
+        self._rpc.call("simSetKinematics", wire.Kinematics.of(pose), True, self.name)
+        self._rpc.call("simSetVehiclePose", wire.Pose.of(pose), True, self.name)
+
+    def hovers_at(self, goal: Pose) -> bool:
+        state = self._kinematics()
+        physics = add(state.position.xyz, self._origin)
+        drawn = actor_pose(self._rpc, self.name)
+        return (
+            max(math.dist(at, goal.position) for at in (physics, drawn.position)) < _PLACED_M
+            and abs(wrap_deg(drawn.yaw_deg - goal.yaw_deg)) < _PLACED_DEG
+            and math.hypot(*state.linear_velocity.xyz) < _SETTLED_MPS
+        )
+
+    def pose(self) -> Pose:
+        local = self._kinematics().pose
+        if not all(map(math.isfinite, (*local.position, *local[1:]))):
+            raise Fault(f"{self._rpc.address} has no pose for {self.name}")
+        return local._replace(position=add(local.position, self._origin))
+
+    def drawn_pose(self) -> Pose:
+        """The pose that the frame was taken from."""
+        drawn = actor_pose(self._rpc, self.name)
+        if (gap_m := math.dist(drawn.position, self.pose().position)) > _DRAWN_M:
+            raise Fault(f"{self.name} is drawn {gap_m:.1f} m from where AirSim's physics has it")
+        return drawn
+
+    def _kinematics(self) -> wire.Kinematics:
+        state = self._rpc.call("getMultirotorState", self.name)
+        return wire.Kinematics(**state["kinematics_estimated"])
+
+    def command(self, setpoints: Sequence[Setpoint]) -> None:
+        """Sent by the next `steer`: moves sent to a paused AirSim can block all of its workers."""
+        self._queue, self._replace = deque(setpoints), True
+
+    def steer(self, now_s: float) -> None:
+        """Send the next setpoint if one is due. AirSim itself times each of them."""
+        flying, dt_s = self._flying, max(0.0, now_s - self._steered_s)
+        rates = (flying.forward_mps, flying.down_mps, flying.yaw_rate_dps)
+        self._owed = add(self._owed, (rates[0] * dt_s, rates[1] * dt_s, rates[2] * dt_s))
+        self._steered_s = now_s
+        if self._pending and not self._replace:
+            if not self._pending.done():
+                return
+            left_s = self._sent_s + flying.duration_s - now_s
+            # Two moves sent close together can run in the wrong order, and the older one wins.
+            if not self._pending.get() and left_s > 0.05:
+                self._queue.appendleft(flying.model_copy(update={"duration_s": left_s}))
+        self._flying = setpoint = self._queue.popleft() if self._queue else IDLE
+        self.preempted, self._sent_s, self._replace = self._pending, now_s, False
+        self._pending = self._rpc.send(
+            "moveByVelocityBodyFrame",
+            setpoint.forward_mps,
+            0.0,
+            setpoint.down_mps,
+            setpoint.duration_s,
+            wire.FREE_HEADING,
+            wire.YawMode(yaw_or_rate=setpoint.yaw_rate_dps),
+            self.name,
+        )
+
+    def collision(self) -> wire.Collision:
+        """Since the last time: reading it clears it."""
+        return wire.Collision(**self._rpc.call("simGetCollisionInfo", self.name))
+
+    def whereabouts(self) -> Whereabouts:
+        # Without API control a move returns true and nothing happens.
+        if not self._rpc.call("isApiControlEnabled", self.name):
+            raise Fault(f"{self.name} ignores commands: it has lost API control")
+        pose, collision = self.pose(), self.collision()
+        forward_m, down_m, yaw_deg = self._owed
+        # Lying on the ground excuses nothing but a descent.
+        blocked = collision.has_collided and (collision.normal.z_val > -0.9 or down_m > 0)
+        before = self._stirred_at
+        if (
+            blocked
+            or math.dist(pose.position, before.position) > _STIRRED_M
+            or abs(wrap_deg(pose.yaw_deg - before.yaw_deg)) > _STIRRED_DEG
+        ):
+            self._stirred_at, self._owed = pose, (0.0, 0.0, 0.0)
+        elif math.hypot(forward_m, down_m) > _IGNORED_M or abs(yaw_deg) > _IGNORED_DEG:
+            raise Fault(f"{self.name} ignores commands: it stays where it is")
+        contact = collision.object_name if collision.has_collided else None
+        return Whereabouts(position=pose.position, yaw_deg=pose.yaw_deg, contact=contact)

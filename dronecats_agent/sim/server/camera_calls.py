@@ -1,0 +1,164 @@
+"""The RPC methods for pictures and detections. Their names are AirSim's."""
+
+import math
+from fnmatch import fnmatchcase
+from typing import Any
+
+import cv2
+import numpy as np
+from pydantic import StrictBool as Bool
+from pydantic import StrictFloat as Float
+from pydantic import StrictInt as Int
+
+from ...core.geometry import (
+    CAMERA_MOUNT_M,
+    FOCAL_PX,
+    FOV_DEG,
+    IMAGE_SIZE_PX,
+    Pose,
+    add,
+    scaled,
+    to_body,
+    to_world,
+    wrap_deg,
+)
+from ..airsim import wire
+from ..embedded.camera import Frame
+from .engine import Engine, Refusal
+from .flight_calls import geo_point
+
+_FORWARD_NAMES = ("", "0", "front_center", "fpv")
+_DEPTH_PLANAR, _DEPTH_PERSPECTIVE = 1, 2
+_FAR_M = 65504.0  # the sky, in Unreal's half floats
+_WATCH_RADIUS_M = 200.0
+
+
+class CameraCalls:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._world = engine, engine.world
+        self._last: tuple[object, Frame] | None = None
+
+    def _camera(self, camera: str, vehicle: str, external: bool) -> tuple[str, Pose]:
+        """The vehicle's name, and the pose of its camera in the world."""
+        if (
+            external
+            or camera not in _FORWARD_NAMES
+            or (vehicle and vehicle not in self._engine.crafts)
+        ):
+            raise Refusal(
+                f"There is no camera '{camera}' on '{vehicle}'; this call would crash Unreal. "
+                "Only each vehicle's forward camera is served"
+            )
+        name = self._engine.name_of(vehicle)
+        actor = self._world.scene.actors[name]
+        lens = to_world(actor.pose, scaled(CAMERA_MOUNT_M, actor.scale[0]))
+        return name, actor.pose._replace(position=lens)
+
+    def _frame(self, name: str, lens: Pose) -> Frame:
+        """Drawn once for a picture and the detections that follow it."""
+        scene = self._world.scene
+        state = (name, scene.revision, self._world.weather)
+        if self._last is None or self._last[0] != state:
+            self._last = state, self._world.look(name, lens)
+        return self._last[1]
+
+    def simGetCameraInfo(self, camera: str, vehicle: str, external: Bool) -> dict[str, Any]:
+        name, lens = self._camera(camera, vehicle, external)
+        across, down = (2 * FOCAL_PX / side for side in IMAGE_SIZE_PX)
+        matrix = [[0, across, 0, 0], [0, 0, -down, 0], [0, 0, 0, 10], [-1, 0, 0, 0]]
+        return {
+            "pose": wire.Pose.of(self._engine.crafts[name].local(lens)),
+            "fov": FOV_DEG,
+            "proj_mat": {"matrix": np.array(matrix, float).tolist()},
+        }
+
+    def simGetImages(
+        self, requests: list[wire.ImageRequest], vehicle: str, external: Bool
+    ) -> list[dict[str, Any]]:
+        return [self._image(request, vehicle, external) for request in requests]
+
+    def simGetImage(self, camera: str, image_type: Int, vehicle: str, external: Bool) -> bytes:
+        request = wire.ImageRequest(camera_name=camera, image_type=image_type, compress=True)
+        return bytes(self._image(request, vehicle, external)["image_data_uint8"])
+
+    def _image(self, request: wire.ImageRequest, vehicle: str, external: bool) -> dict[str, Any]:
+        name, lens = self._camera(request.camera_name, vehicle, external)
+        frame, data, floats = self._frame(name, lens), b"", []
+        kind = request.image_type
+        if kind == wire.SCENE_IMAGE and not request.pixels_as_float:
+            data = (
+                cv2.imencode(".png", frame.image)[1] if request.compress else frame.image
+            ).tobytes()
+        elif kind in (_DEPTH_PLANAR, _DEPTH_PERSPECTIVE) and request.pixels_as_float:
+            depth_m = 1 / np.maximum(frame.nearness, 1 / _FAR_M)
+            if kind == _DEPTH_PERSPECTIVE:
+                x, y = (np.arange(side) - (side - 1) / 2 for side in IMAGE_SIZE_PX)
+                depth_m *= np.sqrt(1 + (x[None] ** 2 + y[:, None] ** 2) / FOCAL_PX**2)
+            floats = np.minimum(depth_m, _FAR_M).ravel().tolist()
+        else:
+            raise Refusal("Only Scene as bytes, and DepthPlanar or DepthPerspective as floats")
+        local = wire.Pose.of(self._engine.crafts[name].local(lens))
+        return {
+            "image_data_uint8": data,
+            "image_data_float": floats,
+            "camera_position": local.position,
+            "camera_name": request.camera_name,
+            "camera_orientation": local.orientation,
+            "time_stamp": self._engine.clock_ns,
+            "message": "",
+            "pixels_as_float": request.pixels_as_float,
+            "compress": request.compress,
+            "width": IMAGE_SIZE_PX[0],
+            "height": IMAGE_SIZE_PX[1],
+            "image_type": kind,
+        }
+
+    def simAddDetectionFilterMeshName(
+        self, camera: str, image_type: Int, wildcard: str, vehicle: str, external: Bool
+    ) -> None:
+        name, _ = self._camera(camera, vehicle, external)
+        self._engine.crafts[name].watched.setdefault(image_type, []).append(wildcard.lower())
+
+    def simClearDetectionMeshNames(
+        self, camera: str, image_type: Int, vehicle: str, external: Bool
+    ) -> None:
+        name, _ = self._camera(camera, vehicle, external)
+        self._engine.crafts[name].watched.pop(image_type, None)
+
+    def simSetDetectionFilterRadius(
+        self, camera: str, image_type: Int, radius_cm: Float, vehicle: str, external: Bool
+    ) -> None:
+        name, _ = self._camera(camera, vehicle, external)
+        self._engine.crafts[name].watch_radius_m[image_type] = radius_cm / 100
+
+    def simGetDetections(
+        self, camera: str, image_type: Int, vehicle: str, external: Bool
+    ) -> list[dict[str, Any]]:
+        """A wildcard matches an actor's name or its mesh's."""
+        name, lens = self._camera(camera, vehicle, external)
+        craft, scene, detections = self._engine.crafts[name], self._world.scene, []
+        wildcards = [w.replace("[", "[[]") for w in craft.watched.get(image_type, [])]
+        radius_m = craft.watch_radius_m.get(image_type, _WATCH_RADIUS_M)
+        for row, (other, actor) in enumerate(scene.actors.items()):
+            origin, labels = actor.pose.position, (other.lower(), actor.asset.lower())
+            if (
+                any(fnmatchcase(label, wildcard) for label in labels for wildcard in wildcards)
+                and math.dist(origin, lens.position) <= radius_m
+                and (box := self._frame(name, lens).box_px(row))
+            ):
+                low, high = (wire.Vector.of(to_body(lens, add(origin, c))) for c in actor.extent)
+                seen = Pose(to_body(lens, origin), wrap_deg(actor.pose.yaw_deg - lens.yaw_deg))
+                left, top, right, bottom = map(float, box)
+                detections.append(
+                    {
+                        "name": other,
+                        "geo_point": geo_point(origin),
+                        "box2D": {
+                            "min": {"x_val": left, "y_val": top},
+                            "max": {"x_val": right, "y_val": bottom},
+                        },
+                        "box3D": {"min": low, "max": high},
+                        "relative_pose": wire.Pose.of(seen),
+                    }
+                )
+        return detections

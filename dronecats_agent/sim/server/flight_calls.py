@@ -1,0 +1,208 @@
+"""The RPC methods that fly a vehicle and read its state. Their names are AirSim's."""
+
+import math
+from concurrent.futures import Future
+from typing import Any
+
+from pydantic import StrictBool as Bool
+from pydantic import StrictFloat as Float
+from pydantic import StrictInt as Int
+
+from ...core.geometry import Vec3, add
+from ..airsim import wire
+from ..airsim.wire import YawMode
+from ..embedded.dynamics import in_world
+from .craft import STILL_MPS, Craft
+from .engine import Engine, Refusal
+
+_HOME = {"latitude": 47.641468, "longitude": -122.140165, "altitude": 122.0}  # AirSim's default
+_METRES_PER_DEG = 111_320.0
+_FORWARD_ONLY = 1
+_NO_REMOTE = {
+    "timestamp": 0,
+    **dict.fromkeys(("pitch", "roll", "throttle", "yaw", "left_z", "right_z"), 0.0),
+    "switches": 0,
+    "vendor_id": "",
+    "is_initialized": False,
+    "is_valid": False,
+}
+
+Outcome = Future[bool] | bool  # a move is answered only when it is over
+
+
+def geo_point(position: Vec3) -> dict[str, float]:
+    east_per_deg_m = _METRES_PER_DEG * math.cos(math.radians(_HOME["latitude"]))
+    return {
+        "latitude": _HOME["latitude"] + position[0] / _METRES_PER_DEG,
+        "longitude": _HOME["longitude"] + position[1] / east_per_deg_m,
+        "altitude": _HOME["altitude"] - position[2],
+    }
+
+
+def _kinematics(craft: Craft) -> wire.Kinematics:
+    body = craft.body
+    return wire.Kinematics(
+        **dict(wire.Pose.of(craft.local(body.pose))),
+        linear_velocity=wire.Vector.of(body.velocity_mps),
+        angular_velocity=wire.Vector(z_val=math.radians(body.yaw_rate_dps)),
+        linear_acceleration=wire.Vector.of((*body.level_mps2, 0.0)),
+    )
+
+
+def _heading(course: Vec3, drivetrain: int, yaw: YawMode) -> YawMode:
+    if drivetrain != _FORWARD_ONLY or yaw.is_rate or not any(course[:2]):
+        return yaw
+    course_deg = math.degrees(math.atan2(course[1], course[0]))
+    return YawMode(is_rate=False, yaw_or_rate=yaw.yaw_or_rate + course_deg)
+
+
+def _cruise(
+    craft: Craft, v: Vec3, duration_s: float, drivetrain: int, yaw: YawMode, z: float | None = None
+) -> Outcome:
+    if duration_s <= 0:
+        craft.cancel()
+        return z is None
+    return craft.begin(craft.cruise(v, duration_s, _heading(v, drivetrain, yaw), z))
+
+
+class FlightCalls:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def enableApiControl(self, enabled: Bool, vehicle: str) -> None:
+        self._engine.craft(vehicle).controlled = enabled
+
+    def isApiControlEnabled(self, vehicle: str) -> bool:
+        return self._engine.craft(vehicle).controlled
+
+    def armDisarm(self, arm: Bool, vehicle: str) -> bool:
+        craft = self._engine.craft(vehicle)
+        if craft.controlled:
+            craft.armed = arm
+        return craft.controlled
+
+    def takeoff(self, timeout_s: Float, vehicle: str) -> Outcome:
+        craft = self._engine.craft(vehicle)
+        if (speed_mps := math.hypot(*craft.body.velocity_mps)) > STILL_MPS:
+            raise Refusal(
+                "Cannot perform takeoff because vehicle is already moving with velocity "
+                f"{speed_mps:f} m/s"
+            )
+        return craft.begin(craft.take_off(timeout_s))
+
+    def land(self, timeout_s: Float, vehicle: str) -> Outcome:
+        craft = self._engine.craft(vehicle)
+        return craft.begin(craft.land(timeout_s))
+
+    def hover(self, vehicle: str) -> bool:
+        self._engine.craft(vehicle).cancel()
+        return False
+
+    def cancelLastTask(self, vehicle: str) -> None:
+        self._engine.craft(vehicle).cancel()
+
+    def moveByVelocity(
+        self, vx: Float, vy: Float, vz: Float, s: Float, drive: Int, yaw: YawMode, vehicle: str
+    ) -> Outcome:
+        return _cruise(self._engine.craft(vehicle), (vx, vy, vz), s, drive, yaw)
+
+    def moveByVelocityBodyFrame(
+        self, vx: Float, vy: Float, vz: Float, s: Float, drive: Int, yaw: YawMode, vehicle: str
+    ) -> Outcome:
+        craft = self._engine.craft(vehicle)
+        return _cruise(craft, in_world((vx, vy, vz), craft.body.yaw_deg), s, drive, yaw)
+
+    def moveByVelocityZ(
+        self, vx: Float, vy: Float, z: Float, s: Float, drive: Int, yaw: YawMode, vehicle: str
+    ) -> Outcome:
+        return _cruise(self._engine.craft(vehicle), (vx, vy, 0.0), s, drive, yaw, z)
+
+    def moveByVelocityZBodyFrame(
+        self, vx: Float, vy: Float, z: Float, s: Float, drive: Int, yaw: YawMode, vehicle: str
+    ) -> Outcome:
+        craft = self._engine.craft(vehicle)
+        return _cruise(craft, in_world((vx, vy, 0.0), craft.body.yaw_deg), s, drive, yaw, z)
+
+    def moveToPosition(
+        self,
+        x: Float,
+        y: Float,
+        z: Float,
+        speed_mps: Float,
+        timeout_s: Float,
+        drive: Int,
+        yaw: YawMode,
+        lookahead: Float,
+        adaptive_lookahead: Float,
+        vehicle: str,
+    ) -> Outcome:
+        craft = self._engine.craft(vehicle)
+        here = craft.local(craft.body.pose).position
+        heading = _heading((x - here[0], y - here[1], 0.0), drive, yaw)
+        return craft.begin(craft.travel((x, y, z), speed_mps, timeout_s, heading))
+
+    def moveToZ(
+        self,
+        z: Float,
+        speed_mps: Float,
+        timeout_s: Float,
+        yaw: YawMode,
+        lookahead: Float,
+        adaptive_lookahead: Float,
+        vehicle: str,
+    ) -> Outcome:
+        craft = self._engine.craft(vehicle)
+        x, y, _ = craft.local(craft.body.pose).position
+        return craft.begin(craft.travel((x, y, z), speed_mps, timeout_s, yaw))
+
+    def rotateByYawRate(self, rate_dps: Float, s: Float, vehicle: str) -> Outcome:
+        yaw = YawMode(yaw_or_rate=rate_dps)
+        return _cruise(self._engine.craft(vehicle), (0.0, 0.0, 0.0), s, wire.FREE_HEADING, yaw)
+
+    def rotateToYaw(self, yaw_deg: Float, timeout_s: Float, margin: Float, vehicle: str) -> Outcome:
+        craft = self._engine.craft(vehicle)
+        return craft.begin(craft.face(yaw_deg, timeout_s, margin))
+
+    def getMultirotorState(self, vehicle: str) -> dict[str, Any]:
+        craft = self._engine.craft(vehicle)
+        return {
+            "collision": wire.Collision(),  # AirSim never fills it
+            "kinematics_estimated": _kinematics(craft),
+            "gps_location": geo_point(craft.body.position),
+            "timestamp": self._engine.clock_ns,
+            "landed_state": int(not craft.landed),
+            "rc_data": _NO_REMOTE,
+        }
+
+    def getHomeGeoPoint(self, vehicle: str) -> dict[str, float]:
+        return geo_point(self._engine.craft(vehicle).spawn.position)
+
+    def simGetGroundTruthKinematics(self, vehicle: str) -> wire.Kinematics:
+        return _kinematics(self._engine.craft(vehicle, sim_api=True))
+
+    def simGetCollisionInfo(self, vehicle: str) -> wire.Collision:
+        craft = self._engine.craft(vehicle, sim_api=True)
+        read = craft.collision
+        craft.collision = read.model_copy(update={"has_collided": False})
+        return read
+
+    def simGetVehiclePose(self, vehicle: str) -> wire.Pose:
+        name = self._engine.name_of(vehicle, sim_api=True)
+        return wire.Pose.of(
+            self._engine.crafts[name].local(self._engine.world.scene.actors[name].pose)
+        )
+
+    def simSetVehiclePose(self, pose: wire.Pose, ignore_collision: Bool, vehicle: str) -> None:
+        """The velocity stays, and so does the place that the drone was holding."""
+        craft = self._engine.craft(vehicle, sim_api=True)
+        craft.body.position = add(pose.position.xyz, craft.spawn.position)
+        craft.body.yaw_deg = pose.pose.yaw_deg
+
+    def simSetKinematics(
+        self, state: wire.Kinematics, ignore_collision: Bool, vehicle: str
+    ) -> None:
+        self.simSetVehiclePose(state, ignore_collision, vehicle)
+        body = self._engine.craft(vehicle).body
+        body.velocity_mps = state.linear_velocity.xyz
+        body.level_mps2 = state.linear_acceleration.xyz[:2]
+        body.yaw_rate_dps = math.degrees(state.angular_velocity.z_val)

@@ -1,0 +1,133 @@
+"""msgpack-rpc on loopback, with the dispatch rules and the error texts of AirSim's rpclib."""
+
+import contextlib
+import inspect
+import math
+import queue
+import socket
+import socketserver
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+import numpy as np
+import umsgpack
+from pydantic import ValidationError, validate_call
+
+from ...core.errors import InputError
+from ..airsim.rpc import REQUEST, RESPONSE
+from ..airsim.wire import plain
+from .camera_calls import CameraCalls
+from .engine import Engine, Refusal
+from .flight_calls import FlightCalls
+from .world_calls import WorldCalls
+
+HOST = "127.0.0.1"
+SPARE_WORKERS = 4  # beyond one for each vehicle at start-up; a move keeps one until it is over
+_DOUBLES = ("latitude", "longitude", "image_data_float")  # the last is single already
+
+
+class Server(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    # On Windows the same option would let two servers share a port.
+    allow_reuse_address = not hasattr(socket, "SO_EXCLUSIVEADDRUSE")
+    request_queue_size = 64
+
+    def __init__(self, engine: Engine, port: int) -> None:
+        try:
+            super().__init__((HOST, port), _Handler)
+        except OSError as error:
+            raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
+        self.port = self.server_address[1]
+        self.jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._engine = engine
+        self._methods = {
+            name: (validate_call(method), len(inspect.signature(method).parameters))
+            for calls in (FlightCalls(engine), WorldCalls(engine, self.port), CameraCalls(engine))
+            for name, method in inspect.getmembers(calls, inspect.ismethod)
+            if not name.startswith("_")
+        }
+        # Compile the kernels now, not inside some client's deadline.
+        engine.step()
+        engine.world.look(next(iter(engine.crafts)))
+
+    def run(self) -> None:
+        """Until `shutdown` or an interrupt."""
+        stop = threading.Event()
+        threading.Thread(target=self._engine.run, args=(stop,), daemon=True).start()
+        for _ in range(len(self._engine.crafts) + SPARE_WORKERS):
+            threading.Thread(target=self._work, daemon=True).start()
+        try:
+            self.serve_forever()
+        finally:
+            stop.set()
+
+    def _work(self) -> None:
+        while True:
+            self.jobs.get()()
+
+    def answer(self, name: str, params: list[Any]) -> tuple[str | None, Any]:
+        """The error and the result."""
+        count = len(params)
+        if name not in self._methods:
+            return (
+                f"rpclib: server could not find function '{name}' with argument count {count}.",
+                None,
+            )
+        method, arity = self._methods[name]
+        if count != arity:  # rpclib prints the two counts the wrong way round
+            return (
+                f"rpclib: client error C0002: Function '{name}' was called with an invalid number "
+                f"of arguments. Expected: {count}, got: {arity}"
+            ), None
+        try:
+            _refuse_non_finite(params)
+            with self._engine.lock:
+                result = method(*params)
+            return None, _single(plain(result.result() if isinstance(result, Future) else result))
+        except Exception as error:  # rpclib reports any exception, and carries on
+            cause = "std::bad_cast" if isinstance(error, ValidationError) else error
+            return (
+                f"rpclib: function '{name}' (called with {count} arg(s)) threw an exception. "
+                f"The exception contained this information: {cause}."
+            ), None
+
+
+class _Handler(socketserver.StreamRequestHandler):
+    server: Server
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        self._sending = threading.Lock()
+        with contextlib.suppress(
+            OSError, ValueError, TypeError, RecursionError, umsgpack.UnpackException
+        ):
+            while True:
+                kind, number, name, params = umsgpack.unpack(self.rfile)
+                if kind != REQUEST or not isinstance(name, str) or not isinstance(params, list):
+                    return
+                self.server.jobs.put(partial(self._reply, number, name, params))
+
+    def _reply(self, number: int, name: str, params: list[Any]) -> None:
+        message = umsgpack.packb([RESPONSE, number, *self.server.answer(name, params)])
+        with self._sending, contextlib.suppress(OSError):
+            self.request.sendall(message)
+
+
+def _refuse_non_finite(value: Any) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise Refusal("A number is not finite; it would wreck the physics")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _refuse_non_finite(item)
+
+
+def _single(value: Any) -> Any:
+    """AirSim's numbers are float32."""
+    if isinstance(value, dict):
+        return {key: item if key in _DOUBLES else _single(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_single(item) for item in value]
+    return float(np.float32(value)) if isinstance(value, float) else value
