@@ -200,7 +200,7 @@ def _fleet(task: _Task, file: _FleetFile) -> Fields:
             for _, start in sorted(task.start_poses.items())
         ],
         "target": task.target.prop(ground_z, defaults.spawn_yaw_deg, task.meta.paint_texture),
-        "props": [thing.prop(ground_z) for thing in (*task.props, *task.walls)],
+        "props": [p.prop(ground_z) for p in task.props] + [w.prop(ground_z) for w in task.walls],
         "anchors": [p.prop(ground_z)["position"] for p in task.props if p.is_target_plate],
         "limits": {"radius_m": radius_m},
     }

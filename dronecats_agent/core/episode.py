@@ -1,6 +1,7 @@
 """What is to be flown: starts, a target, props and limits. Positions are world NED metres."""
 
 import math
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -33,7 +34,7 @@ PALETTE = {  # red, green, blue
     "beige": (215, 190, 145),
     "white": (240, 240, 238),
     "grey": (135, 137, 140),
-    "black": (28, 28, 30),
+    "black": (38, 38, 42),
 }
 
 
@@ -149,7 +150,7 @@ class Target(_Placed):
 
     def _legs(self, motion: Motion) -> list[tuple[Vec3, Vec3, float]]:
         path = [self.position, *motion.waypoints, *([self.position] if motion.loop else [])]
-        legs = ((a, b, math.dist(a[:2], b[:2])) for a, b in zip(path, path[1:], strict=False))
+        legs = ((a, b, math.dist(a[:2], b[:2])) for a, b in pairwise(path))
         return [leg for leg in legs if leg[2] > 1e-6]
 
 

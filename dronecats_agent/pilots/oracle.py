@@ -53,5 +53,7 @@ class Oracle:
         bearing = math.radians(bearing_deg)
         across, down = project((math.cos(bearing), math.sin(bearing), slope))
         point = [round(across), round(min(max(down, 0), POINT_SCALE))]
-        depth_m = max(math.dist(here[:2], (x, y)) * math.cos(bearing), limits.stop_depth_m + 0.1)
+        # A smaller depth is a shorter step, so that the drone does not coast into the target.
+        ahead_m = min(math.dist(here[:2], (x, y)), left_m)
+        depth_m = max(ahead_m * math.cos(bearing), limits.stop_depth_m + 0.1)
         return {"action": "go", "point": point, "depth_m": round(depth_m, 2)}

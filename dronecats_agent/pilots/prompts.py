@@ -47,7 +47,7 @@ class Prompts:
     def _try_out(self, folder: Path) -> None:
         """A mistake must show now, not in the middle of a paid run."""
         try:
-            for histories in ([[]], [_SAMPLE_HISTORY], [_SAMPLE_HISTORY] * 4):
+            for histories in ([_SAMPLE_HISTORY[:0]], [_SAMPLE_HISTORY], [_SAMPLE_HISTORY] * 4):
                 for reasoning in (None, "native", "written"):
                     self.render("Fly.", histories, Convention(), reasoning)
         except jinja2.TemplateSyntaxError as error:

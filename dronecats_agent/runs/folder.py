@@ -4,7 +4,7 @@ import itertools
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -99,9 +99,10 @@ class RunFolder:
     def refuse_if_busy(self) -> None:
         with reading(self.path):
             if (self.path / _PLAN).exists():
-                self._lock().lock.release()
+                with self._lock():
+                    pass
 
-    def _lock(self) -> filelock.AcquireReturnProxy:
+    def _lock(self) -> AbstractContextManager[object]:
         with reading(self.path):
             try:
                 return filelock.FileLock(self.path / _LOCK, blocking=False).acquire()

@@ -3,11 +3,20 @@
 import json
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...core.episode import Prop
-from ...core.geometry import CAMERA_MOUNT_M, FOV_DEG, IMAGE_SIZE_PX, axes, dot, scaled, to_world
+from ...core.geometry import (
+    CAMERA_MOUNT_M,
+    FOV_DEG,
+    IMAGE_SIZE_PX,
+    Pose,
+    axes,
+    dot,
+    scaled,
+    to_world,
+)
 from ..surfaces import surface
 from . import camera, wire
 from .rpc import Connection
@@ -17,7 +26,7 @@ DEFAULT_PORT = 41451
 SERVER_VERSION = 1  # all that AirSim 1.8.1 says of its version
 FLEET = ("Drone1", "Drone2", "Drone3", "Drone4")
 _MOUNT_TOLERANCE_M = 0.2  # admits the stock forward camera
-_PAINT_WAIT_S = 3.0
+_PAINT_LOOKS = 15
 
 TEXTURE_ADVICE = (
     "AirSim opens texture files on its own machine. Share a folder and give --textures with its "
@@ -32,7 +41,9 @@ class Finding(NamedTuple):
     detail: str
 
 
-def needed_settings(port: int, spacing_m: float = 8.0) -> dict[str, Any]:
+def needed_settings(
+    port: int, vehicles: Sequence[str] = FLEET, spacing_m: float = 8.0
+) -> dict[str, Any]:
     width, height = IMAGE_SIZE_PX
     capture = {"ImageType": 0, "Width": width, "Height": height, "FOV_Degrees": FOV_DEG}
     mount = dict(zip("XYZ", CAMERA_MOUNT_M, strict=True)) | {"Pitch": 0, "Roll": 0, "Yaw": 0}
@@ -50,7 +61,7 @@ def needed_settings(port: int, spacing_m: float = 8.0) -> dict[str, Any]:
                 "Z": 0,
                 "Cameras": cameras,
             }
-            for n, name in enumerate(FLEET)
+            for n, name in enumerate(vehicles)
         },
     }
 
@@ -106,22 +117,29 @@ def _paint(rpc: Connection, scenery: Scenery, drone: str) -> Finding:
     """Hold a cube before the camera, and see whether it takes two colours in turn."""
     if "cube" not in scenery.assets:
         return Finding("textures", True, "not checked: the map has no Cube to paint")
-    body = actor_pose(rpc, drone)
-    cube = Prop(asset="Cube", position=to_world(body, (2.0, 0, -0.2)), yaw_deg=body.yaw_deg)
+    cube = Prop(asset="Cube", position=_before_camera(rpc, drone).position)
     try:
         name = scenery.spawn(cube)
         for colour, greener in (("green", 1), ("magenta", -1)):
             picture = surface(cube.model_copy(update={"colour": colour}))
             assert picture is not None
             scenery.paint(name, picture)
-            give_up = time.monotonic() + _PAINT_WAIT_S
-            while _greenness(rpc, drone) * greener < 0.08:
-                if time.monotonic() > give_up:
-                    return Finding("textures", False, f"paint does not show. {TEXTURE_ADVICE}")
-                time.sleep(0.1)
+            for _ in range(_PAINT_LOOKS):
+                # The drone may still be coasting, or falling.
+                rpc.call("simSetObjectPose", name, wire.Pose.of(_before_camera(rpc, drone)), True)
+                if _greenness(rpc, drone) * greener > 0.08:
+                    break
+                time.sleep(0.2)
+            else:
+                return Finding("textures", False, f"paint does not show. {TEXTURE_ADVICE}")
     finally:
         scenery.clear()
     return Finding("textures", True, "a painted cube shows its colour")
+
+
+def _before_camera(rpc: Connection, drone: str) -> Pose:
+    body = actor_pose(rpc, drone)
+    return body._replace(position=to_world(body, (1.8, 0, -0.1)))
 
 
 def _greenness(rpc: Connection, drone: str) -> float:

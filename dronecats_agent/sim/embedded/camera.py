@@ -37,7 +37,7 @@ class Frame(NamedTuple):
     def box_px(self, row: int) -> Box | None:
         """Round every pixel that shows this actor; None if there is not one."""
         first = row << raster.ROW_SHIFT
-        mask = cv2.inRange(self.ids, first, first + raster.TRIANGLE_MASK)  # type: ignore[call-overload]
+        mask = cv2.inRange(self.ids, first, first + raster.TRIANGLE_MASK)
         x, y, w, h = cv2.boundingRect(mask)
         return (x, y, x + w, y + h) if w else None
 

@@ -23,7 +23,7 @@ def helper(function: F) -> F:
     Without the runtime it cannot allocate, and pays nothing to count references to its arrays.
     """
     options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
-    return cast(F, numba.extending.register_jitable(**options)(function))
+    return numba.extending.register_jitable(**options)(function)
 
 
 add, subtract, dot, scaled = (

@@ -82,7 +82,8 @@ def loft(rings: ArrayLike, material: Material, smooth: bool = True) -> Mesh:
 
 
 def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))
+    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+    return unit
 
 
 def _side_uv(corners: Floats, facing: Floats) -> Floats:

@@ -314,7 +314,7 @@ def _light_span(
 def _sunny(shadows: Depths, spot: Vec3) -> float:
     """From 0 in shadow to 1 in the sun, which is also the answer off the map's edge."""
     x, y, height_m = spot
-    if not (0 <= min(x, y) and max(x, y) < shadows.shape[0] - 1):
+    if not (min(x, y) >= 0 and max(x, y) < shadows.shape[0] - 1):
         return 1.0
     x0, y0 = np.uint32(x), np.uint32(y)
     x1, y1 = np.uint32(x0 + 1), np.uint32(y0 + 1)

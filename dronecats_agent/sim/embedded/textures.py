@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...core.protocols import Image
 
-Field = NDArray[np.float32]
+Field = Any  # a float array, through more arithmetic than numpy's stubs can follow
 
 TILE_GREY = 180  # a tile of this value leaves its material's colour as it is
 _SIZE_PX = 512

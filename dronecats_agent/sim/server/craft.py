@@ -11,9 +11,10 @@ from ..embedded.dynamics import Body, Goal, in_world
 
 STEP_S = 0.01
 # Fitted to recordings of AirSim 1.8.1, as the dynamics are.
-HOLD_AFTER_S = 0.06
+HOLD_AFTER_S = 0.07
+OVERRUN_S = 0.01  # a timed move returns this much late
 HOLD_GAIN_PER_S = 1.577
-HEADING_GAIN_PER_S = 5.7
+HEADING_GAIN_PER_S = 5.4
 HEIGHT_GAIN_PER_S = 2.0
 TAKEOFF_MPS, TAKEOFF_M = 0.485, 1.5
 LANDING_MPS = 0.2
@@ -83,7 +84,7 @@ class Craft:
         self, velocity_mps: Vec3, duration_s: float, yaw: wire.YawMode, z: float | None = None
     ) -> Task:
         """With `z`, it seeks that height instead of a vertical speed."""
-        for _ in _steps(duration_s):
+        for _ in _steps(duration_s + OVERRUN_S):
             if z is not None:
                 error_m = z + self.spawn.position[2] - self.body.position[2]
                 velocity_mps = (*velocity_mps[:2], max(-4.0, min(4.0, HEIGHT_GAIN_PER_S * error_m)))

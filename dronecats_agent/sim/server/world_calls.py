@@ -30,9 +30,8 @@ _MAX_TEXTURE_BYTES = 64 << 20
 class WorldCalls:
     def __init__(self, engine: Engine, port: int) -> None:
         self._engine, self._scene = engine, engine.world.scene
-        self._settings = probe.needed_settings(port, SPAWN_SPACING_M) | {"ClockSpeed": engine.speed}
-        vehicles = self._settings["Vehicles"].items()
-        self._settings["Vehicles"] = {name: v for name, v in vehicles if name in engine.crafts}
+        self._settings = probe.needed_settings(port, list(engine.crafts), SPAWN_SPACING_M)
+        self._settings["ClockSpeed"] = engine.speed
         self._weather_on, self._rain = False, 0.0
 
     def ping(self) -> bool:

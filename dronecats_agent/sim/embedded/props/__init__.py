@@ -7,7 +7,7 @@ from ..mesh import Mesh, ball, box, in_ned, lathe, moved
 from . import furniture, people, scenery, vehicles
 from .materials import paint
 
-_PLAIN = paint((190, 190, 190), gloss=0.1)
+_PLAIN = paint((190, 190, 190), gloss=0.05)
 
 ASSETS: dict[str, Callable[[], Mesh]] = {
     # As Unreal's basic shapes are: 1 m across, with the origin at the centre.
@@ -60,6 +60,7 @@ STAND_INS: dict[str, Callable[[], Mesh]] = {
     "Lamp_01": furniture.lamp,
 }
 
+UNPAINTED = ("road", "asphalt", "paving")  # every other asset has a part that takes a colour
 GROUND = "ground:"  # prefix of the meshes that a map stands on; episodes cannot spawn them
 
 _SPAWNABLE = {name.lower(): build for name, build in (ASSETS | STAND_INS).items()}

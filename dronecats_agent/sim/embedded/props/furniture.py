@@ -1,8 +1,7 @@
 """Street and house furniture, facing +x. The origin is on the ground, but a plate's is central."""
 
 from ...surfaces import FACES_M
-from ..mesh import Material, Mesh, ball, both_sides, box, cushion, join, lathe, moved
-from ..mesh import stack, tube
+from ..mesh import Material, Mesh, ball, both_sides, box, cushion, join, lathe, moved, stack, tube
 from .materials import BLACK, CHROME, DARK_METAL, STEEL, WHITE, WOOD, paint
 
 

@@ -2,8 +2,21 @@
 
 import numpy as np
 
-from ..mesh import Material, Mesh, ball, both_sides, box, cushion, join, lathe, loft, moved
-from ..mesh import outline, stack, tube
+from ..mesh import (
+    Material,
+    Mesh,
+    ball,
+    both_sides,
+    box,
+    cushion,
+    join,
+    lathe,
+    loft,
+    moved,
+    outline,
+    stack,
+    tube,
+)
 from .materials import BLACK, CHROME, DARK_METAL, GLASS, STEEL, WHITE, paint
 
 _HALF_WIDTH_M = 0.9
@@ -111,7 +124,7 @@ def bicycle(frame: Material) -> Mesh:
 
 def drone() -> Mesh:
     """About 1 m across its rotors, as AirSim's is."""
-    shell = paint((225, 226, 228), gloss=0.4)
+    shell = paint((92, 96, 104), gloss=0.4)  # a white one is lost against the horizon
     motor = lathe([(0, 0.04), (0.07, 0.04), (0.1, 0.012)], DARK_METAL, 8)
     blades = moved(ball((0, 0, 0.1), (0.2, 0.035, 0.012), BLACK, 8), turn_deg=70)
     arm = join(

@@ -1,0 +1,111 @@
+"""Running the real command, and small episodes to give it."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parents[1]
+
+
+def start(*args, env=None, cwd=None):
+    return subprocess.Popen(
+        [sys.executable, "-m", "dronecats_agent", *map(str, args)],
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+    )
+
+
+def dronecats(*args, status=0, **options):
+    with start(*args, **options) as process:
+        try:
+            out, err = process.communicate(timeout=240)
+        finally:
+            process.kill()
+    assert "Traceback" not in err, err
+    assert process.returncode == status, out + err
+    return subprocess.CompletedProcess(args, status, out, err)
+
+
+@contextmanager
+def serving(*args):
+    with start("serve", "--port", 0, *args) as process:
+        try:
+            line = process.stdout.readline()
+            assert line, process.stderr.read()
+            yield int(re.search(r":(\d+) ", line)[1])
+        finally:
+            process.kill()
+
+
+@contextmanager
+def closed_port():
+    """A loopback port that is ours, and refuses connections."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+def episode(cap_s=60, **changes):
+    """A red cube 12 m north of one drone, level with it."""
+    return {
+        "id": "cube",
+        "task": "approaching",
+        "instruction": "Fly to the red cube.",
+        "starts": [{"position": [0, 0, 0]}],
+        "target": {"asset": "Cube", "position": [12, 0, -1.5], "colour": "red"},
+        "limits": {"time_cap_s": cap_s},
+    } | changes
+
+
+def fleet(**changes):
+    starts = [{"position": [0, y, 0]} for y in (-6, -2, 2, 6)]
+    return episode(**{"id": "fleet", "task": "commanding", "starts": starts} | changes)
+
+
+def tracking(**changes):
+    motion = {"waypoints": [[12, 40, -1.5]], "speed_mps": 0.3}
+    target = episode()["target"] | {"motion": motion}
+    return episode(**{"id": "moving", "task": "tracking", "target": target} | changes)
+
+
+def write(folder, *episodes, name="episodes.json"):
+    path = folder / name
+    path.write_text(json.dumps({"version": 1, "episodes": episodes}))
+    return path
+
+
+def records(run, flight="cube", kind=None):
+    lines = (run / "flights" / flight / "log.jsonl").read_bytes().splitlines()
+    return [record for record in map(json.loads, lines) if kind in (None, record["type"])]
+
+
+def script(*replies):
+    """A pilot that gives these replies in turn, then the last for ever; it keeps what it saw."""
+
+    def pilot(observation):
+        pilot.seen.append(observation)
+        reply = replies[min(len(pilot.seen), len(replies)) - 1]
+        return json.dumps(reply) if isinstance(reply, dict) else reply
+
+    pilot.seen = []
+    return pilot
+
+
+def go(x=500, y=500, depth_m=20):
+    return {"action": "go", "point": [x, y], "depth_m": depth_m}
+
+
+def rotate(angle_deg):
+    return {"action": "rotate", "angle_deg": angle_deg}
+
+
+THINK, FINISHED = {"action": "think"}, {"action": "finished"}

@@ -1,0 +1,142 @@
+"""The command line: scores, exit status, run folders and resume."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from helpers import dronecats, episode, go, records, start, tracking, write
+from mock_endpoint import Raw, steer_by_pixels
+
+from dronecats_agent import fly, load_episodes, verify
+
+
+def test_with_no_arguments_the_oracle_flies_quick_and_says_so(tmp_path):
+    result = dronecats("fly", cwd=tmp_path)
+    assert "Success: 10/10" in result.stdout and "No model flew this" in result.stdout
+    assert "[10/10]" in result.stderr
+    (run,) = (tmp_path / "runs").iterdir()
+    shutil.move(run, tmp_path / "moved")
+    score = json.loads(dronecats("verify", tmp_path / "moved", "--json").stdout)
+    assert (score["success_rate"], score["bounds"]) == (1, [1, 1])
+    assert {"id", "task", "status", "failure_mode", "navigation_error_m"} <= set(
+        score["flights"][0]
+    )
+    tight = json.loads(dronecats("verify", tmp_path / "moved", "--json", "--radius", 0.1).stdout)
+    assert (tight["success_rate"], tight["bounds"]) == (None, [0, 1])
+
+
+def test_stop_scores_nothing(tmp_path):
+    # It never moves, so the first declarations stand for the rest.
+    short = [each.model_dump() | {"limits": {"time_cap_s": 5}} for each in load_episodes("quick")]
+    out = dronecats(
+        "fly", write(tmp_path, *short), "--pilot", "stop", "--out", tmp_path / "run"
+    ).stdout
+    assert "Success: 0/10" in out and out.count("(declared)") == 10
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["nowhere.json"], "no such file"),
+        (["--only", "zebra*"], "matches no episode"),
+        (["--only", ""], "matches no episode"),
+        (["--pilot", "ace"], "oracle"),
+        (["--pilot", "no_such_module:x"], "no_such_module"),
+        (["--pilot", "stop", "--model", "m"], "not both"),
+        (["--base-url", "http://127.0.0.1:1/v1"], "needs --model"),
+        (["--model", "m", "--base-url", "localhost:8000"], "http://"),
+        (["--model", "m"], "OPENAI_API_KEY"),
+        (["--clock", "step", "--latency", "2"], "realtime"),
+        (["--latency", "nan"], "latency"),
+        (["--repeats", "0"], "repeats"),
+        (["--sim", "gazebo"], "airsim://"),
+    ],
+)
+def test_a_wrong_call_exits_2_before_anything_is_written(tmp_path, args, cause):
+    result = dronecats("fly", *args, cwd=tmp_path, status=2)
+    assert cause in result.stderr and not result.stdout and not any(tmp_path.iterdir())
+
+
+def test_a_pilot_of_the_users_own(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        'def pilot(observation):\n    return \'{"action": "finished"}\'\n'
+    )
+    path = write(tmp_path, episode(starts=[{"position": [8, 0, 0]}]))
+    assert "1/1" in dronecats("fly", path, "--pilot", "mine:pilot", cwd=tmp_path).stdout
+
+
+def test_resume_flies_only_what_has_no_verdict_and_keeps_the_old_log(endpoint, tmp_path):
+    server = endpoint(lambda r: Raw(400, "No") if r.number == 6 else steer_by_pixels(r))
+    run = tmp_path / "run"
+    command = (
+        "fly",
+        write(tmp_path, episode(), tracking()),
+        *server.args,
+        "--parallel",
+        1,
+        "--out",
+        run,
+    )
+    assert "between 50% and 100%" in dronecats(*command, status=1).stdout
+    dronecats("verify", run, status=1)
+    first, calls = records(run), len(server.requests)
+    assert "Success: 2/2" in dronecats(*command).stdout
+    assert records(run) == first
+    assert len(server.requests) - calls == len(records(run, "moving", "decision"))
+    assert b'"error"' in (run / "set-aside" / "moving.1" / "log.jsonl").read_bytes()
+    assert "clock" in dronecats(*command, "--clock", "realtime", status=2).stderr
+    write(tmp_path, episode(instruction="Other."), tracking())
+    assert "episodes" in dronecats(*command, status=2).stderr
+
+
+def test_a_folder_that_is_not_a_run_is_left_alone(tmp_path):
+    (tmp_path / "thesis.tex").write_text("x")
+    assert "not a run" in dronecats("fly", "--out", tmp_path, status=2).stderr
+    assert "not a run" in dronecats("verify", tmp_path, status=2).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_a_second_process_is_refused_and_a_killed_flight_is_an_error(endpoint, tmp_path):
+    server = endpoint(lambda _: time.sleep(60) or go())
+    command = ("fly", write(tmp_path, episode()), *server.args, "--out", tmp_path / "run")
+    with start(*command) as process:
+        while not server.requests and process.poll() is None:
+            time.sleep(0.05)
+        refusal = dronecats(*command, status=2).stderr
+        process.kill()
+    assert "another process" in refusal
+    assert "no end" in verify(tmp_path / "run").flights[0].error
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda lines: [*lines[:3], lines[3][:20], *lines[4:]], "line 4"),
+        (lambda lines: [*lines[:3], *lines[4:]], "tick at 0.5 s is missing"),
+        (lambda lines: [*lines[:5], lines[-1]], "stop before"),
+        (lambda lines: [lines[0].replace('"version":1', '"version":9'), *lines[1:]], "newer"),
+        (lambda lines: lines[1:], "header"),
+        (lambda lines: [], "no end"),
+    ],
+)
+def test_a_damaged_log_is_an_error_and_the_rest_are_judged(tmp_path, damage, cause):
+    fly(write(tmp_path, episode(5), tracking(cap_s=5)), pilot="stop", out=tmp_path / "run")
+    log = tmp_path / "run" / "flights" / "cube" / "log.jsonl"
+    log.write_text("\n".join(damage(log.read_text().splitlines())))
+    damaged, whole = verify(tmp_path / "run").flights
+    assert (damaged.status, whole.status) == ("error", "failure") and cause in damaged.error
+
+
+def test_text_stays_text_in_the_terminal(tmp_path):
+    label = "[red]x[/] \x1b[2J :smile:"
+    out = dronecats("fly", write(tmp_path, episode(1)), "--label", label, cwd=tmp_path).stdout
+    assert "[red]x[/] ?[2J :smile:" in out
+
+
+def test_verifying_imports_no_simulator_and_no_endpoint():
+    code = "from dronecats_agent import verify; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numba", "openai", "dronecats_agent.sim", "dronecats_agent.endpoint"} & set(loaded)
