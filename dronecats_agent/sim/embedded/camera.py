@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...core.geometry import FOCAL_PX, IMAGE_SIZE_PX, Box, Pose, Vec3, axes
 from ...core.protocols import Image
-from . import raster, shade, textures
+from . import edges, raster, shade, textures
 from .mesh import Floats
 from .scene import Packed, Scene
 
@@ -65,7 +65,7 @@ class Camera:
         ids.fill(raster.SKY)
         nearness.fill(0)
         geometry = packed.mesh.corners, packed.spans, views
-        raster.draw(nearness, ids, *geometry, rows[rows != scene.row(hidden)])
+        raster.draw(nearness, ids, *geometry, packed.clusters, rows[rows != scene.row(hidden)])
 
         across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
         rays = shade.Rays(_vec(np.array(pose.position, float)), corner, across, down)
@@ -79,13 +79,13 @@ class Camera:
             _vec(sun[:, 3]),
             1.3 * _SHADOW_TEXEL_M,
         )
-        shade.shade_sky(pixels, ids, rays, textures.sky(conditions))
         with self._shadow_map(packed, sun) as shadows:
-            shade.shade_surfaces(
-                pixels,
+            shade.shade(
+                pixels.ravel(),
                 ids,
                 rays,
                 light,
+                textures.sky(conditions),
                 shadows,
                 packed.mesh,
                 packed.atlas,
@@ -93,7 +93,7 @@ class Camera:
                 packed.matrices,
                 packed.paints,
             )
-        raster.smooth_edges(pixels, nearness, ids, *geometry)
+        edges.smooth_edges(pixels, nearness, ids, *geometry)
         image = cv2.cvtColor(pixels.view(np.uint8).reshape(*ids.shape, 4), cv2.COLOR_BGRA2BGR)
         return Frame(cast(Image, image), ids, nearness)
 
@@ -105,7 +105,12 @@ class Camera:
         reach = packed.spheres[:, 3:] * np.linalg.norm(sun[:2, :3], axis=1) + 2
         low, high = (np.clip(centres + s * reach, 0, _SHADOW_PX).astype(int) for s in (-1, 1))
         casts = (low < high).all(1) & (packed.solid | packed.moves)
-        geometry = packed.mesh.corners, packed.spans, _compose(sun, packed.matrices)
+        geometry = (
+            packed.mesh.corners,
+            packed.spans,
+            _compose(sun, packed.matrices),
+            packed.clusters,
+        )
         kept = self._shadows_of
         if kept is None or kept[0] is not packed or not np.array_equal(kept[1], sun):
             shadows.fill(-np.inf)

@@ -23,6 +23,9 @@ class Material(NamedTuple):
 GLOSS, TILE, TILES_PER_M, PAINTED = 3, 4, 5, 6
 
 
+CLUSTER = 32  # neighbouring triangles that are tested together for being hidden
+
+
 class Mesh(NamedTuple):
     corners: Floats  # triangle, corner, xyz; anticlockwise from outside
     normals: Floats
@@ -51,6 +54,13 @@ def both_sides(*parts: Mesh) -> Mesh:
 def in_ned(mesh: Mesh) -> Mesh:
     flip = np.array([1, -1, -1])
     return mesh._replace(corners=mesh.corners * flip, normals=mesh.normals * flip)
+
+
+def padded(mesh: Mesh) -> Mesh:
+    """To a whole number of clusters, by repeating the last triangle."""
+    count = len(mesh.corners)
+    index = np.minimum(np.arange(count + -count % CLUSTER), count - 1)
+    return Mesh(*(each[index] for each in mesh))
 
 
 def loft(rings: ArrayLike, material: Material, smooth: bool = True) -> Mesh:
@@ -93,7 +103,7 @@ def _side_uv(corners: Floats, facing: Floats) -> Floats:
     axis = np.abs(facing).argmax(1)[:, None]
     positive = np.take_along_axis(facing, axis, 1) > 0
     u = np.choose(axis, [y, 1 - x, y])
-    return np.stack([np.where(positive, u, 1 - u), np.where(axis == 2, x, 1 - z)], -1)
+    return np.dstack([np.where(positive, u, 1 - u), np.where(axis == 2, x, 1 - z)])
 
 
 def outline(half_x: float, half_y: float, roundness: float = 0.0, points: int = 20) -> Floats:

@@ -1,7 +1,7 @@
 """The actors of a world, and the flat arrays that the kernels read them from."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...core.geometry import Extent, Pose, Vec3, axes
 from ...core.protocols import Image
 from . import textures
-from .mesh import Floats, Mesh, join
+from .mesh import CLUSTER, Floats, Mesh, join, padded
 from .props import mesh_of
 
 
@@ -46,6 +46,7 @@ class Packed(NamedTuple):
     """Each asset's triangles once; the other arrays have a row for each actor."""
 
     mesh: Mesh
+    clusters: Floats  # the centre and half of the size of each one's box
     atlas: textures.Atlas
     names: list[str]
     rows: dict[str, int]
@@ -107,19 +108,20 @@ class Scene:
 
 def _pack(named: dict[str, Actor]) -> Packed:
     actors = list(named.values())
-    meshes = {actor.asset: mesh_of(actor.asset) for actor in actors}
-    ends = dict(zip(meshes, accumulate(len(m.corners) for m in meshes.values()), strict=True))
+    assets = tuple(sorted({actor.asset for actor in actors}))
+    mesh, clusters, spans = _library(assets)
     pictures, paints = list(textures.tiles()), []
     for actor in actors:
         paints.append((*(actor.bgr or (-1, -1, -1)), len(pictures) if actor.inscription else -1))
         if actor.inscription:
             pictures.append(actor.inscription)
     packed = Packed(
-        join(meshes.values()),
+        mesh,
+        clusters,
         textures.atlas(pictures),
         list(named),
         {name: row for row, name in enumerate(named)},
-        np.array([(ends[a.asset] - len(meshes[a.asset].corners), ends[a.asset]) for a in actors]),
+        np.array([spans[actor.asset] for actor in actors]),
         np.empty((len(actors), 3, 4)),
         np.empty((len(actors), 4)),
         np.array(paints, float),
@@ -129,6 +131,17 @@ def _pack(named: dict[str, Actor]) -> Packed:
     for row, actor in enumerate(actors):
         _place(packed, row, actor)
     return packed
+
+
+@lru_cache(maxsize=8)
+def _library(assets: tuple[str, ...]) -> tuple[Mesh, Floats, dict[str, tuple[int, int]]]:
+    meshes = [padded(mesh_of(asset)) for asset in assets]
+    firsts = accumulate((len(each.corners) for each in meshes), initial=0)
+    spans = {a: (n, n + len(mesh_of(a).corners)) for a, n in zip(assets, firsts, strict=False)}
+    mesh = join(meshes)
+    points = mesh.corners.reshape(-1, CLUSTER * 3, 3)
+    low, high = points.min(1), points.max(1)
+    return mesh, np.stack([low + high, high - low], axis=1) / 2, spans
 
 
 def _place(packed: Packed, row: int, actor: Actor) -> None:

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from ...core.geometry import Vec3
 from .kernel import add, corner, cross, dot, helper, kernel, mix, placed, scaled, subtract
 from .mesh import GLOSS, PAINTED, TILE, TILES_PER_M, Floats, Mesh
-from .raster import ROW_SHIFT, SKY, TRIANGLE_MASK, Depths, Ids, blend
-from .textures import LEVELS, TILE_GREY, Atlas, Texture
+from .raster import ROW_SHIFT, SKY, TRIANGLE_MASK, Depths, Ids
+from .spans import Ramp, Words, fill, ramp
+from .textures import LEVELS, Atlas
 
 _SPAN_PX = 16
-_WHITE = 0xFFFFFF
+_REMEMBERED = 2048
 # Blue, green, red. The sky's light is cool and the sun's warm.
 _SKYLIGHT = (0.66, 0.60, 0.56)
 _SUNLIGHT = (0.50, 0.56, 0.61)
@@ -44,54 +45,12 @@ class Rays(NamedTuple):
 
 
 @kernel
-def shade_sky(pixels: NDArray[np.uint32], ids: Ids, rays: Rays, sky: Texture) -> None:
-    height, width = ids.shape
-    texels, log_w, log_h = sky.texels, sky.levels[0, 1], sky.levels[0, 2]
-    for y in range(height):
-        for x in range(0, width, _SPAN_PX):
-            open_sky = False
-            for k in range(_SPAN_PX):
-                open_sky |= ids[y, np.uint32(x + k)] == SKY
-            if not open_sky:
-                continue
-            u, v = _in_panorama(rays, x, y, log_h)
-            u1, v1 = _in_panorama(rays, x + _SPAN_PX, y, log_h)
-            du = (u1 - u + 1.5) % 1.0 - 0.5  # the short way round
-            s, ds = int(u * (65536 << log_w)), int(du * (65536 << log_w) / _SPAN_PX)
-            t, dt = int(v * 65536), int((v1 - v) * 65536 / _SPAN_PX)
-            for k in range(_SPAN_PX):
-                texel = _bilinear(texels, 0, log_w, log_h, s + k * ds, t + k * dt)
-                pixels[y, np.uint32(x + k)] = texel
-
-
-@helper
-def _in_panorama(rays: Rays, x: int, y: int, log_h: int) -> tuple[float, float]:
-    """The share of a full turn, and the row."""
-    ray = mix(rays.corner, rays.across, rays.down, (1.0, float(x), float(y)))
-    row = -ray[2] / math.sqrt(dot(ray, ray)) * (1 << log_h)
-    return math.atan2(ray[1], ray[0]) / (2 * math.pi), min(max(row, 0.0), (1 << log_h) - 1.01)
-
-
-@helper
-def _bilinear(
-    texels: NDArray[np.uint32], offset: int, log_w: int, log_h: int, s: int, t: int
-) -> int:
-    """At texel coordinates with 16 fractional bits, wrapping round."""
-    mask_x, mask_y = (1 << log_w) - 1, (1 << log_h) - 1
-    x0, x1 = s >> 16 & mask_x, (s >> 16) + 1 & mask_x
-    y0 = offset + ((t >> 16 & mask_y) << log_w)
-    y1 = offset + (((t >> 16) + 1 & mask_y) << log_w)
-    upper = blend(texels[np.uint64(y0 + x0)], texels[np.uint64(y0 + x1)], s >> 8 & 255)
-    lower = blend(texels[np.uint64(y1 + x0)], texels[np.uint64(y1 + x1)], s >> 8 & 255)
-    return blend(upper, lower, t >> 8 & 255)
-
-
-@kernel
-def shade_surfaces(
-    pixels: NDArray[np.uint32],
+def shade(
+    pixels: Words,
     ids: Ids,
     rays: Rays,
     light: Light,
+    sky: Words,
     shadows: Depths,
     mesh: Mesh,
     atlas: Atlas,
@@ -99,9 +58,13 @@ def shade_surfaces(
     matrices: Floats,
     paints: Floats,
 ) -> None:
+    """`pixels` is flat: one BGR word for each pixel, row after row."""
     height, width = ids.shape
     corners, normals, uv, materials = mesh
     texels, levels = atlas
+    # What was worked out for a triangle on one row serves on the rows below.
+    marks = np.full(_REMEMBERED, SKY, np.int32)
+    facets = np.empty((_REMEMBERED, 13, 3))
     for y in range(height):
         end = 0
         while end < width:
@@ -109,52 +72,126 @@ def shade_surfaces(
             while end < width and ids[y, np.uint32(end)] == mark:
                 end += 1
             if mark == SKY:
+                _shade_sky(pixels, y * width, x, end, y, rays, sky)
                 continue
-            row = mark >> ROW_SHIFT
-            triangle = spans[row, 0] + (mark & TRIANGLE_MASK)
-            world = placed(corners, triangle, matrices, row)
-            a, b, c = (
-                subtract(world[0], rays.eye),
-                subtract(world[1], rays.eye),
-                subtract(world[2], rays.eye),
+            slot = (mark + (mark >> ROW_SHIFT) * 977) & _REMEMBERED - 1
+            if marks[slot] != mark:
+                marks[slot], row = mark, mark >> ROW_SHIFT
+                triangle = spans[row, 0] + (mark & TRIANGLE_MASK)
+                world = placed(corners, triangle, matrices, row)
+                facing = _world_normals(normals, triangle, matrices, row)
+                surface = _surface(materials, uv, triangle, paints, row, world)
+                _remember(facets, slot, world, facing, surface, rays)
+            _shade_run(
+                pixels, y * width, x, end, y, facets, slot, rays, light, shadows, texels, levels
             )
-            edges = (cross(b, c), cross(c, a), cross(a, b))
-            facing = _world_normals(normals, triangle, matrices, row)
-            colour, picture, us, vs = _surface(materials, uv, triangle, paints, row, world)
-            inscribed = materials[triangle, PAINTED] > 0 and paints[row, 3] >= 0
-            gloss = materials[triangle, GLOSS]
-            # Barycentric weights, up to a factor, are linear in the pixel.
-            across, down = _dots(edges, rays.across), _dots(edges, rays.down)
-            first = add(_dots(edges, rays.corner), scaled(down, float(y)))
 
-            weights = _weights(first, across, x)
-            here = _lit(weights, (a, b, c), facing, colour, gloss, light, rays.eye)
-            while x < end:
-                count = min(_SPAN_PX, end - x)
-                reach = count if x + count < end else count - 1  # never past the triangle
-                after, there = weights, here
-                if reach > 0:
-                    after = _weights(first, across, x + reach)
-                    there = _lit(after, (a, b, c), facing, colour, gloss, light, rays.eye)
-                step = 1.0 / max(reach, 1)
-                if picture < 0:
-                    for k in range(count):
-                        pixels[y, np.uint32(x + k)] = _WHITE
-                else:
-                    below = subtract(_weights(add(first, down), across, x), weights)
-                    beside = subtract(_weights(first, across, x + 1), weights)
-                    level = _mip_level(us, vs, beside, below, levels, picture, inscribed)
-                    offset = levels[picture, level, 0]
-                    log_w, log_h = levels[picture, level, 1], levels[picture, level, 2]
-                    s, s1 = dot(us, weights) * (65536 << log_w), dot(us, after) * (65536 << log_w)
-                    t, t1 = dot(vs, weights) * (65536 << log_h), dot(vs, after) * (65536 << log_h)
-                    s0, ds = int(s) - 32768, int((s1 - s) * step)
-                    t0, dt = int(t) - 32768, int((t1 - t) * step)
-                    for k in range(count):
-                        texel = _bilinear(texels, offset, log_w, log_h, s0 + k * ds, t0 + k * dt)
-                        pixels[y, np.uint32(x + k)] = texel
-                _light_span(pixels, y, x, count, step, here, there, shadows)
-                x, weights, here = x + count, after, there
+
+@helper
+def _shade_sky(pixels: Words, start: int, x: int, end: int, y: int, rays: Rays, sky: Words) -> None:
+    """The panorama has about one texel for each pixel, so the nearest will do."""
+    rows, columns = sky.shape
+    u, v = _in_panorama(rays, x, y)
+    while x < end:
+        count = min(4 * _SPAN_PX, end - x)
+        u1, v1 = _in_panorama(rays, x + count, y)
+        du = (u1 - u + 1.5) % 1.0 - 0.5  # the short way round
+        s, ds = int(u * columns * 65536), int(du * columns * 65536 / count)
+        t, dt = int(v * (rows - 1) * 65536), int((v1 - v) * (rows - 1) * 65536 / count)
+        for k in range(count):
+            texel = sky[np.uint32(t + k * dt >> 16), np.uint32(s + k * ds >> 16 & columns - 1)]
+            pixels[np.uint64(start + x + k)] = texel
+        x, u, v = x + count, u1, v1
+
+
+@helper
+def _in_panorama(rays: Rays, x: int, y: int) -> tuple[float, float]:
+    """The share of a full turn, and the sine of the elevation."""
+    ray = mix(rays.corner, rays.across, rays.down, (1.0, float(x), float(y)))
+    rise = max(-ray[2] / math.sqrt(dot(ray, ray)), 0.0)
+    return math.atan2(ray[1], ray[0]) / (2 * math.pi), rise
+
+
+Triple = tuple[Vec3, Vec3, Vec3]
+Surface = tuple[Vec3, Vec3, Vec3, Vec3]
+
+
+@helper
+def _remember(
+    facets: Floats, slot: int, world: Triple, facing: Triple, surface: Surface, rays: Rays
+) -> None:
+    eye = rays.eye
+    a, b, c = subtract(world[0], eye), subtract(world[1], eye), subtract(world[2], eye)
+    # Barycentric weights, up to a factor, are linear in the pixel.
+    edges = (cross(b, c), cross(c, a), cross(a, b))
+    slopes = (_dots(edges, rays.corner), _dots(edges, rays.across), _dots(edges, rays.down))
+    for k, vector in enumerate((a, b, c) + facing + slopes + surface):  # noqa: RUF005 (numba)
+        facets[slot, k, 0], facets[slot, k, 1], facets[slot, k, 2] = vector
+
+
+@helper
+def _triple(facets: Floats, slot: int, k: int) -> Triple:
+    return corner(facets, slot, k), corner(facets, slot, k + 1), corner(facets, slot, k + 2)
+
+
+@helper
+def _shade_run(
+    pixels: Words,
+    start: int,
+    x: int,
+    end: int,
+    y: int,
+    facets: Floats,
+    slot: int,
+    rays: Rays,
+    light: Light,
+    shadows: Depths,
+    texels: Words,
+    levels: NDArray[np.int64],
+) -> None:
+    around_eye, facing = _triple(facets, slot, 0), _triple(facets, slot, 3)
+    first, across, down = _triple(facets, slot, 6)
+    colour, us, vs = _triple(facets, slot, 9)
+    gloss, picture, planes = facets[slot, 12, 0], int(facets[slot, 12, 1]), int(facets[slot, 12, 2])
+    first = add(first, scaled(down, float(y)))
+    weights = _weights(first, across, x)
+    here = _lit(weights, around_eye, facing, colour, gloss, light, rays.eye)
+    while x < end:
+        # A flat, matt surface changes slowly, unless it is seen at a slant.
+        count = min(_SPAN_PX if gloss else 2 * _SPAN_PX, end - x)
+        reach = count if x + count < end else count - 1  # never past the triangle
+        after, there = weights, here
+        if reach > 0:
+            after = _weights(first, across, x + reach)
+            there = _lit(after, around_eye, facing, colour, gloss, light, rays.eye)
+        step = 1.0 / max(reach, 1)
+        plane, place = (0, 0, 0, 0), ((0, 0), (0, 0))
+        if planes:
+            below = subtract(_weights(add(first, down), across, x), weights)
+            beside = subtract(_weights(first, across, x + 1), weights)
+            level = _mip_level(us, vs, beside, below, levels, picture, planes > 1)
+            log_w, log_h = levels[picture, level, 1], levels[picture, level, 2]
+            plane = (planes, levels[picture, level, 0], log_w, log_h)
+            place = (
+                _texel_ramp(dot(us, weights), dot(us, after), log_w, step),
+                _texel_ramp(dot(vs, weights), dot(vs, after), log_h, step),
+            )
+        ramps = (
+            ramp(here[0], there[0], step),
+            ramp(here[1], there[1], step),
+            ramp(here[2], there[2], step),
+        )
+        spots = (here[3], there[3])
+        fill(pixels, start + x, count, ramps, texels, plane, place, shadows, spots, step)
+        x, weights, here = x + count, after, there
+
+
+@helper
+def _texel_ramp(first: float, last: float, log_size: int, step: float) -> Ramp:
+    """From texel centres, with 16 fractional bits."""
+    return int(first * (65536 << log_size)) - 32768, int(
+        (last - first) * (65536 << log_size) * step
+    )
 
 
 @helper
@@ -190,25 +227,25 @@ def _surface(
     paints: Floats,
     row: int,
     world: tuple[Vec3, Vec3, Vec3],
-) -> tuple[Vec3, int, Vec3, Vec3]:
-    """The colour per unit of texel, the texture if any, and u and v at the three corners."""
-    painted = materials[triangle, PAINTED] > 0
+) -> Surface:
+    """The colour; u and v at the three corners; the gloss, the texture and its count of planes."""
+    painted, gloss = materials[triangle, PAINTED] > 0, materials[triangle, GLOSS]
     if painted and paints[row, 3] >= 0:
         us = (uv[triangle, 0, 0], uv[triangle, 1, 0], uv[triangle, 2, 0])
         vs = (uv[triangle, 0, 1], uv[triangle, 1, 1], uv[triangle, 2, 1])
-        return (1.0, 1.0, 1.0), int(paints[row, 3]), us, vs
+        return (255.0, 255.0, 255.0), us, vs, (gloss, paints[row, 3], 3.0)
     colour = (materials[triangle, 0], materials[triangle, 1], materials[triangle, 2])
     if painted and paints[row, 0] >= 0:
         colour = (paints[row, 0], paints[row, 1], paints[row, 2])
-    tile, per_m = int(materials[triangle, TILE]), materials[triangle, TILES_PER_M]
+    tile, per_m = materials[triangle, TILE], materials[triangle, TILES_PER_M]
     if tile < 0:
-        return scaled(colour, 1 / 255), tile, colour, colour
+        return colour, colour, colour, (gloss, tile, 0.0)
     # Tiles are laid in the world: level along a face, and up it.
     n = cross(subtract(world[1], world[0]), subtract(world[2], world[0]))
     level, whole = math.sqrt(n[0] * n[0] + n[1] * n[1]), math.sqrt(dot(n, n))
     along = (n[1] / level, -n[0] / level, 0.0) if level > 0.01 * whole else (0.0, 1.0, 0.0)
     up = scaled(cross(n, along), per_m / whole)
-    return scaled(colour, 1 / TILE_GREY), tile, _dots(world, scaled(along, per_m)), _dots(world, up)
+    return colour, _dots(world, scaled(along, per_m)), _dots(world, up), (gloss, tile, 1.0)
 
 
 @helper
@@ -272,55 +309,3 @@ def _lit(
         added,
         add(_dots(light.shadow_axes, spot), light.shadow_origin),
     )
-
-
-@helper
-def _light_span(
-    pixels: NDArray[np.uint32],
-    y: int,
-    x: int,
-    count: int,
-    step: float,
-    here: Lit,
-    there: Lit,
-    shadows: Depths,
-) -> None:
-    """Replace the texels in a span by their lit colours."""
-    sky, sun, added, spot = here
-    d_sky, d_sun = scaled(subtract(there[0], sky), step), scaled(subtract(there[1], sun), step)
-    d_added, d_spot = (
-        scaled(subtract(there[2], added), step),
-        scaled(subtract(there[3], spot), step),
-    )
-    sunward = sun[1] + there[1][1] > 0
-    for k in range(count):
-        sunny = _sunny(shadows, spot) if sunward else 0.0
-        texel = np.int32(pixels[y, np.uint32(x + k)])
-        b, g, r = add(sky, scaled(sun, sunny))
-        pixels[y, np.uint32(x + k)] = (
-            min(int((texel & 255) * b + added[0]), 255)
-            | min(int((texel >> 8 & 255) * g + added[1]), 255) << 8
-            | min(int((texel >> 16 & 255) * r + added[2]), 255) << 16
-        )
-        sky, sun, added, spot = (
-            add(sky, d_sky),
-            add(sun, d_sun),
-            add(added, d_added),
-            add(spot, d_spot),
-        )
-
-
-@helper
-def _sunny(shadows: Depths, spot: Vec3) -> float:
-    """From 0 in shadow to 1 in the sun, which is also the answer off the map's edge."""
-    x, y, height_m = spot
-    if not (min(x, y) >= 0 and max(x, y) < shadows.shape[0] - 1):
-        return 1.0
-    x0, y0 = np.uint32(x), np.uint32(y)
-    x1, y1 = np.uint32(x0 + 1), np.uint32(y0 + 1)
-    a, b, c, d = shadows[y0, x0], shadows[y0, x1], shadows[y1, x0], shadows[y1, x1]
-    if max(a, b, c, d) < height_m:
-        return 1.0
-    right, low = x - x0, y - y0
-    upper = (a < height_m) * (1 - right) + (b < height_m) * right
-    return float(upper + ((c < height_m) * (1 - right) + (d < height_m) * right - upper) * low)

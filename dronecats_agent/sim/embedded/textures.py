@@ -12,7 +12,7 @@ from ...core.protocols import Image
 
 Field = Any  # a float array, through more arithmetic than numpy's stubs can follow
 
-TILE_GREY = 180  # a tile of this value leaves its material's colour as it is
+TILE_GREY = 128  # a tile of this value leaves its material's colour as it is
 _SIZE_PX = 512
 _SKY_SIZE_PX = (2048, 512)  # azimuth; sine of the elevation
 
@@ -54,8 +54,7 @@ def _courses(rows: int, columns: int, joint_px: int, offset: float) -> tuple[Fie
 
 
 def _grass() -> Field:
-    dry = _noise(1, 120, slope=1.3)[..., None] * np.array([0.0, 0.02, 0.07], np.float32)
-    return 1 + dry + (0.10 * _noise(2, 8) + 0.04 * _noise(3, 60))[..., None]
+    return 1 + 0.10 * _noise(2, 8) + 0.05 * _noise(1, 150, slope=1.3)
 
 
 def _paving() -> Field:
@@ -87,7 +86,7 @@ TILES: dict[str, tuple[float, Callable[[], Field]]] = {
 
 
 class Texture(NamedTuple):
-    texels: NDArray[np.uint32]  # BGRA, every mip level in turn, the largest first
+    texels: NDArray[np.uint32]  # each mip level in turn, and in it each plane: grey, or B, G, R
     levels: NDArray[np.int64]  # for each: offset, log2 of the width, log2 of the height
 
 
@@ -102,11 +101,14 @@ LEVELS = 12
 def texture(image: Image) -> Texture:
     """Mipmapped, and stretched to powers of two so that wrapping is a mask."""
     log_h, log_w = (min(LEVELS - 1, int(np.ceil(np.log2(side)))) for side in image.shape[:2])
-    level = cv2.cvtColor(image, cv2.COLOR_BGR2BGRA)
+    level: Field = image
     texels, levels, offset = [], [], 0
     for _ in range(LEVELS):
         level = cv2.resize(level, (1 << log_w, 1 << log_h), interpolation=cv2.INTER_AREA)
-        texels.append(level.view(np.uint32).ravel())
+        planes = np.moveaxis(np.atleast_3d(level), 2, 0).astype(np.uint32)
+        # A word is a texel and its neighbours to the right, below, and below right.
+        pairs = planes | np.roll(planes, -1, axis=2) << 8
+        texels.append((pairs | np.roll(pairs, -1, axis=1) << 16).ravel())
         levels.append((offset, log_w, log_h))
         offset += texels[-1].size
         log_w, log_h = max(log_w - 1, 0), max(log_h - 1, 0)
@@ -121,12 +123,12 @@ def atlas(textures: Sequence[Texture]) -> Atlas:
 
 @cache
 def tiles() -> list[Texture]:
-    fields = (np.atleast_3d(make()) * np.ones(3, np.float32) for _, make in TILES.values())
+    fields = (make() for _, make in TILES.values())
     return [texture(np.clip(field * TILE_GREY, 0, 255).astype(np.uint8)) for field in fields]
 
 
 @cache
-def sky(weather: Weather) -> Texture:
+def sky(weather: Weather) -> NDArray[np.uint32]:
     """A panorama with clouds and far hills, which show a pilot that it has turned."""
     width_px, height_px = _SKY_SIZE_PX
     rise = ((np.arange(height_px, dtype=np.float32) + 0.5) / height_px)[:, None]
@@ -150,4 +152,5 @@ def sky(weather: Weather) -> Texture:
         share = nearness * min(1.0, weather.haze_m / 600)
         colour = horizon + (np.array([80, 95, 50], np.float32) - horizon) * share
         image = blend(image, colour, np.asarray(hill, np.float32))
-    return texture(np.clip(image, 0, 255).astype(np.uint8))
+    fine = cv2.resize(np.clip(image, 0, 255).astype(np.uint8), None, fx=2, fy=2)
+    return np.asarray(cv2.cvtColor(fine, cv2.COLOR_BGR2BGRA).view(np.uint32)[..., 0])
