@@ -109,7 +109,7 @@ def _side_uv(corners: Floats, facing: Floats) -> Floats:
 def outline(half_x: float, half_y: float, roundness: float = 0.0, points: int = 20) -> Floats:
     """A rectangle at roundness 0 and an ellipse at 1."""
     if roundness == 0:
-        return np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * np.array([half_x, half_y])
+        return np.array([(x * half_x, y * half_y) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))])
     angle = (np.arange(points) + 0.5) * 2 * np.pi / points
     circle = np.stack([np.cos(angle), np.sin(angle)], -1)
     return np.asarray(np.sign(circle) * np.abs(circle) ** roundness * (half_x, half_y))
