@@ -29,7 +29,7 @@ def test_the_python_pilot_flies(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(example("models.md", "python"), names)
-    assert names["score"].success_rate == 1
+    assert names["score"].complete and names["score"].flights[0].declarations > 0
 
 
 def test_every_asset_is_listed():

@@ -63,7 +63,7 @@ def test_the_recorded_session_is_answered_and_refused_alike(airsim_port):
             assert result["has_collided"] == line["result"]["has_collided"]
         if method == "simGetObjectPose" and params == ["Target"]:
             assert result["position"] == approx(line["result"]["position"], nan_ok=True)
-        if method in ("simGetCameraInfo", "simGetVehiclePose") or note.startswith("before enable"):
+        if method in ("simGetVehiclePose", "simAddVehicle") or note.startswith("before enable"):
             time.sleep(0.1)
 
 
