@@ -12,8 +12,9 @@ from dronecats_agent.core.episode import Prop
 from dronecats_agent.core.geometry import Pose, back_project, camera_pose, subtract, to_world
 from dronecats_agent.sim.embedded import props
 from dronecats_agent.sim.embedded.dynamics import Goal
-from dronecats_agent.sim.embedded.world import World, actor_of, load_map
-from dronecats_agent.sim.surfaces import surface
+from dronecats_agent.sim.embedded.world import World, actor_of
+from dronecats_agent.sim.maps import load_map
+from dronecats_agent.sim.surfaces import Look, surface
 
 EYE = Pose((-0.5, 0.0, -5.1))  # puts the camera at (0, 0, -5)
 
@@ -103,7 +104,7 @@ def test_a_plate_reads_the_right_way_round_from_6_m(yaw_deg):
     seen = world.look("me").image[top:bottom, left:right, 1]
 
     def likeness(text):
-        drawn = surface(Prop(**plate, text=text))[..., 1]
+        drawn = surface(Look.of(Prop(**plate, text=text)))[..., 1]
         drawn = cv2.resize(drawn, seen.shape[::-1], interpolation=cv2.INTER_AREA)
         return np.corrcoef(drawn[2:-2].ravel(), seen[2:-2].ravel())[0, 1]
 

@@ -39,7 +39,7 @@ def verdict(*decisions, track=(20,), contacts=(), full=True, spec=None, **judgin
         )
         for n, x in enumerate(track)
     ]
-    return judge("id", Log(flown, ticks, list(decisions), full), **judging)
+    return judge("id", Log(flown, ticks, list(decisions), full, []), **judging)
 
 
 @pytest.mark.parametrize(("x", "status"), [(4.99, "success"), (5, "success"), (5.01, "failure")])

@@ -21,6 +21,9 @@ MAX_FILE_BYTES = 32 << 20
 
 
 class EpisodeFile(Record):
+    """Episodes for DroneCATS-Agent."""
+
+    schema_url: Annotated[str | None, Field(alias="$schema")] = None
     version: Literal[1]
     episodes: Annotated[tuple[Episode, ...], Field(min_length=1)]
 

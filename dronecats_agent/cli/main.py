@@ -5,9 +5,12 @@ import signal
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from . import episodes as episodes_cli
+from .options import Only, SimTimeout, Sources, Textures, TexturesAs, option, say
 
 if TYPE_CHECKING:
     from ..flight.score import Score
@@ -19,22 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-episodes_app = typer.Typer(help="Look at episodes.", no_args_is_help=True)
-app.add_typer(episodes_app, name="episodes")
-
-
-def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, **more)
-
-
-Sources = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[EPISODES]...", help="Files, folders or suite names. Default: quick."),
-]
-Only = Annotated[list[str] | None, _option("GLOB", "Only the ids that match; commas separate.")]
-Textures = Annotated[Path | None, _option("DIR", "Where to write textures for AirSim to open.")]
-TexturesAs = Annotated[str | None, _option("PATH", "That folder's path on AirSim's machine.")]
-SimTimeout = Annotated[float, _option("SECONDS", "Deadline for each call to AirSim.", min=0.1)]
+app.add_typer(episodes_cli.app, name="episodes")
 
 
 class Rule(StrEnum):
@@ -47,45 +35,50 @@ class Rule(StrEnum):
 @app.command()
 def fly(
     episodes: Sources = None,
-    model: Annotated[str | None, _option("NAME", "The model that flies.", "--model")] = None,
-    base_url: Annotated[str | None, _option("URL", "Its OpenAI-compatible server.")] = None,
-    api_key_env: Annotated[str | None, _option("VAR", "The variable that holds its key.")] = None,
-    endpoint: Annotated[str | None, _option("PROFILE", "A profile's name, or a TOML file.")] = None,
-    timeout: Annotated[float, _option("SECONDS", "Deadline for each call to the model.")] = 120,
-    prompts: Annotated[Path | None, _option("DIR", "Templates to use in place of ours.")] = None,
+    model: Annotated[str | None, option("NAME", "The model that flies.", "--model")] = None,
+    base_url: Annotated[str | None, option("URL", "Its OpenAI-compatible server.")] = None,
+    api_key_env: Annotated[str | None, option("VAR", "The variable that holds its key.")] = None,
+    endpoint: Annotated[str | None, option("PROFILE", "A profile's name, or a TOML file.")] = None,
+    timeout: Annotated[float, option("SECONDS", "Deadline for each call to the model.")] = 120,
+    prompts: Annotated[Path | None, option("DIR", "Templates to use in place of ours.")] = None,
     pilot: Annotated[
-        str | None, _option("NAME", "oracle, random, stop or module:attr. With no model: oracle.")
+        str | None,
+        option("NAME", "oracle, colour, random, stop or module:attr. With no model: oracle."),
     ] = None,
     sim: Annotated[
         list[str] | None,
-        _option("URL", "embedded (default) or airsim://HOST:PORT; repeat for a pool."),
+        option("URL", "embedded (default) or airsim://HOST:PORT; repeat for a pool."),
     ] = None,
     sim_timeout: SimTimeout = 20,
     textures: Textures = None,
     textures_as: TexturesAs = None,
-    crew: Annotated[str, _option("NAME", "Who flies a four-drone episode.")] = "fleet",
+    crew: Annotated[str, option("NAME", "For four drones: fleet or commander.")] = "fleet",
+    commander_model: Annotated[str | None, option("NAME", "Default: the same as --model.")] = None,
+    commander_base_url: Annotated[str | None, option("URL", "Default: the same server.")] = None,
+    commander_api_key_env: Annotated[str | None, option("VAR", "Its key's variable.")] = None,
+    commander_endpoint: Annotated[str | None, option("PROFILE", "Its profile.")] = None,
     clock: Annotated[
-        str | None, _option("MODE", "step (default on embedded) or realtime (default on AirSim).")
+        str | None, option("MODE", "step (default on embedded) or realtime (default on AirSim).")
     ] = None,
     latency: Annotated[
-        float | None, _option("SECONDS", "Realtime, with each call charged this long.")
+        float | None, option("SECONDS", "Realtime, with each call charged this long.")
     ] = None,
-    out: Annotated[Path | None, _option("DIR", "The run's folder; the same one resumes.")] = None,
-    label: Annotated[str | None, _option("TEXT", "A name for the run in tables.")] = None,
+    out: Annotated[Path | None, option("DIR", "The run's folder; the same one resumes.")] = None,
+    label: Annotated[str | None, option("TEXT", "A name for the run in tables.")] = None,
     only: Only = None,
-    repeats: Annotated[int, _option("N", "Flights of each episode.")] = 1,
-    seed: Annotated[int, _option("N", "For the random pilot.")] = 0,
+    repeats: Annotated[int, option("N", "Flights of each episode.")] = 1,
+    seed: Annotated[int, option("N", "For the random pilot.")] = 0,
     full: Annotated[
         bool, typer.Option("--full", help="Fly on to the cap after a success.")
     ] = False,
-    parallel: Annotated[int | None, _option("N", "Flights at once.")] = None,
+    parallel: Annotated[int | None, option("N", "Flights at once.")] = None,
 ) -> None:
     """Fly episodes, and print their score."""
     from ..flight import run
 
     score = run.fly(
         *(episodes or ()),
-        progress=_say,
+        progress=say,
         model=model,
         base_url=base_url,
         api_key_env=api_key_env,
@@ -98,6 +91,10 @@ def fly(
         textures=textures,
         textures_as=textures_as,
         crew=crew,
+        commander_model=commander_model,
+        commander_base_url=commander_base_url,
+        commander_api_key_env=commander_api_key_env,
+        commander_endpoint=commander_endpoint,
         clock=clock,
         latency_s=latency,
         out=out,
@@ -115,7 +112,7 @@ def fly(
 def verify(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print every metric as JSON.")] = False,
-    radius: Annotated[float | None, _option("M", "Judge with this radius instead.")] = None,
+    radius: Annotated[float | None, option("M", "Judge with this radius instead.")] = None,
     rule: Annotated[
         Rule, typer.Option(case_sensitive=False, help="Which declaration counts.")
     ] = Rule.any,
@@ -128,7 +125,7 @@ def verify(
 
 @app.command()
 def probe(
-    sim: Annotated[str, _option("URL", "airsim://HOST:PORT")],
+    sim: Annotated[str, option("URL", "airsim://HOST:PORT")],
     sim_timeout: SimTimeout = 20,
     textures: Textures = None,
     textures_as: TexturesAs = None,
@@ -142,44 +139,21 @@ def probe(
 
 @app.command()
 def serve(
-    port: Annotated[int, _option("N", "On 127.0.0.1; 0 picks one.", min=0, max=65535)] = 41451,
-    map_name: Annotated[str, _option("NAME", "The map.", "--map")] = "open",
-    drones: Annotated[int, _option("N", "Vehicles Drone1, Drone2...", min=1, max=16)] = 4,
+    port: Annotated[int, option("N", "On 127.0.0.1; 0 picks one.", min=0, max=65535)] = 41451,
+    map_name: Annotated[str, option("NAME", "The map.", "--map")] = "open",
+    drones: Annotated[int, option("N", "Vehicles Drone1, Drone2...", min=1, max=16)] = 4,
     ground_z: Annotated[
-        float, _option("M", "The ground's z, down from the origin.", min=-1e4, max=1e4)
-    ] = 0.0,
-    speed: Annotated[float, _option("X", "AirSim's ClockSpeed.", min=0.01, max=100)] = 1.0,
+        float | None, option("M", "Move the map's ground to this z.", min=-1e4, max=1e4)
+    ] = None,
+    speed: Annotated[float, option("X", "AirSim's ClockSpeed.", min=0.01, max=100)] = 1.0,
 ) -> None:
     """Offer the embedded world over AirSim's RPC."""
-    from ..sim.embedded.world import load_map
     from ..sim.server.engine import Engine
     from ..sim.server.server import HOST, Server
 
-    with Server(
-        Engine(load_map(map_name.strip().lower()), drones, ground_z, speed), port
-    ) as server:
+    with Server(Engine(map_name.strip().lower(), drones, ground_z, speed), port) as server:
         print(f"Serving airsim://{HOST}:{server.port} (Ctrl-C stops it)", flush=True)
         server.run()
-
-
-@episodes_app.command("list")
-def list_episodes(episodes: Sources = None, only: Only = None) -> None:
-    """Print each episode's id, task, map and instruction."""
-    from ..authoring.load import load_episodes
-    from ..report.terminal import printable
-
-    found = load_episodes(*(episodes or ()), only=only or ())
-    width = max(len(episode.id) for episode in found)
-    for e in found:
-        print(
-            printable(f"{e.id:<{width}}  {e.task:<16}  {e.map}  {' '.join(e.instruction.split())}")
-        )
-
-
-def _say(line: str) -> None:
-    from ..report.terminal import printable
-
-    sys.stderr.write(printable(line) + "\n")
 
 
 def _finish(score: "Score", as_json: bool = False) -> None:
@@ -199,9 +173,9 @@ def main() -> None:
     try:
         app(prog_name="dronecats")
     except Exception as error:
-        from ..core.errors import InputError
+        from ..core.errors import Fault, InputError
 
-        if not isinstance(error, InputError):
+        if not isinstance(error, InputError | Fault):
             raise
-        _say(f"error: {error}")
-        sys.exit(2)
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

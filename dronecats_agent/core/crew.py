@@ -4,14 +4,15 @@ import threading
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import cv2
 
 from .actions import Action, Convention, Unusable
 from .errors import Fault
 from .log import Sighting
-from .parser import parse
+from .orders import Briefing
+from .parser import parse, parse_orders, storable
 from .protocols import Image, Observation, Pilot, Reply
 
 JPEG_QUALITY = 85  # the authors' release
@@ -21,12 +22,13 @@ MAX_LOST_S = 2.0
 
 @dataclass(frozen=True)
 class Seat:
-    """A pilot and the drones that it sees. A crew is a list of seats."""
+    """A pilot and the drones that it sees."""
 
     pilot: Pilot
     drones: tuple[str, ...]
     convention: Convention = field(default_factory=Convention)
     sees_truth: bool = False
+    remote: bool = False  # it only waits on a server, so several such calls may overlap
 
     def encode(self, image: Image) -> bytes:
         size_px = self.convention.image_size_px
@@ -39,6 +41,19 @@ class Seat:
         if reply.unusable:
             return [Unusable(reason=reply.unusable)] * len(self.drones)
         return parse(reply.text, len(self.drones), self.convention)
+
+    def read_orders(self, reply: Reply) -> Briefing:
+        if reply.unusable:
+            return Briefing({}, unusable=reply.unusable)
+        return parse_orders(reply.text, self.drones)
+
+
+@dataclass(frozen=True)
+class Crew:
+    """Solo and fleet are one seat. Under a commander, each drone has a seat of its own."""
+
+    seats: tuple[Seat, ...]
+    commander: Seat | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +96,24 @@ class Call:
             return
         took_s = time.perf_counter() - began
         self.answer.set_result((reply, took_s if reply.latency_s is None else reply.latency_s))
+
+    @property
+    def reply(self) -> Reply:
+        return self.answer.result()[0]
+
+    def exchange(self) -> dict[str, Any]:
+        """The fields of an `Exchange` record."""
+        reply, latency_s = self.answer.result()
+        return {
+            "t": self.t_s,
+            "reply_t": self.due_s,
+            "prompt": reply.prompt,
+            "reasoning_on": self.observation.reasoning,
+            "reply": storable(reply.text),
+            "reasoning": reply.reasoning and storable(reply.reasoning),
+            "latency_s": latency_s,
+            "tokens": reply.tokens,
+        }
 
     def settle(self, clock: Clock, now_s: float) -> None:
         """Wait for the answer, and work out when it takes effect."""

@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     Strict,
     StringConstraints,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -53,8 +54,9 @@ def _three(scale: Any) -> Any:
 Number = Annotated[float, Strict(), AllowInfNan(False), Field(ge=-1e4, le=1e4)]
 Positive = Annotated[Number, Field(gt=0)]
 Position = tuple[Number, Number, Number]
-Scale = Annotated[tuple[Positive, Positive, Positive], BeforeValidator(_three)]
-Colour = Annotated[Word, AfterValidator(_known_colour)]
+_Sizes = tuple[Positive, Positive, Positive]
+Scale = Annotated[_Sizes, BeforeValidator(_three, json_schema_input_type=Positive | _Sizes)]
+Colour = Annotated[Word, AfterValidator(_known_colour), WithJsonSchema({"enum": list(PALETTE)})]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Task = Literal["approaching", "tracking", "searching", "search-and-track", "commanding"]
 
@@ -207,9 +209,23 @@ class Episode(Record):
         return math.dist(position, self.goal(position, target))
 
 
+class Fixture(Prop):
+    """A prop of a map. An episode can name it as its target's `actor`."""
+
+    name: Name
+
+
+Area = tuple[Number, Number, Number, Number]  # least x, least y, greatest x, greatest y
+
+
 class Map(Record):
-    """A place in the embedded simulator. Its ground is level, at z = 0."""
+    """A place in the embedded simulator. Its ground is level."""
 
     version: Literal[1]
     ground: Word
-    props: tuple[Prop, ...] = ()
+    ground_z: Number = 0.0
+    unreal: Name | None = None  # a stock AirSim map that has the same clear ground in `area`
+    area: Area = (-60.0, -60.0, 60.0, 60.0)  # where new episodes are laid out
+    lots: tuple[Area, ...] = ()  # where cars may be parked
+    lanes: tuple[tuple[Position, Position], ...] = ()  # clear straight ways for traffic
+    props: tuple[Fixture, ...] = ()

@@ -85,17 +85,30 @@ class Tokens(Record):
     completion: int
 
 
-class Decision(Record):
-    type: Literal["decision"] = "decision"
+class Exchange(Record):
+    """One call to a pilot or a commander."""
+
+    type: str
     t: float  # of the capture
-    reply_t: Rounded  # when the setpoints began
+    reply_t: Rounded  # when the answer took effect
     prompt: Prompt | None = None
     reasoning_on: bool = False
     reply: str
     reasoning: str | None = None
     latency_s: Rounded
     tokens: Tokens | None = None
+
+
+class Decision(Exchange):
+    type: Literal["decision"] = "decision"
     drones: Annotated[dict[str, Move], Field(min_length=1)]
+
+
+class Orders(Exchange):
+    type: Literal["orders"] = "orders"
+    frames: dict[str, str]
+    orders: dict[str, str]  # those that took effect, by drone
+    unusable: str | None = None
 
 
 class End(Record):
@@ -104,7 +117,7 @@ class End(Record):
     error: str | None = None
 
 
-LogRecord = Annotated[Header | Tick | Decision | End, Field(discriminator="type")]
+LogRecord = Annotated[Header | Tick | Decision | Orders | End, Field(discriminator="type")]
 
 
 class Log(NamedTuple):
@@ -114,3 +127,4 @@ class Log(NamedTuple):
     ticks: list[Tick]
     decisions: list[Decision]
     full: bool  # flown to the cap
+    orders: list[Orders]

@@ -1,17 +1,18 @@
 """The control loop: tick at 2 Hz, ask each seat that is free, fly each answer when it is due."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from . import controller
-from .actions import Think
-from .crew import Call, Clock, Seat
+from .actions import Finished, Think
+from .crew import Call, Clock, Crew, Seat
 from .episode import Episode
 from .history import History
-from .log import TICK_S, Decision, Move
-from .protocols import Observation, Recorder, Simulator, View
+from .log import TICK_S, Decision, Move, Orders
+from .orders import COMMANDER_PERIOD_S, Standing
+from .protocols import Capture, Observation, Recorder, Simulator, View
 
 POLL_S = 0.02  # how often a live world looks for an answer
 _SLACK_S = 1e-9  # sums of durations must not miss their tick by a rounding error
@@ -20,7 +21,7 @@ _SLACK_S = 1e-9  # sums of durations must not miss their tick by a rounding erro
 def fly(
     episode: Episode,
     simulator: Simulator,
-    crew: Sequence[Seat],
+    crew: Crew,
     clock: Clock,
     recorder: Recorder,
     stop: Callable[[Decision], bool],
@@ -30,7 +31,7 @@ def fly(
     last_tick = round(episode.limits.time_cap_s / TICK_S)
     for tick in range(last_tick + 1):
         while turn := flight.run_until(tick * TICK_S):
-            if stop(flight.act(turn)):
+            if (decision := flight.hear(turn)) and stop(decision):
                 return "stopped"
         flight.log_tick()
         if tick < last_tick:
@@ -39,7 +40,7 @@ def fly(
     return "cap"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Turn:
     """Where a seat is in its round of capture, call and action."""
 
@@ -48,20 +49,22 @@ class _Turn:
     free_s: float = 0.0
     reasoning: bool = False
 
+    def is_free(self, now_s: float) -> bool:
+        return self.call is None and self.free_s <= now_s + _SLACK_S
+
 
 class _Flight:
     def __init__(
-        self,
-        episode: Episode,
-        simulator: Simulator,
-        crew: Sequence[Seat],
-        clock: Clock,
-        recorder: Recorder,
+        self, episode: Episode, simulator: Simulator, crew: Crew, clock: Clock, recorder: Recorder
     ) -> None:
         self.episode, self.simulator = episode, simulator
         self.clock, self.recorder = clock, recorder
-        self.turns = [_Turn(seat) for seat in crew]
+        self.pilots = [_Turn(seat) for seat in crew.seats]
+        self.commander = crew.commander and _Turn(crew.commander)
+        self.turns = [self.commander, *self.pilots] if self.commander else self.pilots
+        self.standing = Standing(episode.instruction, tuple(episode.drones))
         self.histories = {drone: History() for drone in episode.drones}
+        self.captures: dict[str, Capture] = {}  # of this tick
         self.now_s = 0.0
         # Otherwise the world waits for the answer and then plays the time that it is charged.
         self.overlap = simulator.live and clock.measures
@@ -74,25 +77,37 @@ class _Flight:
                 self.histories[drone].touch()
 
     def ask_free_seats(self) -> None:
-        for turn in self.turns:
-            if turn.call is None and turn.free_s <= self.now_s + _SLACK_S:
-                turn.call = call = self._observe(turn)
-                if self.overlap:
-                    threading.Thread(target=call.ask, args=(turn.seat.pilot,), daemon=True).start()
-                else:
-                    call.ask(turn.seat.pilot)
+        self.captures = {}
+        if self.commander and self.commander.is_free(self.now_s):
+            self.commander.free_s = self.now_s + COMMANDER_PERIOD_S
+            self._ask(self.commander, self.episode.instruction)
+            if self.run_until(self.now_s):  # it took no time, so this tick's steps follow it
+                self.hear(self.commander)
+        for turn in (turn for turn in self.pilots if turn.is_free(self.now_s)):
+            if not self.commander:
+                self._ask(turn, self.episode.instruction)
+            elif order := self.standing.take_step(turn.seat.drones[0]):
+                self._ask(turn, order)
 
-    def _observe(self, turn: _Turn) -> Call:
-        seat, views, shots = turn.seat, {}, []
-        captures = self.simulator.capture(seat.drones)
-        for drone, (image, sighting) in zip(seat.drones, captures, strict=True):
+    def _ask(self, turn: _Turn, instruction: str) -> None:
+        seat, commands, views, shots = turn.seat, turn is self.commander, {}, []
+        if unseen := [drone for drone in seat.drones if drone not in self.captures]:
+            self.captures |= zip(unseen, self.simulator.capture(unseen), strict=True)
+        for drone in seat.drones:
+            image, sighting = self.captures[drone]
             jpeg = seat.encode(image)
-            path = f"frames/{round(self.now_s / TICK_S):04d}-{drone}.jpg"
+            path = f"frames/{round(self.now_s / TICK_S):04d}-{drone}{'-commander' * commands}.jpg"
             self.recorder.attach(path, jpeg)
             truth = sighting if seat.sees_truth else None
-            views[drone] = View(jpeg, self.histories[drone].at(self.now_s), truth)
+            order = self.standing.orders.get(drone) if commands else None
+            views[drone] = View(jpeg, self.histories[drone].at(self.now_s), truth, order)
             shots.append((path, sighting))
-        return Call(self.now_s, Observation(self.episode.instruction, views, turn.reasoning), shots)
+        notes = self.standing.notes if commands else None
+        turn.call = Call(self.now_s, Observation(instruction, views, turn.reasoning, notes), shots)
+        if self.overlap or seat.remote:
+            threading.Thread(target=turn.call.ask, args=(seat.pilot,), daemon=True).start()
+        else:
+            turn.call.ask(seat.pilot)
 
     def run_until(self, t_s: float) -> _Turn | None:
         """Let the world run to this time, or only to the first answer due by then."""
@@ -101,10 +116,8 @@ class _Flight:
             for turn in reversed(self.turns):  # so that a tie goes to the first seat
                 if (call := turn.call) is None:
                     continue
-                if call.due_s is None and (call.answer.done() or call.stalled.is_set()):
-                    if not call.answer.done():
-                        self.simulator.pause()
-                    call.settle(self.clock, self.now_s)
+                if call.due_s is None:
+                    self._look_for_answer(call)
                 if call.due_s is None:
                     if self.now_s + POLL_S < until_s:
                         until_s, first = self.now_s + POLL_S, None
@@ -116,48 +129,54 @@ class _Flight:
             if first or self.now_s >= t_s:
                 return first
 
+    def _look_for_answer(self, call: Call) -> None:
+        if not call.answer.done():
+            if self.overlap and not call.stalled.is_set():
+                return
+            self.simulator.pause()
+        call.settle(self.clock, self.now_s)
+
     def hear_last_answers(self) -> None:
         """A frame captured within the cap counts, however late its answer comes."""
         self.simulator.pause()
         for turn in self.turns:
             if turn.call:
                 turn.call.settle(self.clock, self.now_s)
-                self.act(turn, flown=False)
+                self.hear(turn, flown=False)
 
-    def act(self, turn: _Turn, flown: bool = True) -> Decision:
-        call, seat = turn.call, turn.seat
-        assert call is not None and call.due_s is not None
-        reply, latency_s = call.answer.result()
-        actions, moves = seat.read(reply), {}
+    def hear(self, turn: _Turn, flown: bool = True) -> Decision | None:
+        call, turn.call = turn.call, None
+        assert call is not None
+        if turn is self.commander:
+            self.recorder.write(self._orders(turn.seat, call))
+            return None
+        decision = self._decision(turn, call, flown)
+        self.recorder.write(decision)
+        return decision
+
+    def _orders(self, seat: Seat, call: Call) -> Orders:
+        briefing = seat.read_orders(call.reply)
+        return Orders(
+            **call.exchange(),
+            frames={drone: shot[0] for drone, shot in zip(seat.drones, call.shots, strict=True)},
+            orders=self.standing.receive(briefing),
+            unusable=briefing.unusable,
+        )
+
+    def _decision(self, turn: _Turn, call: Call, flown: bool) -> Decision:
+        seat, limits, moves = turn.seat, self.episode.limits, {}
+        actions = seat.read(call.reply)
         for drone, action, (frame, seen) in zip(seat.drones, actions, call.shots, strict=True):
             setpoints: tuple[controller.Setpoint, ...] = ()
             if flown:
-                ground_z = self.episode.drones[drone].position[2]
-                current = self.simulator.pose(drone)
-                setpoints = controller.plan(
-                    action, seen.pose, current, self.episode.limits, ground_z
-                )
+                current, ground = self.simulator.pose(drone), self.episode.drones[drone].position
+                setpoints = controller.plan(action, seen.pose, current, limits, ground[2])
                 self.simulator.command(drone, setpoints)
                 self.histories[drone].begin(action, setpoints, self.now_s)
             moves[drone] = Move(frame=frame, capture=seen, action=action, setpoints=setpoints)
         busy_s = controller.duration_s if self.clock.mode == "step" else controller.turning_s
         turn.free_s = self.now_s + max(busy_s(move.setpoints) for move in moves.values())
-        turn.call, turn.reasoning = None, any(isinstance(action, Think) for action in actions)
-        decision = Decision(
-            t=call.t_s,
-            reply_t=call.due_s,
-            prompt=reply.prompt,
-            reasoning_on=call.observation.reasoning,
-            reply=_storable(reply.text),
-            reasoning=reply.reasoning and _storable(reply.reasoning),
-            latency_s=latency_s,
-            tokens=reply.tokens,
-            drones=moves,
-        )
-        self.recorder.write(decision)
-        return decision
-
-
-def _storable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="replace").decode()
+        turn.reasoning = any(isinstance(action, Think) for action in actions)
+        if self.commander and any(isinstance(action, Finished) for action in actions):
+            self.commander.free_s = self.now_s
+        return Decision(**call.exchange(), drones=moves)

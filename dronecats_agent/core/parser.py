@@ -3,13 +3,15 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .actions import MAX_ROTATE_DEG, Action, Convention, Finished, Go, Rotate, Think, Unusable
 from .geometry import POINT_SCALE
+from .orders import Briefing
 
 MAX_REPLY_CHARS = 500_000
+MAX_ORDER_CHARS = 4000
 
 _THINK_END = re.compile(r"</(?:think|thinking|thought|reasoning)>|\[/think\]", re.IGNORECASE)
 _THINK_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[think\]", re.IGNORECASE)
@@ -40,6 +42,28 @@ def parse(text: str, drones: int, convention: Convention) -> list[Action]:
     else:
         entries = [[o[str(n)] for o in objects if str(n) in o] for n in range(1, drones + 1)]
     return [_only_action(found, convention) for found in entries]
+
+
+def parse_orders(text: str, drones: Sequence[str]) -> Briefing:
+    """A commander's reply. Never raises."""
+    try:
+        objects = [o for o in _objects(text) if any(key.isdecimal() for key in o)]
+    except _Unclear as unclear:
+        return Briefing({}, unusable=str(unclear))
+    if not objects or any(o != objects[0] or "0" in o for o in objects):
+        return Briefing({}, unusable="no single set of orders for drone_1 onwards was found")
+
+    def words(key: str) -> str | None:
+        value = objects[0].get(key)
+        return storable(value.strip()[:MAX_ORDER_CHARS]) if isinstance(value, str) else None
+
+    orders = {drone: said for n, drone in enumerate(drones, 1) if (said := words(str(n)))}
+    return Briefing(orders, words("notes"), None if orders else "no order was in words")
+
+
+def storable(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
 
 
 def _objects(text: str) -> Iterator[Fields]:

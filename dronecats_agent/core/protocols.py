@@ -11,7 +11,8 @@ from .controller import Setpoint
 from .episode import Episode
 from .geometry import Pose
 from .history import Past
-from .log import Decision, Prompt, Sighting, Tick, Tokens
+from .log import Decision, Orders, Prompt, Sighting, Tick, Tokens
+from .orders import Order
 
 Image = NDArray[np.uint8]  # rows, columns, BGR
 
@@ -60,6 +61,7 @@ class View:
     jpeg: bytes
     history: tuple[Past, ...]  # oldest first
     truth: Sighting | None = None  # for the oracle alone
+    order: Order | None = None  # for a commander: what this drone was last told
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Observation:
     instruction: str
     views: Mapping[str, View]  # by drone, in the order of drone_1, drone_2...
     reasoning: bool = False  # the last reply said THINK
+    notes: str | None = None  # for a commander: what it last wrote to itself
     # Call before waiting out a transport fault, so that a live world stops for the wait.
     stalled: Callable[[], None] = lambda: None
 
@@ -87,7 +90,7 @@ class Pilot(Protocol):
 
 
 class Recorder(Protocol):
-    def write(self, record: Tick | Decision) -> None: ...
+    def write(self, record: Tick | Decision | Orders) -> None: ...
 
     def attach(self, path: str, data: bytes) -> None:
         """Store a file beside the log."""

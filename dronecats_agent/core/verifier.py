@@ -86,7 +86,7 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
     decisive = _decisive(acts, radius_m)
     first = min(declared, key=lambda act: (act.t, act.distance_m), default=None)
     first_start_m = distances_m[first.drone][0] if first else 0.0
-    tokens = [decision.tokens for decision in log.decisions if decision.tokens]
+    tokens = [call.tokens for call in (*log.decisions, *log.orders) if call.tokens]
     return Verdict(
         id=flight_id,
         task=episode.task,
@@ -108,7 +108,8 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
             for touching, _ in groupby(w.contact is not None for w in track)
         ),
         steps=len(log.decisions),
-        unusable_replies=sum(isinstance(act.move.action, Unusable) for act in acts),
+        unusable_replies=sum(isinstance(act.move.action, Unusable) for act in acts)
+        + sum(orders.unusable is not None for orders in log.orders),
         copied_point_share=_copied_share(log.decisions),
         duration_s=ticks[-1].t,
         mean_latency_s=fmean(d.latency_s for d in log.decisions) if log.decisions else None,

@@ -44,8 +44,11 @@ class _Unreachable(_Silent):
 class Endpoint:
     """One model on one server. Any number of threads may ask at once."""
 
-    def __init__(self, model: str, address: Address, profile: Profile, deadline_s: float) -> None:
+    def __init__(
+        self, model: str, address: Address, profile_name: str, profile: Profile, deadline_s: float
+    ) -> None:
         self.model, self.profile = model, profile
+        self.description = {"model": model, "base_url": address.url, "endpoint": profile_name}
         self.notes: list[str] = []  # how the server made us depart from the profile
         self._address, self._deadline_s = address, deadline_s
         self._answered = self._closed = False

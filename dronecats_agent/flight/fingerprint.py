@@ -5,17 +5,17 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..core import actions, controller, crew, geometry, history, log
+from ..core import actions, controller, crew, geometry, history, log, orders
 from ..core.episode import UNREAL, Episode
 from ..sim.embedded import contact, dynamics
-from ..sim.embedded.world import load_map
+from ..sim.maps import load_map
 
 # Raise this with any change to the loop, the parser, the props or the renderer that can move a
 # score. Changes to the constants of the modules below are noticed by themselves.
 PROTOCOL = 1
-_CONSTANTS_OF = (actions, controller, crew, geometry, history, log, contact, dynamics)
+_CONSTANTS_OF = (actions, controller, crew, geometry, history, log, orders, contact, dynamics)
 # A server may move to another port, and a profile's file may be renamed.
-_HARMLESS = ("base_url", "endpoint")
+_HARMLESS = ("base_url", "endpoint", "commander_base_url", "commander_endpoint")
 
 
 def fingerprint(

@@ -1,7 +1,7 @@
 """How a run is to be flown: the options of `dronecats fly`, checked before anything starts."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -9,6 +9,13 @@ from ..core.record import AnyCase, Record
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
+
+class Server(NamedTuple):
+    model: str
+    base_url: str | None = None
+    api_key_env: str | None = None
+    endpoint: str | None = None
 
 
 class Options(Record):
@@ -23,7 +30,11 @@ class Options(Record):
     sim_timeout_s: Seconds = 20.0
     textures: Path | None = None
     textures_as: Text | None = None
-    crew: Annotated[Literal["fleet"], AnyCase] = "fleet"
+    crew: Annotated[Literal["fleet", "commander"], AnyCase] = "fleet"
+    commander_model: Text | None = None
+    commander_base_url: Text | None = None
+    commander_api_key_env: Text | None = None
+    commander_endpoint: Text | None = None
     clock: Annotated[Literal["step", "realtime"] | None, AnyCase] = None
     latency_s: Annotated[float, Field(ge=0, le=86_400)] | None = None
     out: Path | None = None
@@ -33,6 +44,29 @@ class Options(Record):
     seed: int = 0
     full: bool = False
     parallel: Annotated[int, Field(ge=1, le=256)] | None = None
+
+    @property
+    def calls_a_model(self) -> bool:
+        return bool(self.model or self.commander_model)
+
+    @property
+    def pilot_server(self) -> Server | None:
+        return (
+            Server(self.model, self.base_url, self.api_key_env, self.endpoint)
+            if self.model
+            else None
+        )
+
+    @property
+    def commander_server(self) -> Server | None:
+        """The pilots' server and key serve the commander too, unless it is given another."""
+        if self.crew != "commander" or not self.commander_model:
+            return self.pilot_server if self.crew == "commander" else None
+        own = (self.commander_base_url, self.commander_api_key_env, self.commander_endpoint)
+        if self.commander_base_url or (self.commander_endpoint and not self.base_url):
+            return Server(self.commander_model, *own)
+        key_env, endpoint = own[1] or self.api_key_env, own[2] or self.endpoint
+        return Server(self.commander_model, self.base_url, key_env, endpoint)
 
     @model_validator(mode="before")
     @classmethod
@@ -44,9 +78,16 @@ class Options(Record):
         if self.model and self.pilot is not None:
             raise ValueError("give --model or --pilot, not both")
         # Otherwise a forgotten --model would fly the oracle, and pass for a perfect model.
-        for name in ("base_url", "api_key_env", "endpoint", "prompts"):
+        for name in ("base_url", "api_key_env", "endpoint"):
+            flag = name.replace("_", "-")
             if getattr(self, name) and not self.model:
-                raise ValueError(f"--{name.replace('_', '-')} needs --model")
+                raise ValueError(f"--{flag} needs --model")
+            if getattr(self, f"commander_{name}") and not self.commander_model:
+                raise ValueError(f"--commander-{flag} needs --commander-model")
+        if self.prompts and not self.calls_a_model:
+            raise ValueError("--prompts needs --model")
+        if self.commander_model and self.crew != "commander":
+            raise ValueError("--commander-model needs --crew commander")
         if self.latency_s is not None and self.clock == "step":
             raise ValueError("--latency needs --clock realtime: under step, thinking takes no time")
         return self

@@ -1,91 +1,98 @@
 """Who flies a run, and what the run must say about them."""
 
-import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..core.actions import Convention
-from ..core.crew import Seat
+from ..core.crew import Crew, Seat
 from ..core.episode import Episode
 from ..core.errors import InputError
 from ..core.protocols import Pilot
 from ..pilots import baselines, custom
+from ..pilots.colour import Colour
 from ..pilots.oracle import Oracle
-from .options import Options
+from .options import Options, Server
 
-MakePilot = Callable[[Episode, str], Pilot]  # from the episode and the flight's own seed
+if TYPE_CHECKING:
+    from ..endpoint.client import Endpoint
+
+MakePilot = Callable[[Episode, str], Pilot]  # from the episode and a seed of its own
+MakeSeat = Callable[[Episode, str, tuple[str, ...]], Seat]
 
 BASELINES: dict[str, tuple[MakePilot, str]] = {
     "oracle": (lambda episode, _: Oracle(episode), "is told where the target is"),
+    "colour": (lambda *_: Colour(), "chases the first colour that the instruction names"),
     "random": (lambda _, seed: baselines.Random(seed), "acts at random"),
     "stop": (lambda *_: baselines.Stop(), "declares arrival at once"),
 }
 
 
-@dataclass(frozen=True)
 class Piloting:
-    make: MakePilot
-    settings: dict[str, Any]
-    fingerprint: dict[str, Any] = field(default_factory=dict)  # beyond the settings
-    notes: list[str] = field(default_factory=list)  # may grow during the run
-    convention: Convention = field(default_factory=Convention)
-    close: Callable[[], None] = lambda: None
+    def __init__(self, options: Options) -> None:
+        self.settings: dict[str, Any] = {}
+        self.fingerprint: dict[str, Any] = {}  # beyond the settings
+        self.endpoints: list[Endpoint] = []
+        self._options = options
+        self._notes: list[str] = []
+        server, commander = options.pilot_server, options.commander_server
+        self._seat = (
+            self._model(server, commands=False) if server else self._scripted(options.pilot)
+        )
+        self._commander = self._model(commander, commands=True) if commander else _relay
 
-    def crew(self, episode: Episode, seed: str) -> list[Seat]:
-        """Solo and fleet alike are one seat with all of the drones."""
-        pilot = self.make(episode, seed)
-        return [Seat(pilot, tuple(episode.drones), self.convention, type(pilot) is Oracle)]
+    def crew(self, episode: Episode, seed: str) -> Crew:
+        drones = tuple(episode.drones)
+        if self._options.crew == "fleet" or len(drones) == 1:
+            return Crew((self._seat(episode, seed, drones),))
+        seats = tuple(self._seat(episode, f"{seed}/{drone}", (drone,)) for drone in drones)
+        return Crew(seats, self._commander(episode, seed, drones))
 
+    def notes(self) -> list[str]:
+        """They may grow during the run."""
+        return [*self._notes, *(note for each in self.endpoints for note in each.notes)]
 
-def choose_piloting(options: Options) -> Piloting:
-    if options.model:
-        return _model(options.model, options)
-    pilot = "oracle" if options.pilot is None else options.pilot
-    if not isinstance(pilot, str):
+    def close(self) -> None:
+        for endpoint in self.endpoints:
+            endpoint.close()
+
+    def _scripted(self, pilot: Any) -> MakeSeat:
+        pilot = "oracle" if pilot is None else pilot
+        if isinstance(pilot, str) and ":" not in pilot:
+            name = pilot.strip().lower().replace("color", "colour")
+            if name not in BASELINES:
+                raise InputError(
+                    f"--pilot takes {', '.join(BASELINES)} or module:attr, not {pilot!r}"
+                )
+            make, what = BASELINES[name]
+            self.settings["pilot"] = name
+            self._notes.append(f"No model flew this: the {name} baseline {what}.")
+            return lambda e, seed, drones: Seat(make(e, seed), drones, sees_truth=name == "oracle")
         named = pilot if hasattr(pilot, "__qualname__") else type(pilot)
-        return _custom(f"{named.__module__}:{named.__qualname__}", pilot)
-    if ":" in pilot:
-        return _custom(pilot, custom.load(pilot))
-    if (name := pilot.strip().lower()) not in BASELINES:
-        raise InputError(f"--pilot takes {', '.join(BASELINES)} or module:attr, not {pilot!r}")
-    make, what = BASELINES[name]
-    note = f"No model flew this: the {name} baseline {what}."
-    return Piloting(make, {"pilot": name}, notes=[note])
+        name = pilot if isinstance(pilot, str) else f"{named.__module__}:{named.__qualname__}"
+        self.settings["pilot"] = name
+        own = custom.factory(custom.load(pilot) if isinstance(pilot, str) else pilot)
+        return lambda _, __, drones: Seat(own(), drones)
+
+    def _model(self, server: Server, commands: bool) -> MakeSeat:
+        # Importing the SDK takes most of a second, which a baseline's run need not pay.
+        from ..endpoint.connect import connect
+        from ..pilots.model import ModelPilot
+        from ..pilots.prompts import Prompts
+
+        prompts = Prompts(self._options.prompts)
+        endpoint = connect(*server, self._options.timeout_s)
+        self.endpoints.append(endpoint)
+        profile, role = endpoint.profile, "commander_" if commands else ""
+        if not commands:
+            self.settings |= {
+                "pilot": "model",
+                "think": "native" if profile.reasoning_on else "written",
+            }
+        self.settings |= {role + key: value for key, value in endpoint.description.items()}
+        self.fingerprint["prompts"] = prompts.sources
+        self.fingerprint[role + "profile"] = profile.model_dump(exclude={"base_url"})
+        pilot = ModelPilot(endpoint, prompts, commands)
+        return lambda _, __, drones: Seat(pilot, drones, profile.convention, remote=True)
 
 
-def _custom(name: str, thing: Any) -> Piloting:
-    make = custom.factory(thing)
-    return Piloting(lambda *_: make(), {"pilot": name})
-
-
-def _model(model: str, options: Options) -> Piloting:
-    # Importing the SDK takes most of a second, which a baseline's run need not pay.
-    from ..endpoint.address import OPENAI_URL, resolve
-    from ..endpoint.client import Endpoint
-    from ..endpoint.profile import choose_profile
-    from ..pilots.model import ModelPilot
-    from ..pilots.prompts import Prompts
-
-    ambient_url = os.environ.get("OPENAI_BASE_URL", "").strip()
-    name, profile = choose_profile(options.endpoint, options.base_url or ambient_url or OPENAI_URL)
-    own_url = None if profile.base_url == OPENAI_URL else profile.base_url
-    url = options.base_url or own_url or ambient_url or OPENAI_URL
-    address = resolve(url, options.api_key_env, profile.base_url, profile.api_key_env)
-    prompts = Prompts(options.prompts)
-    endpoint = Endpoint(model, address, profile, options.timeout_s)
-    settings = {
-        "pilot": "model",
-        "model": model,
-        "base_url": address.url,
-        "endpoint": name,
-        "think": "native" if profile.reasoning_on else "written",
-    }
-    return Piloting(
-        lambda *_: ModelPilot(endpoint, prompts),
-        settings,
-        {"prompts": prompts.sources, "profile": profile.model_dump(exclude={"base_url"})},
-        endpoint.notes,
-        profile.convention,
-        endpoint.close,
-    )
+def _relay(episode: Episode, seed: str, drones: tuple[str, ...]) -> Seat:
+    return Seat(baselines.Relay(), drones)

@@ -20,7 +20,7 @@ from . import simulators
 from .fingerprint import fingerprint
 from .job import Flight
 from .options import Options
-from .piloting import Piloting, choose_piloting
+from .piloting import Piloting
 from .score import KIND, Score, verdict_of, verify
 
 _EMBEDDED_NOTE = "Embedded simulator: not comparable with the paper's scores, which are Unreal's."
@@ -40,7 +40,7 @@ def fly(
     except ValidationError as error:
         raise InputError(explain(error)) from None
     chosen = load_episodes(*episodes, only=checked.only)
-    with contextlib.closing(choose_piloting(checked)) as piloting:
+    with contextlib.closing(Piloting(checked)) as piloting:
         return _run(chosen, checked, piloting, progress)
 
 
@@ -75,7 +75,7 @@ def _run(
         label=options.label,
         settings=settings,
         fingerprint=fingerprint(settings, piloting.fingerprint, episodes),
-        notes=(*piloting.notes, *[_EMBEDDED_NOTE] * embedded, *[_STAND_IN_NOTE] * stand_ins),
+        notes=(*piloting.notes(), *[_EMBEDDED_NOTE] * embedded, *[_STAND_IN_NOTE] * stand_ins),
         flights=tuple(Planned(id=flight.id, task=flight.episode.task) for flight in flights),
     )
     with folder.claim(plan):
@@ -98,7 +98,7 @@ def _run(
             raise
         finally:
             with contextlib.suppress(OSError):
-                folder.add_notes(piloting.notes)
+                folder.add_notes(piloting.notes())
         if schedule.stopped_by:
             progress(f"The run stopped: {schedule.stopped_by}")
     return verify(folder.path)

@@ -8,13 +8,13 @@ from pathlib import Path
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from ..core.errors import InputError, explain
-from ..core.log import TICK_S, Decision, End, Header, Log, LogRecord, Tick
+from ..core.log import TICK_S, Decision, End, Header, Log, LogRecord, Orders, Tick
 from ..core.record import Record
 from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
 from ..runs.folder import Planned, RunFolder
 
 KIND = "fly"
-_RECORD: TypeAdapter[Header | Tick | Decision | End] = TypeAdapter(LogRecord)
+_RECORD: TypeAdapter[Header | Tick | Decision | Orders | End] = TypeAdapter(LogRecord)
 
 
 class Score(Record):
@@ -90,7 +90,7 @@ def read_log(path: Path, flight_id: str) -> Log:
         raise BrokenLog(end.error or "the flight ended in an error")
     if not isinstance(header, Header) or header.id != flight_id:
         raise BrokenLog(f"{path} does not begin with the header of {flight_id}")
-    log = Log(header.episode, [], [], full=end.reason == "cap")
+    log = Log(header.episode, [], [], full=end.reason == "cap", orders=[])
     _fill(log, records[1:-1], path)
     return log
 
@@ -100,6 +100,8 @@ def _fill(log: Log, records: Sequence[tuple[int, Record]], path: Path) -> None:
     for number, record in records:
         if isinstance(record, Decision) and record.drones.keys() <= drones:
             log.decisions.append(record)
+        elif isinstance(record, Orders):
+            log.orders.append(record)
         elif not isinstance(record, Tick) or record.drones.keys() != drones:
             raise BrokenLog(f"{path}, line {number}: this record does not belong here")
         elif record.t != len(log.ticks) * TICK_S:

@@ -34,6 +34,14 @@ def airsim(
     return AirSimSimulator(address, Textures(textures, textures_as), deadline_s)
 
 
+def simulator_at(
+    url: str, textures: Path | None, textures_as: str | None, deadline_s: float
+) -> Simulator:
+    if url.strip().lower() == "embedded":
+        return EmbeddedSimulator()
+    return airsim(url, textures, textures_as, deadline_s)
+
+
 def is_embedded(options: Options) -> bool:
     kinds = {sim.lower() == "embedded" for sim in options.sim}
     if len(kinds) > 1:
@@ -43,10 +51,12 @@ def is_embedded(options: Options) -> bool:
 
 def pool(options: Options, flights: int, measures_latency: bool) -> list[Simulator]:
     if is_embedded(options):
-        default = _MODEL_PARALLEL if options.model else min(os.cpu_count() or 1, 8)
+        default = _MODEL_PARALLEL if options.calls_a_model else min(os.cpu_count() or 1, 8)
         # Our own calls would queue at the server, and the queue would be charged to the model.
         # A user's own pilot may not be safe to share between threads.
-        if (options.model and measures_latency) or not isinstance(options.pilot, str | None):
+        if (options.calls_a_model and measures_latency) or not isinstance(
+            options.pilot, str | None
+        ):
             default = 1
         return [EmbeddedSimulator() for _ in range(min(options.parallel or default, flights))]
     instances = [

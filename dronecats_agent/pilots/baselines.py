@@ -24,6 +24,14 @@ class Stop:
         return say([{"action": "finished"} for _ in observation.views])
 
 
+class Relay:
+    """The commander of a crew that has no model: it gives every drone the mission."""
+
+    def decide(self, observation: Observation) -> Reply:
+        orders = {reply_key(n): observation.instruction for n in range(len(observation.views))}
+        return Reply(json.dumps(orders), latency_s=0.0)
+
+
 class Random:
     def __init__(self, seed: str) -> None:
         self._rng = random.Random(seed)

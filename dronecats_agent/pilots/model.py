@@ -34,9 +34,13 @@ _ACTION = _object(
 )
 
 
+_WORDS = {"type": "string"}
+
+
 class ModelPilot:
-    def __init__(self, endpoint: Endpoint, prompts: Prompts) -> None:
-        self._endpoint, self._prompts = endpoint, prompts
+    def __init__(self, endpoint: Endpoint, prompts: Prompts, commands: bool = False) -> None:
+        """A commander answers with orders instead of actions."""
+        self._endpoint, self._prompts, self._commands = endpoint, prompts, commands
 
     def decide(self, observation: Observation) -> Reply:
         profile, views = self._endpoint.profile, list(observation.views.values())
@@ -46,15 +50,17 @@ class ModelPilot:
             [view.history for view in views],
             profile.convention,
             reasoning if observation.reasoning else None,
+            [view.order for view in views] if self._commands else None,
+            observation.notes,
         )
+        keys = [reply_key(index) for index in range(len(views))]
         parts: list[str | bytes] = [prompt.user]
-        if len(views) == 1:
-            schema = _ACTION
-            parts.append(views[0].jpeg)
+        for key, view in zip(keys, views, strict=True):
+            parts += [f"{key}:", view.jpeg] if len(views) > 1 else [view.jpeg]
+        if self._commands:
+            schema = _object(dict.fromkeys(["notes", *keys], _WORDS))
         else:
-            schema = _object({reply_key(index): _ACTION for index in range(len(views))})
-            for index, view in enumerate(views):
-                parts += [f"{reply_key(index)}:", view.jpeg]
+            schema = _object(dict.fromkeys(keys, _ACTION)) if len(views) > 1 else _ACTION
         question = Question(prompt.system, parts, schema, observation.reasoning)
         answer = self._endpoint.ask(question, observation.stalled)
         return Reply(

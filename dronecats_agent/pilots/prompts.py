@@ -12,6 +12,7 @@ from ..core.errors import InputError
 from ..core.history import Past
 from ..core.inputs import reading
 from ..core.log import Prompt
+from ..core.orders import Order
 
 _SAMPLE_HISTORY = [
     Past(action, "done", 10.0, 1.0, blocked=True)
@@ -50,6 +51,10 @@ class Prompts:
             for histories in ([_SAMPLE_HISTORY[:0]], [_SAMPLE_HISTORY], [_SAMPLE_HISTORY] * 4):
                 for reasoning in (None, "native", "written"):
                     self.render("Fly.", histories, Convention(), reasoning)
+            for order in (None, Order("Wait.")):
+                self.render(
+                    "Fly.", [_SAMPLE_HISTORY] * 4, Convention(), None, [order] * 4, "A note."
+                )
         except jinja2.TemplateSyntaxError as error:
             raise InputError(
                 f"{folder / str(error.name)}, line {error.lineno}: {error.message}"
@@ -63,7 +68,11 @@ class Prompts:
         histories: Sequence[Sequence[Past]],
         convention: Convention,
         reasoning: str | None,
+        orders: Sequence[Order | None] | None = None,
+        notes: str | None = None,
     ) -> Prompt:
+        """With `orders`, the commander's."""
+
         def point(x: float, y: float) -> str:
             return str([round(value) for value in convention.write((x, y))])
 
@@ -75,11 +84,12 @@ class Prompts:
             "point": point,
             "reasoning": reasoning,
         }
-        system = "fleet.txt" if len(histories) > 1 else "solo.txt"
-        return Prompt(
-            system=self._templates.get_template(system).render(values).strip(),
-            user=self._templates.get_template("turn.txt").render(values).strip(),
-        )
+        names = ("fleet.txt" if len(histories) > 1 else "solo.txt", "turn.txt")
+        if orders is not None:
+            names = ("commander.txt", "commander_turn.txt")
+            values |= {"orders": {reply_key(n): o for n, o in enumerate(orders)}, "notes": notes}
+        system, user = (self._templates.get_template(n).render(values).strip() for n in names)
+        return Prompt(system=system, user=user)
 
 
 def _overrides(folder: Path, names: list[str]) -> dict[str, Path]:

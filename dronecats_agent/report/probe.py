@@ -5,7 +5,7 @@ import json
 from ..core.errors import Fault
 from ..sim.airsim.probe import Finding, needed_settings
 from ..sim.airsim.simulator import AirSimSimulator
-from .terminal import printable
+from .text import printable
 
 _ADVICE = """
 AirSim reads Documents/AirSim/settings.json when it starts. The file below is what we need.

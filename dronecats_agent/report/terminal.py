@@ -9,13 +9,9 @@ from rich.text import Text
 
 from ..core.verifier import Verdict, rate_and_bounds
 from ..flight.score import Score
+from .text import printable
 
 _STYLES = {"success": "green", "failure": "red"}
-
-
-def printable(text: str) -> str:
-    """Text from files and servers must not be able to steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
 
 
 def print_score(score: Score) -> None:
@@ -48,6 +44,8 @@ def _title(score: Score) -> str:
         f"{settings.get('simulator')} simulator",
         f"{settings.get('clock')} clock",
     ]
+    if settings.get("crew") == "commander":
+        parts.insert(1, f"commander {settings.get('commander_model', 'that repeats the mission')}")
     if settings.get("latency_s") is not None:
         parts.append(f"latency {settings['latency_s']} s")
     if score.rule != "any":

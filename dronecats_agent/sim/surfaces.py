@@ -1,6 +1,7 @@
 """The picture that paints or inscribes a prop. Both simulators show this same one."""
 
 import threading
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,23 +17,38 @@ _FONT = cv2.FontFace("sans")
 _FONT_LOCK = threading.Lock()  # a font keeps its size and glyphs as state
 
 
-def surface(prop: Prop) -> Image | None:
-    if prop.colour is None and prop.text is None:
+class Look(NamedTuple):
+    """All of a prop that its picture depends on."""
+
+    colour: str | None
+    text: str | None = None
+    text_ratio: float = 0.0
+    face_m: tuple[float, float] = (1.0, 1.0)  # width and height
+
+    @classmethod
+    def of(cls, prop: Prop) -> "Look":
+        if prop.text is None:
+            return cls(prop.colour)
+        x, y, z = prop.scale
+        face_m = FACES_M.get(prop.asset.lower())
+        face_m = (face_m[0] * y, face_m[1] * z) if face_m else (max(x, y), z)
+        return cls(prop.colour, prop.text, prop.text_ratio, face_m)
+
+
+def surface(look: Look) -> Image | None:
+    if look.colour is None and look.text is None:
         return None
-    paper = PALETTE[prop.colour or "white"][::-1]
-    if prop.text is None:
+    paper = PALETTE[look.colour or "white"][::-1]
+    if look.text is None:
         return np.full((64, 64, 3), paper, np.uint8)
-    face_m = FACES_M.get(prop.asset.lower())
-    width_m = face_m[0] * prop.scale[1] if face_m else max(prop.scale[:2])
-    height_m = (face_m[1] if face_m else 1.0) * prop.scale[2]
-    width_px = int(np.clip(_HEIGHT_PX * width_m / height_m, 64, _MAX_WIDTH_PX))
+    width_px = int(np.clip(_HEIGHT_PX * look.face_m[0] / look.face_m[1], 64, _MAX_WIDTH_PX))
     image = np.full((_HEIGHT_PX, width_px, 3), paper, np.uint8)
     light = np.dot(paper, (0.114, 0.587, 0.299)) > 140  # Rec. 601 luma
     ink = (12, 12, 12) if light else (255, 255, 255)
     cv2.rectangle(image, (9, 9), (width_px - 10, _HEIGHT_PX - 10), ink, 5)
 
-    letters = _letters(prop.text)
-    fit = min(prop.text_ratio * _HEIGHT_PX / len(letters), 0.86 * width_px / letters.shape[1])
+    letters = _letters(look.text)
+    fit = min(look.text_ratio * _HEIGHT_PX / len(letters), 0.86 * width_px / letters.shape[1])
     w, h = (max(1, round(side * fit)) for side in letters.shape[::-1])
     cover = cv2.resize(letters, (w, h), interpolation=cv2.INTER_AREA)[..., None] / 255
     top, left = (_HEIGHT_PX - h) // 2, (width_px - w) // 2

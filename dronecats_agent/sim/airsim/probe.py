@@ -17,13 +17,14 @@ from ...core.geometry import (
     scaled,
     to_world,
 )
-from ..surfaces import surface
+from ..surfaces import Look, surface
 from . import camera, wire
 from .rpc import Connection
 from .scenery import Scenery, actor_pose
 
 DEFAULT_PORT = 41451
 SERVER_VERSION = 1  # all that AirSim 1.8.1 says of its version
+LEVELS_KEY = "DronecatsLevels"  # in the settings of `dronecats serve`, which can load our maps
 FLEET = ("Drone1", "Drone2", "Drone3", "Drone4")
 _MOUNT_TOLERANCE_M = 0.2  # admits the stock forward camera
 _PAINT_LOOKS = 15
@@ -121,7 +122,7 @@ def _paint(rpc: Connection, scenery: Scenery, drone: str) -> Finding:
     try:
         name = scenery.spawn(cube)
         for colour, greener in (("green", 1), ("magenta", -1)):
-            picture = surface(cube.model_copy(update={"colour": colour}))
+            picture = surface(Look(colour))
             assert picture is not None
             scenery.paint(name, picture)
             for _ in range(_PAINT_LOOKS):

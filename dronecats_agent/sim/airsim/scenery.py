@@ -14,7 +14,7 @@ from ...core.episode import Prop
 from ...core.errors import Fault
 from ...core.geometry import Pose
 from ...core.protocols import Image
-from ..surfaces import surface
+from ..surfaces import Look, surface
 from . import wire
 from .rpc import Connection
 
@@ -61,7 +61,7 @@ class Scenery:
         self._spawned.append(name)
         if math.dist(actor_pose(self._rpc, name).position, prop.position) > 0.1:
             raise Fault(f"{prop.asset} did not appear at {prop.position}")
-        if (picture := surface(prop)) is not None:
+        if (picture := surface(Look.of(prop))) is not None:
             self.paint(name, picture)
         return name
 

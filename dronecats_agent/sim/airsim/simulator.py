@@ -11,11 +11,12 @@ from collections.abc import Iterator, Sequence
 from concurrent import futures
 
 from ...core.controller import Setpoint
-from ...core.episode import Episode
+from ...core.episode import UNREAL, Episode
 from ...core.errors import Fault, InputError, SimulatorLost
 from ...core.geometry import Pose, Vec3
 from ...core.log import Sighting, Tick
 from ...core.protocols import Capture
+from ..maps import load_map
 from . import camera, probe, wire
 from .rpc import Address, Connection, Pending
 from .scenery import Scenery, Textures, actor_pose
@@ -44,16 +45,27 @@ class AirSimSimulator:
             contextlib.closing(Connection(self.address, self._deadline_s))
         )
 
-    def _open(self) -> None:
+    def _open(self, level: str | None = None) -> None:
         self.close()
         self._rpc = self._connect()
         self._rpc.call("simPause", False)
         self._paused = False
+        settings = probe.settings_of(self._rpc)
+        # At another speed a second of thought is not a second of flight.
+        self.live = settings.get("ClockSpeed", 1) == 1
+        self._levels = settings.get(probe.LEVELS_KEY, {"All": []})
+        if level and self._levels["All"]:
+            self._load(level)
         self._scenery = Scenery(self._rpc, self._textures)
         self._opened.callback(self._scenery.close)
         self._scenery.clear()
-        # At another speed a second of thought is not a second of flight.
-        self.live = probe.settings_of(self._rpc).get("ClockSpeed", 1) == 1
+
+    def _load(self, level: str) -> None:
+        """Only on `dronecats serve`, and only for a change: the user may have spawned things."""
+        wanted = level if level in self._levels["All"] else self._levels["Home"]
+        if wanted != self._levels["Loaded"]:
+            self._rpc.call("simLoadLevel", wanted)
+            self._levels["Loaded"] = wanted
 
     def examine(
         self, drones: int = len(probe.FLEET), paint: bool = True
@@ -67,7 +79,9 @@ class AirSimSimulator:
     def check(self, episodes: Sequence[Episode]) -> dict[str, str]:
         drones = max(len(episode.starts) for episode in episodes)
         paint = any(p.colour or p.text for episode in episodes for p in episode.spawned)
-        if wrong := [f"{f.subject}: {f.detail}" for f in self.examine(drones, paint) if not f.ok]:
+        known = drones <= self._examined[0] and paint <= self._examined[1]
+        findings = () if known else self.examine(drones, paint)
+        if wrong := [f"{f.subject}: {f.detail}" for f in findings if not f.ok]:
             raise InputError(
                 f"{self.address} is not set up for these flights:\n  "
                 + "\n  ".join(wrong)
@@ -78,17 +92,23 @@ class AirSimSimulator:
 
     def _obstacle(self, episode: Episode) -> str | None:
         actor, scenery = episode.target.actor, self._scenery
-        if actor and actor.casefold() not in scenery.actors:
+        served = episode.map in self._levels["All"]
+        if not served and not episode.map.startswith(UNREAL):
+            try:
+                place = load_map(episode.map)
+            except InputError as error:
+                return str(error)
+            if place.props and not place.unreal:
+                return f"the map {episode.map} is only in the embedded simulator; try `portable`"
+        elsewhere = served and episode.map != self._levels["Loaded"]
+        if actor and not elsewhere and actor.casefold() not in scenery.actors:
             return f"the map at {self.address} has no actor {actor}"
         lacking = {p.asset for p in episode.spawned if p.asset.casefold() not in scenery.assets}
         return f"{self.address} has no asset {', '.join(sorted(lacking))}" if lacking else None
 
     def reset(self, episode: Episode) -> None:
-        drones, painted = self._examined
-        paint = any(prop.colour or prop.text for prop in episode.spawned)
-        if len(episode.starts) > drones or paint > painted:
-            self.check([episode])
-        self._open()
+        self.check([episode])
+        self._open(episode.map)
         if why := self._obstacle(episode):
             raise Fault(why)
         rpc, scenery = self._rpc, self._scenery

@@ -1,6 +1,6 @@
 """The actors of a world, and the flat arrays that the kernels read them from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -15,6 +15,17 @@ from .mesh import CLUSTER, Floats, Mesh, join, padded
 from .props import mesh_of
 
 
+class Paint(NamedTuple):
+    bgr: Vec3 | None = None
+    inscription: textures.Texture | None = None
+
+    @classmethod
+    def of(cls, picture: Image) -> "Paint":
+        if (picture == picture[0, 0]).all():
+            return cls(bgr=tuple(picture[0, 0].tolist()))
+        return cls(inscription=textures.texture(picture))
+
+
 @dataclass
 class Actor:
     asset: str
@@ -22,8 +33,7 @@ class Actor:
     scale: Vec3 = (1.0, 1.0, 1.0)
     solid: bool = True  # the ground and the drones have contact rules of their own
     moves: bool = False  # so its shadow is drawn anew for each frame
-    bgr: Vec3 | None = None
-    inscription: textures.Texture | None = None
+    paint: Paint = field(default_factory=Paint)
 
     @property
     def matrix(self) -> Floats:
@@ -64,20 +74,16 @@ class Scene:
         self.revision = 0  # goes up with every change
         self._packed: Packed | None = None
 
-    def spawn(self, name: str, actor: Actor, surface: Image | None = None) -> None:
+    def spawn(self, name: str, actor: Actor) -> None:
         self.actors[name] = actor
         self._repack()
-        if surface is not None:
-            self.paint(name, surface)
 
     def destroy(self, name: str) -> None:
         del self.actors[name]
         self._repack()
 
     def paint(self, name: str, surface: Image) -> None:
-        actor, plain = self.actors[name], bool((surface == surface[0, 0]).all())
-        actor.bgr = tuple(surface[0, 0].tolist()) if plain else None
-        actor.inscription = None if plain else textures.texture(surface)
+        self.actors[name].paint = Paint.of(surface)
         self._repack()
 
     def move(self, name: str, pose: Pose) -> None:
@@ -111,10 +117,10 @@ def _pack(named: dict[str, Actor]) -> Packed:
     assets = tuple(sorted({actor.asset for actor in actors}))
     mesh, clusters, spans = _library(assets)
     pictures, paints = list(textures.tiles()), []
-    for actor in actors:
-        paints.append((*(actor.bgr or (-1, -1, -1)), len(pictures) if actor.inscription else -1))
-        if actor.inscription:
-            pictures.append(actor.inscription)
+    for bgr, inscription in (actor.paint for actor in actors):
+        paints.append((*(bgr or (-1, -1, -1)), len(pictures) if inscription else -1))
+        if inscription:
+            pictures.append(inscription)
     packed = Packed(
         mesh,
         clusters,
@@ -145,14 +151,14 @@ def _library(assets: tuple[str, ...]) -> tuple[Mesh, Floats, dict[str, tuple[int
 
 
 def _place(packed: Packed, row: int, actor: Actor) -> None:
-    centre, half = _bounds(actor.asset)
+    centre, half = bounds(actor.asset)
     matrix = packed.matrices[row] = actor.matrix
     packed.spheres[row, :3] = matrix @ centre
     packed.spheres[row, 3] = np.linalg.norm(half * actor.scale)
 
 
 @cache
-def _bounds(asset: str) -> tuple[Floats, Floats]:
+def bounds(asset: str) -> tuple[Floats, Floats]:
     """The centre of an asset's box, in homogeneous form, and half of its size."""
     corners = mesh_of(asset).corners
     low, high = corners.min((0, 1)), corners.max((0, 1))

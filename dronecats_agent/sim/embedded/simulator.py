@@ -11,13 +11,29 @@ from ...core.errors import Fault, InputError
 from ...core.geometry import Pose, box_from_pixels
 from ...core.log import Sighting, Tick, Whereabouts
 from ...core.protocols import Capture
+from ..maps import load_map
 from . import props
 from .camera import Camera
 from .dynamics import MAX_STEP_S, Goal, in_world
-from .world import World, actor_of, load_map
+from .world import World, actor_of
 
 TARGET = "target"
 _SLACK_S = 1e-9
+
+
+def target_name(episode: Episode) -> str:
+    """In the staged world."""
+    return (episode.target.actor or TARGET).lower()
+
+
+def target_prop(episode: Episode) -> Prop | None:
+    """What the target is, unless only Unreal knows."""
+    return episode.target.prop or _fixtures(episode).get(target_name(episode))
+
+
+def _fixtures(episode: Episode) -> dict[str, Prop]:
+    fixed = () if episode.map.startswith(UNREAL) else load_map(episode.map).props
+    return {fixture.name: fixture for fixture in fixed}
 
 
 def stage(episode: Episode, camera: Camera | None = None) -> World:
@@ -40,7 +56,7 @@ def stage(episode: Episode, camera: Camera | None = None) -> World:
 
 def scenery_of(episode: Episode) -> list[Prop]:
     """The props round the target whose shapes are known here: the map's and the episode's."""
-    fixed = () if episode.map.startswith(UNREAL) else load_map(episode.map).props
+    fixed = (prop for name, prop in _fixtures(episode).items() if name != target_name(episode))
     return [prop for prop in (*fixed, *episode.props) if props.known(prop.asset)]
 
 
@@ -54,15 +70,17 @@ def _stand_in_ground_z(episode: Episode) -> float:
 
 def obstacle(episode: Episode) -> str | None:
     """Why the embedded simulator cannot fly an episode."""
-    if episode.target.actor:
-        return f"its target {episode.target.actor} is an actor of an Unreal map; it needs AirSim"
     if unknown := sorted({prop.asset for prop in episode.spawned if not props.known(prop.asset)}):
         return f"unknown asset {', '.join(unknown)}; the assets are {', '.join(props.ASSETS)}"
     try:
-        if not episode.map.startswith(UNREAL):
-            load_map(episode.map)
+        target, actor = target_prop(episode), episode.target.actor
+        _fixtures(episode)
     except InputError as error:
         return str(error)
+    if target is None and episode.map.startswith(UNREAL):
+        return f"its target {actor} is an actor of an Unreal map; it needs AirSim"
+    if target is None or math.dist(target.position, episode.target.position) > 0.5:
+        return f"the map {episode.map} has no actor {actor} at {episode.target.position}"
     return None
 
 
@@ -95,7 +113,7 @@ class EmbeddedSimulator:
         return {episode.id: why for episode in episodes if (why := obstacle(episode))}
 
     def reset(self, episode: Episode) -> None:
-        self._target = episode.target
+        self._target, self._name = episode.target, target_name(episode)
         self._world = stage(episode, self._camera)
         self._autopilots = {drone: _Autopilot() for drone in episode.drones}
         self._now_s = 0.0
@@ -135,16 +153,16 @@ class EmbeddedSimulator:
                 position=position, yaw_deg=yaw_deg, contact=autopilot.contact
             )
             autopilot.contact = None
-        return Tick(t=t_s, drones=drones, target=self._world.scene.actors[TARGET].pose.position)
+        return Tick(t=t_s, drones=drones, target=self._world.scene.actors[self._name].pose.position)
 
     def capture(self, drones: Sequence[str]) -> list[Capture]:
         world = self._world
         world.show_drones()
-        target, captures = world.scene.actors[TARGET], []
+        target, captures = world.scene.actors[self._name], []
         extent = target.extent
         for drone in drones:
             frame = world.look(drone)
-            box_px = frame.box_px(world.scene.row(TARGET))
+            box_px = frame.box_px(world.scene.row(self._name))
             box = box_px and box_from_pixels(box_px)
             sighting = Sighting.of(self.pose(drone), target.pose.position, box, extent)
             captures.append(Capture(frame.image, sighting))

@@ -1,18 +1,17 @@
 """Level ground, props, and drones that fly among them and bump into them."""
 
-from functools import cache
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
-from ... import shipped
 from ...core.episode import Map, Prop
-from ...core.errors import InputError
 from ...core.geometry import Pose, Vec3, add, camera_pose, dot, scaled, subtract
-from ..surfaces import surface
+from ..surfaces import Look, surface
 from . import contact
 from .camera import Camera, Frame
 from .dynamics import Body, Goal
 from .props import GROUND
-from .scene import Actor, Scene
+from .scene import Actor, Paint, Scene
 
 GROUND_NAME = "Ground"
 _GROUND_SIZE_M = 60_000.0  # past the horizon, from anywhere that an episode can be
@@ -30,34 +29,36 @@ class Hit(NamedTuple):
     distance_m: float
 
 
-@cache
-def load_map(name: str) -> Map:
-    files = {path.stem: path for path in sorted(shipped.MAPS.glob("*.json"))}
-    if name not in files:
-        raise InputError(f"there is no map {name!r}; the maps are {', '.join(files)}")
-    return Map.model_validate_json(files[name].read_bytes())
-
-
 def actor_of(prop: Prop) -> Actor:
+    """Its shape and place, without its paint."""
     return Actor(prop.asset, prop.pose, prop.scale)
 
 
+@lru_cache(maxsize=64)
+def _paint_of(look: Look) -> Paint:
+    picture = surface(look)
+    return Paint() if picture is None else Paint.of(picture)
+
+
 class World:
-    def __init__(self, place: Map, ground_z: float = 0.0, camera: Camera | None = None) -> None:
-        self.ground_z = ground_z
+    def __init__(
+        self, place: Map, ground_z: float | None = None, camera: Camera | None = None
+    ) -> None:
+        """`ground_z` lowers or raises the whole map."""
+        self.ground_z = place.ground_z if ground_z is None else ground_z
         self.weather = "clear"
         self.scene = Scene()
         self.bodies: dict[str, Body] = {}
-        self._camera = camera or Camera()
+        self.camera = camera or Camera()
         size = (_GROUND_SIZE_M, _GROUND_SIZE_M, 1.0)
-        ground = Actor(GROUND + place.ground, Pose((0, 0, ground_z)), size, solid=False)
+        ground = Actor(GROUND + place.ground, Pose((0, 0, self.ground_z)), size, solid=False)
         self.scene.spawn(GROUND_NAME, ground)
-        for number, prop in enumerate(place.props):
-            lowered = prop.model_copy(update={"position": add(prop.position, (0, 0, ground_z))})
-            self.add_prop(f"{prop.asset}_{number}", lowered)
+        for fixture in place.props:
+            position = add(fixture.position, (0, 0, self.ground_z - place.ground_z))
+            self.add_prop(fixture.name, fixture.model_copy(update={"position": position}))
 
     def add_prop(self, name: str, prop: Prop) -> None:
-        self.scene.spawn(name, actor_of(prop), surface(prop))
+        self.scene.spawn(name, replace(actor_of(prop), paint=_paint_of(Look.of(prop))))
 
     def add_drone(self, name: str, pose: Pose) -> None:
         self.bodies[name] = Body(pose.position, pose.yaw_deg)
@@ -118,4 +119,4 @@ class World:
     def look(self, drone: str, mount: Pose | None = None) -> Frame:
         """Through a drone's forward camera, or through one at another pose in the world."""
         pose = mount or camera_pose(self.scene.actors[drone].pose)
-        return self._camera.render(self.scene, pose, self.weather, hidden=drone)
+        return self.camera.render(self.scene, pose, self.weather, hidden=drone)

@@ -35,7 +35,7 @@ _WATCH_RADIUS_M = 200.0
 
 class CameraCalls:
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._world = engine, engine.world
+        self._engine = engine
         self._last: tuple[object, Frame] | None = None
 
     def _camera(self, camera: str, vehicle: str, external: bool) -> tuple[str, Pose]:
@@ -50,16 +50,16 @@ class CameraCalls:
                 "Only each vehicle's forward camera is served"
             )
         name = self._engine.name_of(vehicle)
-        actor = self._world.scene.actors[name]
+        actor = self._engine.world.scene.actors[name]
         lens = to_world(actor.pose, scaled(CAMERA_MOUNT_M, actor.scale[0]))
         return name, actor.pose._replace(position=lens)
 
     def _frame(self, name: str, lens: Pose) -> Frame:
         """Drawn once for a picture and the detections that follow it."""
-        scene = self._world.scene
-        state = (name, scene.revision, self._world.weather)
+        scene = self._engine.world.scene
+        state = (name, scene, scene.revision, self._engine.world.weather)
         if self._last is None or self._last[0] != state:
-            self._last = state, self._world.look(name, lens)
+            self._last = state, self._engine.world.look(name, lens)
         return self._last[1]
 
     def simGetCameraInfo(self, camera: str, vehicle: str, external: Bool) -> dict[str, Any]:
@@ -136,7 +136,7 @@ class CameraCalls:
     ) -> list[dict[str, Any]]:
         """A wildcard matches an actor's name or its mesh's."""
         name, lens = self._camera(camera, vehicle, external)
-        craft, scene, detections = self._engine.crafts[name], self._world.scene, []
+        craft, scene, detections = self._engine.crafts[name], self._engine.world.scene, []
         wildcards = [w.replace("[", "[[]") for w in craft.watched.get(image_type, [])]
         radius_m = craft.watch_radius_m.get(image_type, _WATCH_RADIUS_M)
         for row, (other, actor) in enumerate(scene.actors.items()):

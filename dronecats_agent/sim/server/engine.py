@@ -3,12 +3,13 @@
 import threading
 import time
 
-from ...core.episode import Map
 from ...core.geometry import Pose
 from ..airsim import wire
+from ..embedded.camera import Camera
 from ..embedded.contact import HULL_HALF_HEIGHT_M
 from ..embedded.dynamics import Body
 from ..embedded.world import World
+from ..maps import load_map
 from .craft import STEP_S, Craft
 
 SPAWN_SPACING_M = 4.0
@@ -23,18 +24,30 @@ class Refusal(Exception):
 class Engine:
     """Hold `lock` to touch anything here."""
 
-    def __init__(self, place: Map, drones: int, ground_z: float, speed: float) -> None:
-        self.world = World(place, ground_z)
+    def __init__(self, level: str, drones: int, ground_z: float | None, speed: float) -> None:
         self.speed = speed
         self.lock = threading.RLock()
-        self.crafts: dict[str, Craft] = {}
         self.paused = False
         self.frozen = False
         self.unstepped = False  # a vehicle has been added since the last step
         self.clock_ns = time.time_ns()
-        for n in range(drones):
-            spawn = Pose((0.0, SPAWN_SPACING_M * n, ground_z - HULL_HALF_HEIGHT_M))
+        self.home_level, self._home_ground_z, self._drones = level, ground_z, drones
+        self.crafts: dict[str, Craft] = {}
+        self._camera = Camera()
+        self.load(level)
+
+    def load(self, level: str) -> None:
+        """A fresh world: spawned objects go, and the vehicles are back on the ground."""
+        ground_z = self._home_ground_z if level == self.home_level else None
+        self.level = level
+        self.world = World(load_map(level), ground_z, self._camera)
+        for craft in self.crafts.values():
+            craft.cancel()
+        self.crafts = {}
+        for n in range(self._drones):
+            spawn = Pose((0.0, SPAWN_SPACING_M * n, self.world.ground_z - HULL_HALF_HEIGHT_M))
             self.add_craft(f"Drone{n + 1}", spawn)
+        self.step()
 
     def add_craft(self, name: str, spawn: Pose) -> None:
         self.world.add_drone(name, spawn)

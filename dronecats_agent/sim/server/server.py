@@ -50,7 +50,6 @@ class Server(socketserver.ThreadingTCPServer):
             if not name.startswith("_")
         }
         # Compile the kernels now, not inside some client's deadline.
-        engine.step()
         engine.world.look(next(iter(engine.crafts)))
 
     def run(self) -> None:

@@ -15,8 +15,9 @@ from pydantic import StrictInt as Int
 
 from ..airsim import probe, wire
 from ..embedded import props
-from ..embedded.scene import Actor
+from ..embedded.scene import Actor, Scene
 from ..embedded.world import GROUND_NAME
+from ..maps import map_names
 from .engine import SPAWN_SPACING_M, Engine, Refusal
 
 _ASSETS = [*props.ASSETS, *props.STAND_INS]
@@ -29,10 +30,19 @@ _MAX_TEXTURE_BYTES = 64 << 20
 
 class WorldCalls:
     def __init__(self, engine: Engine, port: int) -> None:
-        self._engine, self._scene = engine, engine.world.scene
+        self._engine = engine
         self._settings = probe.needed_settings(port, list(engine.crafts), SPAWN_SPACING_M)
         self._settings["ClockSpeed"] = engine.speed
         self._weather_on, self._rain = False, 0.0
+
+    @property
+    def _scene(self) -> Scene:
+        return self._engine.world.scene
+
+    def simLoadLevel(self, name: str) -> bool:
+        if found := name in map_names():
+            self._engine.load(name)
+        return found
 
     def ping(self) -> bool:
         return True
@@ -44,7 +54,9 @@ class WorldCalls:
         return 1
 
     def getSettingsString(self) -> str:
-        return json.dumps(self._settings)
+        engine = self._engine
+        levels = {"Home": engine.home_level, "Loaded": engine.level, "All": map_names()}
+        return json.dumps(self._settings | {probe.LEVELS_KEY: levels})
 
     def listVehicles(self) -> list[str]:
         return list(self._engine.crafts)

@@ -34,6 +34,11 @@ ASSETS: dict[str, Callable[[], Mesh]] = {
     "fence": furniture.fence,
     "house": scenery.house,
     "bungalow": partial(scenery.house, storeys=1),
+    "hall": scenery.hall,
+    "wall": scenery.wall,
+    "pine": scenery.pine,
+    "hedge": scenery.hedge,
+    "junction": scenery.junction,
     "tree": scenery.tree,
     "bush": scenery.bush,
     "road": scenery.road,
@@ -60,7 +65,7 @@ STAND_INS: dict[str, Callable[[], Mesh]] = {
     "Lamp_01": furniture.lamp,
 }
 
-UNPAINTED = ("road", "asphalt", "paving")  # every other asset has a part that takes a colour
+UNPAINTED = ("road", "junction", "asphalt", "paving")  # all others take a colour somewhere
 GROUND = "ground:"  # prefix of the meshes that a map stands on; episodes cannot spawn them
 
 _SPAWNABLE = {name.lower(): build for name, build in (ASSETS | STAND_INS).items()}

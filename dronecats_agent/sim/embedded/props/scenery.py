@@ -2,7 +2,21 @@
 
 import numpy as np
 
-from ..mesh import Material, Mesh, ball, both_sides, box, join, loft, moved, outline, prism, tube
+from ..mesh import (
+    Material,
+    Mesh,
+    ball,
+    both_sides,
+    box,
+    cushion,
+    join,
+    lathe,
+    loft,
+    moved,
+    outline,
+    prism,
+    tube,
+)
 from .materials import CHROME, CONCRETE, GLASS, WHITE, WOOD, paint
 
 GROUNDS = {
@@ -10,6 +24,7 @@ GROUNDS = {
     "asphalt": Material((88, 88, 92), tile="asphalt"),
     "paving": Material((178, 174, 166), tile="paving"),
 }
+_BARK = Material((96, 72, 52), tile="leaves")
 _LEAVES = paint((66, 116, 48), tile="leaves")
 
 
@@ -31,6 +46,48 @@ def road() -> Mesh:
     )
     dashes = [box((x, 0, 0.021), (2.6, 0.13, 0.004), Material((228, 196, 70))) for x in (-3, 3)]
     return join([box((0, 0, 0.01), (12, 7, 0.02), GROUNDS["asphalt"]), edge, *dashes])
+
+
+def junction() -> Mesh:
+    """Where two roads cross: 12 m square, with a zebra crossing on each side."""
+    corner = join(
+        [
+            box((4.5, 4.75, 0.055), (2, 2.5, 0.11), GROUNDS["paving"]),
+            box((5.75, 4.5, 0.055), (0.5, 2, 0.11), GROUNDS["paving"]),
+            *(box((4.7, y, 0.021), (2, 0.5, 0.004), WHITE) for y in np.linspace(-2.75, 2.75, 6)),
+        ]
+    )
+    lanes = box((0, 0, 0.01), (12, 7, 0.02), GROUNDS["asphalt"])
+    arms = both_sides(box((0, 4.75, 0.01), (7, 2.5, 0.02), GROUNDS["asphalt"]))
+    return join([lanes, arms, *(moved(corner, turn_deg=90 * n) for n in range(4))])
+
+
+def wall() -> Mesh:
+    """A 1 m cube of blockwork, to scale."""
+    return box((0, 0, 0.5), (1, 1, 1), paint((186, 182, 174), tile="paving"))
+
+
+def hall(storeys: int = 3) -> Mesh:
+    """A flat-roofed building, 14 m deep and 30 m wide, with its entrance at the front."""
+    top_m = 3.4 * storeys + 0.6
+    parts = [
+        box((0, 0, top_m / 2), (14, 30, top_m), paint((170, 112, 88), tile="brick")),
+        box((0, 0, top_m), (14.5, 30.5, 0.5), CONCRETE),
+        box((-2, 6, top_m + 1), (4, 5, 1.8), CONCRETE),
+        box((8.2, 0, 3.3), (2.6, 7, 0.3), WHITE),
+        both_sides(tube([(9.2, 3.2, 0), (9.2, 3.2, 3.2)], 0.16, WHITE)),
+        box((7, 0, 1.5), (0.34, 5.2, 3), WHITE),
+        *(box((7.1, y, 1.45), (0.2, 1.1, 2.7), GLASS) for y in (-1.85, -0.6, 0.6, 1.85)),
+    ]
+    for turn_deg, out_m, bays in ((0, 7, 9), (180, 7, 9), (90, 15, 4), (270, 15, 4)):
+        side = []
+        for z in 2.0 + 3.4 * np.arange(storeys):
+            side.append(box((out_m, 0, z - 1.05), (0.2, 3.2 * bays, 0.22), CONCRETE))
+            for y in 3.2 * (np.arange(bays) - (bays - 1) / 2):
+                side.append(box((out_m, y, z), (0.1, 2.4, 1.85), WHITE))
+                side += [box((out_m, y + dy, z), (0.14, 1.08, 1.7), GLASS) for dy in (-0.58, 0.58)]
+        parts.append(moved(join(side), turn_deg=turn_deg))
+    return join(parts)
 
 
 def _window(y: float, z: float) -> Mesh:
@@ -101,11 +158,24 @@ def _foliage(seed: int, clumps: int, spread_m: tuple[float, ...], radius_m: floa
 
 
 def tree() -> Mesh:
-    bark = Material((96, 72, 52), tile="leaves")
-    trunk = tube([(0, 0, 0), (0, 0, 0.4), (0.05, 0, 3.6)], [0.32, 0.22, 0.16], bark)
-    bough = tube([(0, 0, 2.1), (1.0, 0, 3.7)], [0.12, 0.07], bark, 6)
+    trunk = tube([(0, 0, 0), (0, 0, 0.4), (0.05, 0, 3.6)], [0.32, 0.22, 0.16], _BARK)
+    bough = tube([(0, 0, 2.1), (1.0, 0, 3.7)], [0.12, 0.07], _BARK, 6)
     crown = moved(_foliage(3, 20, (1.6, 1.6, 1.3), 1.0), (0, 0, 4.9))
     return join([trunk, *(moved(bough, turn_deg=120 * n) for n in range(3)), crown])
+
+
+def pine() -> Mesh:
+    needles = paint((44, 88, 54), tile="leaves")
+    tiers = [
+        moved(lathe([(0, radius), (2.3, radius * 0.12)], needles, 11), (0, 0, z), turn_deg=40 * z)
+        for z, radius in ((2.3, 2.1), (3.4, 1.8), (4.5, 1.45), (5.6, 1.1), (6.6, 0.7))
+    ]
+    return join([tube([(0, 0, 0), (0, 0, 3)], [0.24, 0.16], _BARK), *tiers])
+
+
+def hedge() -> Mesh:
+    """4 m from left to right."""
+    return cushion((0, 0, 0.5), (0.9, 4.1, 1.1), _LEAVES._replace(rgb=(52, 98, 44)))
 
 
 def bush() -> Mesh:

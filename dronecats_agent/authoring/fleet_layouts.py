@@ -1,0 +1,194 @@
+"""Drawing four-drone episodes. The target is picked last, at random, from a finished layout,
+so that nothing about a candidate's place or order can give it away."""
+
+import math
+import random
+from collections.abc import Callable
+from itertools import combinations, pairwise, product
+from typing import NamedTuple
+
+from ..core.episode import Episode, Prop, Start, Target
+from ..core.geometry import Vec3, add, heading_deg, wrap_deg
+from .site import Site, Unfit, ahead, require
+from .solo_layouts import COLOURS
+
+CANDIDATES = 4
+DISTANCE_M = (15.0, 32.0)  # from every drone; any nearer and an inscription could be read
+_APART_M = 7.0  # so that being close to one candidate is not also arriving at another
+_PLATE_M, _PLATE_HEIGHT_M = 2.31, 0.53  # from a car's origin
+_WORDS = ("GATE", "DOCK", "BAY", "ZONE")
+
+
+class Candidate(NamedTuple):
+    main: Prop
+    parts: tuple[Prop, ...]
+    label: str
+    anchors: tuple[Vec3, ...] = ()
+
+
+def _fleet(centre: Vec3, yaw_deg: float) -> tuple[Start, ...]:
+    """Abreast, so that no drone fills another's view."""
+    return tuple(
+        Start(position=ahead(centre, yaw_deg + 90, side_m), yaw_deg=round(wrap_deg(yaw_deg)))
+        for side_m in (-3.75, -1.25, 1.25, 3.75)
+    )
+
+
+def _car(position: Vec3, yaw_deg: float, colour: str, label: str) -> Candidate:
+    low = add(position, (0, 0, -_PLATE_HEIGHT_M))
+    plates = tuple(
+        Prop(
+            asset="plate",
+            position=ahead(low, yaw_deg, m),
+            yaw_deg=yaw_deg,
+            text=label,
+            text_ratio=0.65,
+        )
+        for m in (_PLATE_M, -_PLATE_M)
+    )
+    car = Prop(asset="car", position=position, yaw_deg=yaw_deg, colour=colour)
+    return Candidate(car, plates, label, tuple(plate.position for plate in plates))
+
+
+def _block(ground: Vec3, height_m: float, size: Vec3, colour: str, yaw_deg: float = 0) -> Prop:
+    position = (*ground[:2], round(ground[2] - height_m, 2))
+    return Prop(asset="Cube", position=position, yaw_deg=yaw_deg, scale=size, colour=colour)
+
+
+def _board(
+    ground: Vec3,
+    yaw_deg: float,
+    colour: str,
+    label: str,
+    size_m: tuple[float, float] = (1.0, 0.4),
+    letters_m: float = 0.084,
+) -> Candidate:
+    """A sign made of cubes, which stock Blocks can spawn."""
+    board = _block(ground, 1.7 + size_m[1] / 2, (0.15, *size_m), colour, yaw_deg)
+    text = {"text": label, "text_ratio": round(letters_m / size_m[1], 3)}
+    post = _block(ground, 0.85, (0.12, 0.12, 1.7), "grey", yaw_deg)
+    return Candidate(board.model_copy(update=text), (post,), label)
+
+
+def _episode(
+    site: Site,
+    name: str,
+    starts: tuple[Start, ...],
+    candidates: list[Candidate],
+    chosen: Candidate,
+    instruction: str,
+    scenery: list[Prop],
+) -> Episode:
+    props = [p for each in candidates for p in (each.main, *each.parts) if p is not chosen.main]
+    return Episode(
+        id=name,
+        task="commanding",
+        map=site.name,
+        instruction=instruction,
+        starts=starts,
+        target=Target(**chosen.main.model_dump()),
+        props=(*props, *scenery),
+        anchors=chosen.anchors,
+    )
+
+
+def _spread(
+    site: Site, starts: tuple[Start, ...], make: Callable[[int], Candidate]
+) -> list[Candidate]:
+    found: list[Candidate] = []
+    for _ in range(400):
+        new = make(len(found))
+        points = (new.main.position, *new.anchors)
+        others = (point for each in found for point in each.anchors or (each.main.position,))
+        bearing_deg = heading_deg(starts[0].position, new.main.position) - starts[0].yaw_deg
+        if (
+            abs(wrap_deg(bearing_deg)) < 46
+            and all(
+                DISTANCE_M[0] < math.dist(start.hover.position, point) < DISTANCE_M[1]
+                for start, point in product(starts, points)
+            )
+            and all(math.dist(a, b) > _APART_M for a, b in product(points, others))
+            and site.fits(new.main, 1.5)
+        ):
+            found.append(new)
+        if len(found) == CANDIDATES:
+            return found
+    raise Unfit
+
+
+def _dividers(centre: Vec3, candidates: list[Candidate]) -> list[Prop]:
+    """A wall between each two neighbours, so that reading one sign does not show the next."""
+    first_deg = heading_deg(centre, candidates[0].main.position)
+    bearings = sorted(
+        first_deg + wrap_deg(heading_deg(centre, each.main.position) - first_deg)
+        for each in candidates
+    )
+    require(all(abs(a - b) > 18 for a, b in combinations(bearings, 2)))
+    between = (round(wrap_deg((a + b) / 2)) for a, b in pairwise(bearings))
+    return [_block(ahead(centre, deg, 23), 2.5, (16, 0.5, 5), "grey", deg) for deg in between]
+
+
+def draw(site: Site, name: str, rng: random.Random) -> Episode:
+    """Cars with number plates where the map has a car park; otherwise signs."""
+    colour, plates = rng.choice(COLOURS), bool(site.map.lots)
+    centre, yaw_deg = (
+        site.anywhere(rng, rng.choice(site.map.lots or [None])),
+        rng.uniform(-180, 180),
+    )
+    starts = _fleet(centre, yaw_deg)
+    require(all(map(site.can_start, starts)))
+    if plates:
+        labels = [str(number) for number in rng.sample(range(1000, 10_000), CANDIDATES)]
+    else:
+        word = rng.choice(_WORDS)
+        labels = [f"{word} {number}" for number in rng.sample(range(1, 10), CANDIDATES)]
+
+    def make(index: int) -> Candidate:
+        if plates:
+            position = site.anywhere(rng, rng.choice(site.map.lots))
+        else:
+            position = ahead(centre, yaw_deg + rng.uniform(-46, 46), rng.uniform(*DISTANCE_M))
+        facing_deg = round(wrap_deg(heading_deg(centre, position) + rng.uniform(-25, 25)))
+        return (_car if plates else _board)(position, facing_deg, colour, labels[index])
+
+    candidates = _spread(site, starts, make)
+    walls = [] if plates else _dividers(centre, candidates)
+    require(all(site.fits(wall, 0.5) for wall in walls))
+    with site.holding([*(each.main for each in candidates), *walls]):
+        for each in candidates:
+            require(any(site.showing(start, each.main).unhidden > 0.9 for start in starts))
+    chosen = rng.choice(candidates)
+    words = "car whose number plate reads" if plates else "sign that says"
+    instruction = f"Fly to the {colour} {words} {chosen.label}."
+    return _episode(site, name, starts, candidates, chosen, instruction, walls)
+
+
+def draw_sum(site: Site, name: str, rng: random.Random) -> Episode:
+    """As in the authors' release: three far numbers, and eight corridors to choose from."""
+    z, middle = site.map.ground_z, (site.map.area[1] + site.map.area[3]) / 2
+    terms = rng.sample(range(11, 40), 3)
+    total = sum(terms)
+    # Sums of two terms are the likely mistakes. The total is equally often in each place.
+    place = rng.randrange(8)
+    lower = list(dict.fromkeys([*(total - t for t in terms), *rng.sample(range(20, total), 7)]))
+    numbers = sorted([*lower[:place], total, *rng.sample(range(total + 1, total + 40), 7 - place)])
+    left_y = middle - 32
+    scenery = [_block((15, left_y + 8 * n, z), 10, (30, 0.6, 20), "grey") for n in range(9)]
+    ends = []
+    for n, number in enumerate(numbers):
+        y = left_y + 4 + 8 * n
+        ends.append(_board((28, y, z), 0, "blue", str(number), (0.7, 0.22), 0.135))
+        entrance = _block((-1.5, y, z), 4.6, (0.2, 3.0, 1.0), "blue")
+        scenery.append(entrance.model_copy(update={"text": str(number), "text_ratio": 0.6}))
+    places = ((-30, middle - 35, 90), (-30, middle + 35, 90), (-65, middle, 0))
+    for term, (x, y, yaw_deg) in zip(terms, places, strict=True):
+        sign = _board((x, y, z), yaw_deg, "red", str(term), (3.0, 1.0), 0.15)
+        scenery += [sign.main, *sign.parts]
+    instruction = (
+        "Three red signs, to your left, to your right and behind you, each carry a small number. "
+        "Work out their sum. Ahead are eight corridors, each with a large blue number over its "
+        "entrance, rising from left to right. Fly down the one marked with the sum, "
+        "to the small blue sign at its far end."
+    )
+    starts = _fleet((-28, middle, z), 0)
+    return _episode(site, name, starts, ends, ends[place], instruction, scenery)

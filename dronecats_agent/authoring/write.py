@@ -1,0 +1,50 @@
+"""Episodes as a file that people can read and edit."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..core.episode import Episode
+from ..core.inputs import reading
+from .load import EPISODE_VERSION
+
+
+def fields_of(episode: Episode) -> dict[str, Any]:
+    """Without what is at its default."""
+    order = ("id", "task", "map", "instruction", "starts", "target")
+    return (
+        dict.fromkeys(order)
+        | episode.model_dump(mode="json", exclude_defaults=True)
+        | {"map": episode.map}
+    )
+
+
+def as_text(episodes: Iterable[Episode]) -> str:
+    """One line for each prop."""
+
+    def value(item: Any) -> str:
+        if isinstance(item, list) and len(item) > 1:
+            return "[\n" + ",\n".join(f"        {value_line(each)}" for each in item) + "\n      ]"
+        return value_line(item)
+
+    def value_line(item: Any) -> str:
+        if isinstance(item, dict) and "asset" in item:
+            item = {"asset": item["asset"]} | item
+        return json.dumps(item, ensure_ascii=False)
+
+    bodies = (
+        ",\n".join(f'      "{key}": {value(item)}' for key, item in fields_of(episode).items())
+        for episode in episodes
+    )
+    listed = ",\n".join(f"    {{\n{body}\n    }}" for body in bodies)
+    return f'{{\n  "version": {EPISODE_VERSION},\n  "episodes": [\n{listed}\n  ]\n}}\n'
+
+
+def save(path: Path, text: str) -> None:
+    """Whole or not at all."""
+    draft = path.with_name(f".{path.name}.new")
+    with reading(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(text.encode())
+        draft.replace(path)

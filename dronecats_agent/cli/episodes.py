@@ -1,0 +1,127 @@
+"""`dronecats episodes`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import OneSim, Only, SimTimeout, Sources, Textures, TexturesAs, option, say
+
+app = typer.Typer(help="List, check, generate and edit episodes.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_episodes(episodes: Sources = None, only: Only = None) -> None:
+    """Print each episode's id, task, map and instruction."""
+    from ..authoring.load import load_episodes
+    from ..report.text import printable
+
+    found = load_episodes(*(episodes or ()), only=only or ())
+    width = max(len(episode.id) for episode in found)
+    for e in found:
+        instruction = " ".join(e.instruction.split())
+        print(printable(f"{e.id:<{width}}  {e.task:<16}  {e.map:<11}  {instruction}"))
+
+
+@app.command()
+def check(
+    episodes: Sources = None,
+    only: Only = None,
+    sim: OneSim = "embedded",
+    sim_timeout: SimTimeout = 20,
+    textures: Textures = None,
+    textures_as: TexturesAs = None,
+) -> None:
+    """Report what is wrong with episodes, and whether the oracle can solve them."""
+    from ..authoring.load import load_episodes
+    from ..flight.simulators import simulator_at
+    from ..flight.trial import examine
+    from ..report.text import printable
+
+    found = load_episodes(*(episodes or ()), only=only or ())
+    simulator, good = simulator_at(sim, textures, textures_as, sim_timeout), 0
+    for episode in found:
+        problems = examine(episode, simulator).problems
+        good += not problems
+        for line in problems or ["ok"]:
+            print(printable(f"{episode.id}: {line}"), flush=True)
+    print(f"{good} of {len(found)} episodes are valid")
+    raise typer.Exit(0 if good == len(found) else 1)
+
+
+@app.command()
+def generate(
+    seed: Annotated[int, option("N", "The shipped suites are those of seed 0.")],
+    suite: Annotated[str | None, option("NAME", "In the shape of this shipped suite.")] = None,
+    task: Annotated[
+        list[str] | None, option("NAME", "One of the five, or sum. Default: all five.")
+    ] = None,
+    map_names: Annotated[
+        list[str] | None, option("NAME", "Default: residential and campus.", "--map")
+    ] = None,
+    count: Annotated[
+        int | None, option("N", "For each task and map. Default: 1.", min=1, max=100_000)
+    ] = None,
+    out: Annotated[Path | None, option("FILE", "A new file. Default: stdout.")] = None,
+) -> None:
+    """Make fresh episodes, each checked and solved by the oracle."""
+    from ..authoring import generate as making
+    from ..authoring.write import as_text, save
+    from ..core.errors import InputError
+    from ..flight.trial import is_valid
+    from ..sim.embedded.simulator import EmbeddedSimulator
+
+    if suite and (task or map_names or count):
+        raise InputError("--suite sets the tasks, maps and count itself")
+    if out and out.exists():
+        raise InputError(f"{out} exists already")
+    tasks = [*dict.fromkeys(name.strip().lower() for name in task or making.TASKS)]
+    usual = ["blocks"] if making.SUM in tasks else ["residential", "campus"]
+    maps = [*dict.fromkeys(name.strip().lower() for name in map_names or usual)]
+    wanted = (
+        making.suite(suite.strip().lower()) if suite else making.wanted(maps, tasks, count or 1)
+    )
+    simulator, made = EmbeddedSimulator(), []
+    for episode in making.generate(seed, wanted, lambda each: is_valid(each, simulator)):
+        made.append(episode)
+        say(f"[{len(made)}/{len(wanted)}] {episode.id}")
+    if out:
+        save(out, as_text(made))
+    else:
+        sys.stdout.write(as_text(made))
+
+
+@app.command()
+def edit(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="To open, or to make.")],
+    sim: OneSim = "embedded",
+    sim_timeout: SimTimeout = 20,
+    textures: Textures = None,
+    textures_as: TexturesAs = None,
+    port: Annotated[int, option("N", "On 127.0.0.1; 0 picks one.", min=0, max=65535)] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
+) -> None:
+    """Author episodes on a top-down view in the browser."""
+    import webbrowser
+
+    from ..authoring.editor.desk import Desk
+    from ..authoring.editor.server import EditorServer
+    from ..flight.simulators import simulator_at
+    from ..flight.trial import examine
+
+    desk = Desk(file, simulator_at(sim, textures, textures_as, sim_timeout), examine)
+    with EditorServer(desk, port) as server:
+        print(f"Editing at {server.url} (Ctrl-C stops it)", flush=True)
+        if browser:
+            webbrowser.open(server.url)
+        server.serve_forever()
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of an episode file."""
+    from ..authoring.load import EpisodeFile
+
+    print(json.dumps(EpisodeFile.model_json_schema(), indent=2))

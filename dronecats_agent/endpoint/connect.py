@@ -1,0 +1,23 @@
+"""From what the user typed to a client."""
+
+import os
+
+from .address import OPENAI_URL, resolve
+from .client import Endpoint
+from .profile import choose_profile
+
+
+def connect(
+    model: str,
+    base_url: str | None,
+    api_key_env: str | None,
+    endpoint: str | None,
+    deadline_s: float,
+) -> Endpoint:
+    """Makes no call. With no URL: the profile's own, else `OPENAI_BASE_URL`, else OpenAI."""
+    ambient_url = os.environ.get("OPENAI_BASE_URL", "").strip()
+    name, profile = choose_profile(endpoint, base_url or ambient_url or OPENAI_URL)
+    own_url = None if profile.base_url == OPENAI_URL else profile.base_url
+    url = base_url or own_url or ambient_url or OPENAI_URL
+    address = resolve(url, api_key_env, profile.base_url, profile.api_key_env)
+    return Endpoint(model, address, name, profile, deadline_s)

@@ -1,0 +1,18 @@
+"""The shipped maps."""
+
+from functools import cache
+
+from .. import shipped
+from ..core.episode import Map
+from ..core.errors import InputError
+
+
+def map_names() -> list[str]:
+    return sorted(path.stem for path in shipped.MAPS.glob("*.json"))
+
+
+@cache
+def load_map(name: str) -> Map:
+    if name not in map_names():
+        raise InputError(f"there is no map {name!r}; the maps are {', '.join(map_names())}")
+    return Map.model_validate_json((shipped.MAPS / f"{name}.json").read_bytes())
