@@ -80,7 +80,7 @@ def steps(episode: Episode, folder: Path) -> None:
 
 
 def rpc() -> None:
-    (episode,) = load_episodes("quick", only=["command-signs"])
+    (episode,) = load_episodes("quick", only=["blocks-commanding-01"])
     drones = list(episode.drones)
     with listening(*COMMAND, "serve", "--port", "0") as port:
         ours = connect(f"airsim://127.0.0.1:{port}", None, None, 60)
@@ -117,7 +117,7 @@ def commands(folder: Path) -> None:
 if __name__ == "__main__":
     print(f"{os.cpu_count()} cores\n\n| What | Time | Ratio |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for chosen in load_episodes("quick", only=["approach-car", "search-sofa"]):
+        for chosen in load_episodes("quick", only=["*-approaching-01"]):
             steps(chosen, Path(scratch))
         rpc()
         commands(Path(scratch))

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 # Set before numba is imported. Checked kernels get a cache of their own, apart from the user's.
@@ -37,3 +38,30 @@ def airsim_port():
     """A fresh server that runs at the wall clock's pace."""
     with serving() as port:
         yield port
+
+
+@pytest.fixture
+def page():
+    """A real browser's page. A script error or a request that leaves loopback fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None and "CI" not in os.environ:
+        pytest.skip("needs Chromium or Chrome on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        page, troubles = browser.new_page(viewport={"width": 1360, "height": 860}), []
+        local = ("http://127.0.0.1:", "file:", "data:", "blob:")
+        page.on("pageerror", troubles.append)
+        page.on("request", lambda sent: sent.url.startswith(local) or troubles.append(sent.url))
+        # A refused request is logged too, but those are the page's to show.
+        page.on(
+            "console",
+            lambda line: (
+                line.type == "error" and "422" not in line.text and troubles.append(line.text)
+            ),
+        )
+        yield page
+        browser.close()
+    assert troubles == []

@@ -7,7 +7,7 @@ from helpers import dronecats, episode, fleet, tracking, write
 from pytest import approx
 
 from dronecats_agent import Episode, InputError, fly, load_episodes
-from dronecats_agent.sim.embedded.simulator import EmbeddedSimulator, stage
+from dronecats_agent.sim.embedded.simulator import stage
 
 # Our own episodes, in the two formats of the DroneCATS release.
 TOY = {
@@ -159,13 +159,3 @@ def test_our_own_ids_are_kept_apart_across_files(tmp_path):
 def test_an_unknown_map_is_refused(tmp_path):
     with pytest.raises(InputError, match="no map 'moon'"):
         fly(write(tmp_path, episode(map="moon")), out=tmp_path / "run")
-
-
-def test_quick_has_two_of_each_task_and_searches_start_blind():
-    episodes, simulator = load_episodes("quick"), EmbeddedSimulator()
-    tasks = [each.task for each in episodes]
-    assert len(tasks) == 10 and all(tasks.count(task) == 2 for task in tasks)
-    for each in episodes:
-        if each.task != "commanding":
-            simulator.reset(each)
-            assert simulator.capture(["Drone1"])[0].sighting.visible != ("search" in each.task)

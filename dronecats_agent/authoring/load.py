@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from .. import shipped
 from ..core.episode import Episode
@@ -26,6 +26,13 @@ class EpisodeFile(Record):
     schema_url: Annotated[str | None, Field(alias="$schema")] = None
     version: Literal[1]
     episodes: Annotated[tuple[Episode, ...], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        for name, count in Counter(episode.id.casefold() for episode in self.episodes).items():
+            if count > 1:
+                raise ValueError(f"id: {name} is given to {count} episodes")
+        return self
 
 
 def suites() -> dict[str, Path]:
@@ -73,11 +80,7 @@ def _read(path: Path) -> tuple[Episode, ...]:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise ValueError(f"over the limit of {MAX_FILE_BYTES >> 20} MB for an episode file")
-        episodes = EpisodeFile.model_validate(_in_our_format(decode_json(content), path)).episodes
-        for name, count in Counter(episode.id.casefold() for episode in episodes).items():
-            if count > 1:
-                raise ValueError(f"id: {name} is given to {count} episodes")
-        return episodes
+        return EpisodeFile.model_validate(_in_our_format(decode_json(content), path)).episodes
 
 
 def _in_our_format(data: Any, path: Path) -> Any:

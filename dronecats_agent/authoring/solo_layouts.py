@@ -4,7 +4,7 @@ import math
 import random
 from typing import NamedTuple
 
-from ..core.episode import Episode, Limits, Motion, Prop, Start, Target, Task
+from ..core.episode import Episode, Fixture, Limits, Motion, Prop, Start, Target, Task
 from ..core.geometry import Vec3, heading_deg, wrap_deg
 from ..sim.embedded.world import actor_of
 from .site import Site, Unfit, ahead, require
@@ -31,14 +31,14 @@ class Kind(NamedTuple):
 _CAR, _SUV = Kind("car", travels="road"), Kind("suv", travels="road")
 _CYCLIST = Kind("cyclist", (1.1, 1.1, 1.1), "road")
 _BALL, _DRONE = Kind("Sphere", (1.7, 1.7, 1.7), "air"), Kind("drone", (3.0, 3.0, 3.0), "air")
-_CUBE, _CYLINDER = Kind("Cube", (1.6, 1.6, 1.6), "air"), Kind("Cylinder", (1.4, 1.4, 2.0), "air")
+_CUBE = Kind("Cube", (1.6, 1.6, 1.6), "air")
 _SOFA = Kind("sofa", (1.25, 1.25, 1.25))
 # Stock Blocks is known to spawn cubes, and nothing else.
 _PILLAR = Kind("Cube", (0.8, 0.8, 3.6), "air", "tall pillar")
 _BEAM = Kind("Cube", (3.8, 0.8, 0.8), "air", "long beam")
 _KINDS = {  # standing; moving
     "residential": ((_CAR, _SUV, _CYCLIST, _SOFA), (_CAR, _SUV, _CYCLIST, _BALL, _DRONE)),
-    "campus": ((), (_BALL, _DRONE, _CUBE, _CYLINDER)),
+    "campus": ((), (_BALL, _DRONE, _CUBE)),
     "blocks": ((_CUBE, _PILLAR, _BEAM), (_CUBE, _PILLAR, _BEAM)),
     "open": ((_CAR, _SUV, _SOFA, _BALL), (_BALL, _DRONE, _CUBE)),
 }
@@ -60,8 +60,9 @@ def draw(site: Site, task: Task, name: str, number: int, rng: random.Random) -> 
         if kind is _CYCLIST:
             words = f"cyclist in the {prop.colour} shirt"
     else:
-        prop, landmark = _fixture(site, number, rng)
-        target = Target(actor=getattr(prop, "name"), position=prop.position)  # noqa: B009
+        fixture, landmark = _fixture(site, number, rng)
+        prop = fixture
+        target = Target(actor=fixture.name, position=fixture.position)
         words = f"{nouns(prop)[0]} beside the {landmark.colour} {nouns(landmark)[0]}"
         decoys, held, must_show = [], [], [landmark]
     with site.holding(held):
@@ -148,7 +149,7 @@ def _motion(site: Site, kind: Kind, prop: Prop, rng: random.Random) -> Motion:
     raise Unfit
 
 
-def _fixture(site: Site, number: int, rng: random.Random) -> tuple[Prop, Prop]:
+def _fixture(site: Site, number: int, rng: random.Random) -> tuple[Fixture, Prop]:
     """One of the map's look-alikes, and the bin that tells it from the others."""
     asset = ("bench", "sign", "bench", "street_lamp")[number % 4]
     pairs = [
@@ -158,12 +159,14 @@ def _fixture(site: Site, number: int, rng: random.Random) -> tuple[Prop, Prop]:
         if (prop.asset, landmark.asset) == (asset, "bin")
         and math.dist(prop.position, landmark.position) < BESIDE_M
     ]
-    return rng.choice(pairs)
+    return rng.choice(pairs[number // 2 % 4 :: 4])  # so that a suite seldom repeats one
 
 
 def _start(site: Site, target: Prop, must_show: list[Prop], rng: random.Random) -> Start:
     ground = (*target.position[:2], site.map.ground_z)
-    position = ahead(ground, rng.uniform(0, 360), rng.uniform(*START_DISTANCE_M))
+    # From behind, a sofa is only a slab.
+    side_deg = target.yaw_deg + rng.uniform(-1, 1) * (50 if target.asset == "sofa" else 180)
+    position = ahead(ground, side_deg, rng.uniform(*START_DISTANCE_M))
     yaw_deg = round(wrap_deg(heading_deg(position, ground) + rng.uniform(-25, 25)))
     start = Start(position=position, yaw_deg=yaw_deg)
     require(site.can_start(start))

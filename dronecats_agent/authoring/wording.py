@@ -49,7 +49,7 @@ def _labels(prop: Prop, everything: Sequence[Prop]) -> set[str]:
 
 def _looks_alike(target: Prop, other: Prop, instruction: str) -> bool:
     if target.asset.lower() == other.asset.lower() == "cube":  # a wall is no rival to a box
-        sizes = (sorted(prop.scale[:2]) + [prop.scale[2]] for prop in (target, other))
+        sizes = ((*sorted(prop.scale[:2]), prop.scale[2]) for prop in (target, other))
         return all(1 / 1.6 < a / b < 1.6 for a, b in zip(*sizes, strict=True))
     if target.asset.lower() == other.asset.lower():
         return True

@@ -20,7 +20,7 @@ def fields_of(episode: Episode) -> dict[str, Any]:
     )
 
 
-def as_text(episodes: Iterable[Episode]) -> str:
+def as_text(episodes: Iterable[Episode], schema_url: str | None = None) -> str:
     """One line for each prop."""
 
     def value(item: Any) -> str:
@@ -38,7 +38,8 @@ def as_text(episodes: Iterable[Episode]) -> str:
         for episode in episodes
     )
     listed = ",\n".join(f"    {{\n{body}\n    }}" for body in bodies)
-    return f'{{\n  "version": {EPISODE_VERSION},\n  "episodes": [\n{listed}\n  ]\n}}\n'
+    schema = f'  "$schema": {json.dumps(schema_url)},\n' if schema_url else ""
+    return f'{{\n{schema}  "version": {EPISODE_VERSION},\n  "episodes": [\n{listed}\n  ]\n}}\n'
 
 
 def save(path: Path, text: str) -> None:

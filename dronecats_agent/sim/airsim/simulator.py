@@ -76,6 +76,19 @@ class AirSimSimulator:
         finally:
             self.close()
 
+    def catalogue(self) -> tuple[str | None, list[str], list[str]]:
+        """The map's name if it is one of ours, its assets and its actors. Disturbs nothing."""
+        with contextlib.closing(Connection(self.address, self._deadline_s)) as rpc:
+            level = probe.settings_of(rpc).get(probe.LEVELS_KEY, {}).get("Loaded")
+            return level, sorted(rpc.call("simListAssets")), rpc.call("simListSceneObjects", ".*")
+
+    def locate(self, name: str) -> tuple[Pose, bool]:
+        """An actor or a drone as it is now, and whether it is a drone on the ground."""
+        with contextlib.closing(Connection(self.address, self._deadline_s)) as rpc:
+            is_drone = name in rpc.call("listVehicles")
+            landed = is_drone and rpc.call("getMultirotorState", name)["landed_state"] == 0
+            return actor_pose(rpc, name), landed
+
     def check(self, episodes: Sequence[Episode]) -> dict[str, str]:
         drones = max(len(episode.starts) for episode in episodes)
         paint = any(p.colour or p.text for episode in episodes for p in episode.spawned)

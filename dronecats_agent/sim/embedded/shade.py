@@ -20,8 +20,8 @@ from .textures import LEVELS, Atlas
 _SPAN_PX = 16
 _REMEMBERED = 2048
 # Blue, green, red. The sky's light is cool and the sun's warm.
-_SKYLIGHT = (0.66, 0.60, 0.56)
-_SUNLIGHT = (0.50, 0.56, 0.61)
+_SKYLIGHT = (0.73, 0.70, 0.68)
+_SUNLIGHT = (0.43, 0.47, 0.50)
 
 
 class Light(NamedTuple):
@@ -291,7 +291,9 @@ def _lit(
     added = scaled(light.haze, 1 - clear)
     sun = max(dot(normal, light.to_sun), 0.0) * light.sunlight
     # Sunlight off the ground reaches the shaded side, so that its paint and text can be made out.
-    sky = (0.98 - 0.12 * normal[2] + 0.1 * abs(normal[0])) * (1.3 - 0.3 * light.sunlight)
+    sky = (1.03 + 0.1 * abs(normal[0]) - 0.13 * abs(normal[2]) + 0.1 * min(-normal[2], 0.0)) * (
+        1.3 - 0.3 * light.sunlight
+    )
     if gloss > 0:
         towards = dot(sight, normal) / distance_m
         mirrored = subtract(scaled(sight, 1 / distance_m), scaled(normal, 2 * towards))
