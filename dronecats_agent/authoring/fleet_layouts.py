@@ -138,7 +138,8 @@ def draw(site: Site, name: str, rng: random.Random) -> Episode:
     starts = _fleet(centre, yaw_deg)
     require(all(map(site.can_start, starts)))
     if plates:
-        labels = [str(number) for number in rng.sample(range(1000, 10_000), CANDIDATES)]
+        # Our font's zero has a slash, and from 6 m it looks like an eight.
+        labels = rng.sample([str(n) for n in range(1111, 10_000) if "0" not in str(n)], CANDIDATES)
     else:
         word = rng.choice(_WORDS)
         labels = [f"{word} {number}" for number in rng.sample(range(1, 10), CANDIDATES)]

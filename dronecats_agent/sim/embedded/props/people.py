@@ -1,8 +1,8 @@
-"""People. The shirt takes the prop's colour."""
+"""People. The shirt, and a bicycle's frame, take the prop's colour."""
 
 from ....core.geometry import Vec3, add
 from ..mesh import Material, Mesh, ball, both_sides, cushion, join, moved, stack, tube
-from .materials import BLACK, DARK_METAL, WHITE, paint
+from .materials import BLACK, WHITE, paint
 from .vehicles import bicycle
 
 _SKIN = Material((214, 160, 126))
@@ -33,7 +33,7 @@ def _torso(hip: Vec3, lean_m: float, height_m: float) -> Mesh:
         (share * height_m, share * lean_m - deep, share * lean_m + deep, wide)
         for share, deep, wide in (*girths, (1, 0.055, 0.08))
     ]
-    pelvis = ball((0, 0, -0.02), (0.118, 0.175, 0.13), _TROUSERS)
+    pelvis = ball((0, 0, -0.04), (0.112, 0.172, 0.1), _TROUSERS)
     return moved(join([stack(layers, _SHIRT, 0.8, 14), pelvis]), hip)
 
 
@@ -73,7 +73,7 @@ def person() -> Mesh:
 def cyclist() -> Mesh:
     return join(
         [
-            bicycle(DARK_METAL),
+            bicycle(_SHIRT._replace(gloss=0.3)),
             _torso((-0.24, 0, 1.02), 0.27, 0.48),
             _head((0.1, 0, 1.62)),
             ball((0.085, 0, 1.69), (0.135, 0.108, 0.085), WHITE._replace(gloss=0.5)),

@@ -112,10 +112,12 @@ def bicycle(frame: Material) -> Mesh:
     rear, front, crank = (-0.55, 0, 0.35), (0.55, 0, 0.35), (-0.08, 0, 0.3)
     seat, head = (-0.24, 0, 0.85), (0.38, 0, 0.88)
     bars = [(rear, crank), (rear, seat), (crank, seat), (seat, head), (crank, head), (head, front)]
-    parts = [tube(bar, 0.022, frame, 6) for bar in bars]
+    parts = [tube(bar, 0.03, frame, 6) for bar in bars]
     for hub in (rear, front):
         rim = np.insert(outline(0.325, 0.325, 1.0, 20), 1, 0, axis=1) + hub
-        parts.append(tube([*rim, *rim[:2]], 0.026, BLACK, 6))
+        parts.append(tube([*rim, *rim[:2]], 0.032, BLACK, 6))
+        inner = hub + (rim - hub) * 0.88
+        parts.append(tube([*inner, *inner[:2]], 0.018, CHROME, 4))
         parts += [tube([hub, point], 0.005, STEEL, 3) for point in rim[::2]]
     handlebar = tube([(0.38, -0.28, 1.03), (0.38, 0.28, 1.03)], 0.018, BLACK)
     stem = tube([head, (0.38, 0, 1.03)], 0.018, STEEL)
