@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .core.errors import Fault, InputError
     from .core.protocols import Observation, Pilot, Reply
     from .core.verifier import Verdict
-    from .flight.run import fly
+    from .flight.run import dry_run, fly
     from .flight.score import Score, verify
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Reply",
     "Score",
     "Verdict",
+    "dry_run",
     "fly",
     "load_episodes",
     "verify",

@@ -88,6 +88,26 @@ def records(run, flight="cube", kind=None):
     return [record for record in map(json.loads, lines) if kind in (None, record["type"])]
 
 
+def flights_of(run):
+    """Everything but the wall clock: each flight's ticks, actions and ending."""
+    return {
+        folder.name: [
+            {key: value for key, value in record.items() if key != "latency_s"}
+            for record in records(run, folder.name)[1:]
+        ]
+        for folder in (run / "flights").iterdir()
+    }
+
+
+def varied(count):
+    """Red cubes all round, still and moving, for an endpoint that steers by pixels."""
+    made = []
+    for n in range(count):
+        starts = [{"position": [0, n % 3, 0], "yaw_deg": 47 * n % 360}]
+        made.append((tracking if n % 2 else episode)(id=f"e{n}", starts=starts, cap_s=40))
+    return made
+
+
 def script(*replies):
     """A pilot that gives these replies in turn, then the last for ever; it keeps what it saw."""
 

@@ -94,6 +94,27 @@ def test_published_episodes_fly_apart_on_stand_ins(tmp_path, clock):
     assert all(text in out for text in ("a.E-01", "b.E-01", "2/2", "stand-in props"))
 
 
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (
+            SINGLE | {"episodes": [{k.replace("indoor", "indor"): v for k, v in TOY.items()}]},
+            "'indor'",
+        ),
+        (SINGLE | {"episodes": [TOY, TOY]}, "given to 2"),
+        (SINGLE | {"episodes": [TOY | {"target": "../x"}]}, "id"),
+        (SINGLE | {"episodes": [TOY | {"target_xyz": [0, math.nan, 0]}]}, "target_xyz"),
+        (
+            MULTI | {"defaults": {"ground_z_ned": 1, "arival_radius_m": 2}},
+            "defaults.*arival_radius_m",
+        ),
+    ],
+)
+def test_a_bad_published_file_names_the_field(tmp_path, data, cause):
+    with pytest.raises(InputError, match=f"bad.json: .*{cause}"):
+        load_episodes(save(tmp_path, "bad.json", data))
+
+
 def test_motion_runs_at_ground_speed_and_straight_on():
     motion = {"waypoints": [[12, 0, -1.5], [15, 4, -6.5], [15, 14, -8.5]], "speed_mps": 0.5}
     target = Episode(**tracking(target=episode()["target"] | {"motion": motion})).target

@@ -258,6 +258,7 @@ TRANSPORT_FAULTS = {
     "html": Raw(200, "<html>Sign in</html>"),
     "huge": Raw(200, " " * (9 << 20)),
     "deep": Raw(200, "[" * 100_000),
+    "nan": Raw(200, '{"choices": NaN}'),
     "no choices": Raw(200, {"choices": []}),
     "error as 200": recorded("error_with_http_200"),
     "loading": Raw(503, {"error": {"message": "Loading model"}}),

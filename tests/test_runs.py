@@ -16,7 +16,7 @@ from dronecats_agent import fly, load_episodes, verify
 def test_with_no_arguments_the_oracle_flies_quick_and_says_so(tmp_path):
     result = dronecats("fly", cwd=tmp_path)
     assert "Success: 10/10" in result.stdout and "No model flew this" in result.stdout
-    assert "[10/10]" in result.stderr
+    assert "[10/10]" in result.stderr and "score 10/10" in result.stderr
     (run,) = (tmp_path / "runs").iterdir()
     shutil.move(run, tmp_path / "moved")
     score = json.loads(dronecats("verify", tmp_path / "moved", "--json").stdout)

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from .. import shipped
 from ..core.episode import Episode
 from ..core.errors import InputError
-from ..core.inputs import decode_json, reading
+from ..core.inputs import decode_json, read_limited, reading
 from ..core.record import Record, check_version
 from . import published
 
@@ -76,10 +76,7 @@ def _files(source: str | Path) -> list[Path]:
 
 def _read(path: Path) -> tuple[Episode, ...]:
     with reading(path):
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise ValueError(f"over the limit of {MAX_FILE_BYTES >> 20} MB for an episode file")
+        content = read_limited(path, MAX_FILE_BYTES)
         return EpisodeFile.model_validate(_in_our_format(decode_json(content), path)).episodes
 
 

@@ -5,9 +5,10 @@ fields, so that one set of checks covers all three.
 """
 
 import math
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from ..core.episode import INDOOR, UNREAL, Number, Position, Scale
 from ..core.geometry import heading_deg
@@ -21,7 +22,20 @@ _BASE_LIFT_M = 0.3  # where the release puts a prop that has no height of its ow
 _TARGET = "TARGET"
 
 
-class _Start(BaseModel):
+class _Lenient(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _no_misspelling(cls, data: Any) -> Any:
+        """Ignoring `indor` would fly the episode with the wrong radius."""
+        if isinstance(data, dict):
+            known = {field.alias or name for name, field in cls.model_fields.items()}
+            for key in data.keys() - known:
+                if close := get_close_matches(key, known - data.keys(), 1, cutoff=0.8):
+                    raise ValueError(f"unknown key {key!r}; is it meant to be {close[0]!r}?")
+        return data
+
+
+class _Start(_Lenient):
     x: Number
     y: Number
     z: Number | None = None
@@ -32,13 +46,13 @@ class _GroundStart(_Start):
     z: Number
 
 
-class _Motion(BaseModel):
+class _Motion(_Lenient):
     waypoints: list[Position]
     speed_mps: Number = 1.2
     oneway: Literal[True] = True  # no published episode says what the other kind would do
 
 
-class _Single(BaseModel):
+class _Single(_Lenient):
     target: str
     instruction: str
     asset: str | None = None
@@ -55,7 +69,7 @@ class _Single(BaseModel):
     asset_yaw_offset_deg: Number = 0.0
 
 
-class _SingleFile(BaseModel):
+class _SingleFile(_Lenient):
     scene: Word
     scenario: Scenario
     episodes: list[_Single]
@@ -92,7 +106,7 @@ def _single(episode: _Single, file: _SingleFile) -> Fields:
     }
 
 
-class _Raised(BaseModel):
+class _Raised(_Lenient):
     z_ned: Number | None = None
     z_off_m: Number | None = None
 
@@ -149,11 +163,11 @@ class _Wall(_Raised):
         }
 
 
-class _Meta(BaseModel):
+class _Meta(_Lenient):
     paint_texture: str | None = None
 
 
-class _Task(BaseModel):
+class _Task(_Lenient):
     id: str
     prompt: str
     hint: str | None = None
@@ -165,13 +179,13 @@ class _Task(BaseModel):
     meta: _Meta = _Meta()
 
 
-class _Defaults(BaseModel):
+class _Defaults(_Lenient):
     arrival_radius_m: Number = 5.0
     ground_z_ned: Number
     spawn_yaw_deg: Number = 90.0
 
 
-class _FleetFile(BaseModel):
+class _FleetFile(_Lenient):
     version: Annotated[Literal["editor-v2"], AnyCase]
     map: Word = "unknown"
     defaults: _Defaults

@@ -5,12 +5,26 @@ import signal
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from . import episodes as episodes_cli
-from .options import Only, SimTimeout, Sources, Textures, TexturesAs, option, say
+from .options import (
+    BaseUrl,
+    KeyEnv,
+    Model,
+    Only,
+    Profile,
+    Prompts,
+    SimTimeout,
+    Sources,
+    Textures,
+    TexturesAs,
+    Timeout,
+    option,
+    say,
+)
 
 if TYPE_CHECKING:
     from ..flight.score import Score
@@ -35,12 +49,12 @@ class Rule(StrEnum):
 @app.command()
 def fly(
     episodes: Sources = None,
-    model: Annotated[str | None, option("NAME", "The model that flies.", "--model")] = None,
-    base_url: Annotated[str | None, option("URL", "Its OpenAI-compatible server.")] = None,
-    api_key_env: Annotated[str | None, option("VAR", "The variable that holds its key.")] = None,
-    endpoint: Annotated[str | None, option("PROFILE", "A profile's name, or a TOML file.")] = None,
-    timeout: Annotated[float, option("SECONDS", "Deadline for each call to the model.")] = 120,
-    prompts: Annotated[Path | None, option("DIR", "Templates to use in place of ours.")] = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    api_key_env: KeyEnv = None,
+    endpoint: Profile = None,
+    timeout: Timeout = 120,
+    prompts: Prompts = None,
     pilot: Annotated[
         str | None,
         option("NAME", "oracle, colour, random, stop or module:attr. With no model: oracle."),
@@ -72,13 +86,25 @@ def fly(
         bool, typer.Option("--full", help="Fly on to the cap after a success.")
     ] = False,
     parallel: Annotated[int | None, option("N", "Flights at once.")] = None,
+    ray: Annotated[str | None, option("ADDRESS", "Fly on this Ray cluster.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the most it can cost.")] = False,
+    max_calls: Annotated[int | None, option("N", "Stop after this many calls.")] = None,
+    max_cost: Annotated[float | None, option("USD", "Stop before spending more.")] = None,
+    prices: Annotated[str | None, option("IN,OUT", "USD for a million tokens of --model.")] = None,
+    words: Annotated[
+        str | None, option("TEXT", "Fly a free instruction, unscored.", "--say")
+    ] = None,
+    map_name: Annotated[
+        str | None, option("NAME", "For --say. Default: residential.", "--map")
+    ] = None,
 ) -> None:
     """Fly episodes, and print their score."""
-    from ..flight import run
+    from ..core.errors import InputError
+    from ..flight import errand, run
+    from ..report.progress import TerminalWatcher
+    from ..report.terminal import print_estimate
 
-    score = run.fly(
-        *(episodes or ()),
-        progress=say,
+    options: dict[str, Any] = dict(  # noqa: C408
         model=model,
         base_url=base_url,
         api_key_env=api_key_env,
@@ -104,8 +130,25 @@ def fly(
         seed=seed,
         full=full,
         parallel=parallel,
+        ray=ray,
+        max_calls=max_calls,
+        max_cost_usd=max_cost,
+        prices=prices,
+        map=map_name,
     )
-    _finish(score)
+    if words is not None:
+        if episodes or dry_run:
+            raise InputError("--say takes no episodes and no --dry-run; --max-calls can limit it")
+        ending, detail, folder = errand.say(words, TerminalWatcher(), **options)
+        if ending == "error":
+            say(f"error: {detail}")
+            raise typer.Exit(1)
+        what = "declared" if ending == "finished" else "had not declared"
+        print(f"The pilot {what} after {detail}. Not scored.\nLog and frames: {folder}")
+    elif dry_run:
+        print_estimate(run.dry_run(*(episodes or ()), **options))
+    else:
+        _finish(run.fly(*(episodes or ()), watcher=TerminalWatcher(), **options))
 
 
 @app.command()
@@ -125,16 +168,39 @@ def verify(
 
 @app.command()
 def probe(
-    sim: Annotated[str, option("URL", "airsim://HOST:PORT")],
+    model: Model = None,
+    base_url: BaseUrl = None,
+    api_key_env: KeyEnv = None,
+    endpoint: Profile = None,
+    timeout: Timeout = 120,
+    prompts: Prompts = None,
+    sim: Annotated[str | None, option("URL", "airsim://HOST:PORT")] = None,
     sim_timeout: SimTimeout = 20,
     textures: Textures = None,
     textures_as: TexturesAs = None,
 ) -> None:
-    """Check an AirSim, and print the settings.json that it needs."""
-    from ..flight.simulators import airsim
-    from ..report.probe import print_probe
+    """Check a model with six calls, or an AirSim, before a run."""
+    from ..core.errors import InputError
+    from ..report.probe import print_findings, print_settings
 
-    raise typer.Exit(0 if print_probe(airsim(sim, textures, textures_as, sim_timeout)) else 1)
+    if not (model or sim):
+        raise InputError("give --model, --sim or both")
+    good = True
+    if model:
+        from ..flight.model_probe import probe_model
+
+        server = {"base_url": base_url, "api_key_env": api_key_env, "endpoint": endpoint}
+        good = print_findings(
+            probe_model(model=model, timeout_s=timeout, prompts=prompts, **server)
+        )
+    if sim:
+        from ..flight.simulators import airsim
+        from ..sim.airsim.probe import needed_settings
+
+        simulator = airsim(sim, textures, textures_as, sim_timeout)
+        good &= print_findings(simulator.examine())
+        print_settings(needed_settings(simulator.address.port))
+    raise typer.Exit(0 if good else 1)
 
 
 @app.command()

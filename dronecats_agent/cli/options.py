@@ -19,6 +19,12 @@ Only = Annotated[list[str] | None, option("GLOB", "Only the ids that match; comm
 Textures = Annotated[Path | None, option("DIR", "Where to write textures for AirSim to open.")]
 TexturesAs = Annotated[str | None, option("PATH", "That folder's path on AirSim's machine.")]
 SimTimeout = Annotated[float, option("SECONDS", "Deadline for each call to AirSim.", min=0.1)]
+Model = Annotated[str | None, option("NAME", "The model that flies.", "--model")]
+BaseUrl = Annotated[str | None, option("URL", "Its OpenAI-compatible server.")]
+KeyEnv = Annotated[str | None, option("VAR", "The variable that holds its key.")]
+Profile = Annotated[str | None, option("PROFILE", "A profile's name, or a TOML file.")]
+Timeout = Annotated[float, option("SECONDS", "Deadline for each call to the model.")]
+Prompts = Annotated[Path | None, option("DIR", "Templates to use in place of ours.")]
 OneSim = Annotated[str, option("URL", "embedded or airsim://HOST:PORT.")]
 
 

@@ -201,12 +201,29 @@ class Episode(Record):
         """Everything to put in the world, the target first."""
         return [prop for prop in (self.target.prop, *self.props) if prop]
 
-    def goal(self, position: Vec3, target: Vec3) -> Vec3:
+    def goal(self, position: Vec3, target: Vec3 | None) -> Vec3:
         """The point that a drone's distance is measured to."""
-        return min(self.anchors or (target,), key=lambda anchor: math.dist(position, anchor))
+        goals = self.anchors or (target or self.target.position,)
+        return min(goals, key=lambda goal: math.dist(position, goal))
 
-    def distance_m(self, position: Vec3, target: Vec3) -> float:
+    def distance_m(self, position: Vec3, target: Vec3 | None) -> float:
         return math.dist(position, self.goal(position, target))
+
+
+class Errand(Record):
+    """A free instruction for one drone. With no target, it cannot be scored."""
+
+    instruction: str
+    map: Word
+    start: Start
+    limits: Limits = Limits()
+
+    @property
+    def drones(self) -> dict[str, Start]:
+        return {"Drone1": self.start}
+
+
+Mission = Episode | Errand
 
 
 class Fixture(Prop):
@@ -225,6 +242,7 @@ class Map(Record):
     ground: Word
     ground_z: Number = 0.0
     unreal: Name | None = None  # a stock AirSim map that has the same clear ground in `area`
+    start: Start = Start(position=(0, 0, 0))  # for a free instruction
     area: Area = (-60.0, -60.0, 60.0, 60.0)  # where new episodes are laid out
     lots: tuple[Area, ...] = ()  # where cars may be parked
     lanes: tuple[tuple[Position, Position], ...] = ()  # clear straight ways for traffic

@@ -1,5 +1,7 @@
 """The two ways in which things go wrong. Neither is ever a score."""
 
+from typing import NamedTuple
+
 from pydantic import ValidationError
 
 
@@ -17,6 +19,18 @@ class FatalFault(Fault):
 
 class SimulatorLost(Fault):
     """This simulator is dead or hung. Others of a pool may fly on."""
+
+
+class OverBudget(FatalFault):
+    """The user's limit on calls or cost has been reached. What it cuts short is `missing`."""
+
+
+class Finding(NamedTuple):
+    """One line of a probe."""
+
+    subject: str
+    ok: bool
+    detail: str
 
 
 def explain(error: ValidationError) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -30,12 +31,20 @@ def reading(source: object) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from None
 
 
+def read_limited(path: Path, limit_bytes: int) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(limit_bytes + 1)
+    if len(content) > limit_bytes:
+        raise ValueError(f"over the limit of {limit_bytes >> 20} MB for such a file")
+    return content
+
+
 def decode_json(data: bytes) -> Any:
     """Keys lose their case and stray spaces. One that is given twice is refused."""
-    return json.loads(data, object_pairs_hook=_tidy_keys)
+    return json.loads(data, object_pairs_hook=tidy_keys)
 
 
-def _tidy_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def tidy_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in pairs:
         if (tidy := key.strip().lower()) in fields:

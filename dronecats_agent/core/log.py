@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from .actions import Action
 from .controller import Setpoint
@@ -42,7 +42,7 @@ class Tick(Record):
     type: Literal["tick"] = "tick"
     t: float
     drones: dict[str, Whereabouts]
-    target: Spot
+    target: Spot | None = None  # a free instruction has none
 
 
 class Sighting(Record):
@@ -52,13 +52,15 @@ class Sighting(Record):
     yaw_deg: Rounded
     pitch_deg: Rounded = 0.0
     roll_deg: Rounded = 0.0
-    target: Spot
+    target: Spot | None = None
     visible: bool
     box: tuple[Rounded, Rounded, Rounded, Rounded] | None = None
     extent: tuple[Spot, Spot] | None = None  # the target's, from its origin; AirSim needs to see it
 
     @classmethod
-    def of(cls, pose: Pose, target: Vec3, box: Box | None, extent: Extent | None) -> "Sighting":
+    def of(
+        cls, pose: Pose, target: Vec3 | None, box: Box | None, extent: Extent | None
+    ) -> "Sighting":
         return cls(**pose._asdict(), target=target, visible=box is not None, box=box, extent=extent)
 
     @property
@@ -81,8 +83,8 @@ class Prompt(Record):
 
 
 class Tokens(Record):
-    prompt: int
-    completion: int
+    prompt: NonNegativeInt
+    completion: NonNegativeInt
 
 
 class Exchange(Record):

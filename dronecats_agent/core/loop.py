@@ -8,7 +8,7 @@ from typing import Literal
 from . import controller
 from .actions import Finished, Think
 from .crew import Call, Clock, Crew, Seat
-from .episode import Episode
+from .episode import Mission
 from .history import History
 from .log import TICK_S, Decision, Move, Orders
 from .orders import COMMANDER_PERIOD_S, Standing
@@ -19,7 +19,7 @@ _SLACK_S = 1e-9  # sums of durations must not miss their tick by a rounding erro
 
 
 def fly(
-    episode: Episode,
+    episode: Mission,
     simulator: Simulator,
     crew: Crew,
     clock: Clock,
@@ -55,7 +55,7 @@ class _Turn:
 
 class _Flight:
     def __init__(
-        self, episode: Episode, simulator: Simulator, crew: Crew, clock: Clock, recorder: Recorder
+        self, episode: Mission, simulator: Simulator, crew: Crew, clock: Clock, recorder: Recorder
     ) -> None:
         self.episode, self.simulator = episode, simulator
         self.clock, self.recorder = clock, recorder

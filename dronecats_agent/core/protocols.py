@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .controller import Setpoint
-from .episode import Episode
+from .episode import Episode, Errand, Start
 from .geometry import Pose
 from .history import Past
 from .log import Decision, Orders, Prompt, Sighting, Tick, Tokens
@@ -34,6 +34,12 @@ class Simulator(Protocol):
 
     def reset(self, episode: Episode) -> None:
         """Set the scene, and leave each drone in a settled hover above its start."""
+
+    def present(self, map_name: str) -> Start:
+        """Where Drone1 is now; if the world does not outlive a flight, that map's default start."""
+
+    def take_up(self, errand: Errand) -> None:
+        """As `reset`, but leave the scene as it is, and take off only if on the ground."""
 
     def command(self, drone: str, setpoints: Sequence[Setpoint]) -> None:
         """Replace what the drone is flying. After the last setpoint it holds zero velocity."""

@@ -158,9 +158,9 @@ def _decisive(acts: list[_Act], radius_m: float) -> _Act | None:
 
 def _box_distance_m(decisive: _Act, acts: list[_Act]) -> float | None:
     measured = [(abs(a.t - decisive.t), e) for a in acts if (e := a.move.capture.extent)]
-    if not measured:
-        return None
     seen = decisive.move.capture
+    if not measured or seen.target is None:
+        return None
     return distance_to_extent_m(subtract(seen.position, seen.target), min(measured)[1])
 
 

@@ -1,36 +1,30 @@
 """Calls to a model, each with a deadline. This is the one layer that retries."""
 
 import asyncio
-import base64
-import re
+import random
 import threading
 import time
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Callable
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
 from typing import Any
 
 import httpx2
 import openai
 
-from ..core.errors import FatalFault, Fault
+from ..core.errors import FatalFault, Fault, OverBudget
 from .address import Address, origin
+from .ledger import Ledger, Prices
 from .profile import Profile
+from .request import Question, body_of, concession
 from .response import Answer, Rejected, Transient, interpret
 
 MAX_BODY_BYTES = 8 << 20
 BACKOFF_S = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 MAX_WAIT_S = 300.0
 MAX_SILENCES = 3  # deadlines missed, or connections refused, within one call
+_LOADING_POLL_S = 1.0
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-
-
-@dataclass(frozen=True)
-class Question:
-    system: str
-    parts: Sequence[str | bytes]  # of the user's turn: text, and JPEG frames
-    schema: dict[str, Any] | None = None  # used if the profile asks for schema decoding
-    reasoning: bool = False
 
 
 class _Silent(Transient):
@@ -38,19 +32,27 @@ class _Silent(Transient):
 
 
 class _Unreachable(_Silent):
-    pass
+    billable = False
 
 
 class Endpoint:
     """One model on one server. Any number of threads may ask at once."""
 
     def __init__(
-        self, model: str, address: Address, profile_name: str, profile: Profile, deadline_s: float
+        self,
+        model: str,
+        address: Address,
+        profile_name: str,
+        profile: Profile,
+        deadline_s: float,
+        ledger: Ledger,
     ) -> None:
-        self.model, self.profile = model, profile
+        self.model, self.profile, self.ledger = model, profile, ledger
         self.description = {"model": model, "base_url": address.url, "endpoint": profile_name}
         self.notes: list[str] = []  # how the server made us depart from the profile
         self._address, self._deadline_s = address, deadline_s
+        self._underestimate = 1.0  # the most that this server has counted over our estimate
+        self._id = uuid.uuid4().hex
         self._answered = self._closed = False
         # Only an event loop can put a deadline on a whole call, and cancel one that is under way.
         self._loop = asyncio.new_event_loop()
@@ -68,6 +70,11 @@ class Endpoint:
                 event_hooks={"request": [] if address.is_openai else [self._own_headers_only]},
             ),
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sent to another process, it is made there once."""
+        parts = self.model, self._address, self.description["endpoint"], self.profile
+        return _revived, (self._id, *parts, self._deadline_s, self.ledger)
 
     async def _own_headers_only(self, request: httpx2.Request) -> None:
         """The SDK adds headers from OPENAI_* variables whatever the host is."""
@@ -106,10 +113,11 @@ class Endpoint:
 
     async def _ask(self, question: Question, stalled: Callable[[], None]) -> Answer:
         pauses_s, silences = iter(BACKOFF_S), 0
+        patient_until = time.monotonic() + MAX_WAIT_S
         while not self._closed:
             profile = self.profile
             try:
-                answer = await self._attempt(self._body(question, profile))
+                answer = await self._paid_attempt(question, profile, stalled)
             except Rejected as rejected:
                 stalled()
                 # Another call may have met the same refusal and adapted the profile already.
@@ -120,10 +128,14 @@ class Endpoint:
                 # A server that has answered before may be restarting: give it the whole back-off.
                 unreachable = isinstance(fault, _Unreachable)
                 silences += isinstance(fault, _Silent) and not (unreachable and self._answered)
-                pause_s = next(pauses_s, None)
+                loading = "loading" in str(fault).lower() and time.monotonic() < patient_until
+                pause_s = _LOADING_POLL_S if loading else next(pauses_s, None)
                 if pause_s is None or silences == MAX_SILENCES or fault.wait_s > MAX_WAIT_S:
                     raise (FatalFault if unreachable else Fault)(self._blame(fault)) from None
-                await asyncio.sleep(max(pause_s, fault.wait_s))
+                # Spread out, so that a storm of 429s does not come back all at once.
+                await asyncio.sleep(max(pause_s * random.uniform(0.75, 1.25), fault.wait_s))
+            except OverBudget:
+                raise
             except FatalFault as fault:
                 raise FatalFault(self._blame(fault)) from None
             else:
@@ -133,6 +145,33 @@ class Endpoint:
 
     def _blame(self, fault: Fault) -> str:
         return self._address.redact(f"{self._address.url}: {fault}")
+
+    async def _paid_attempt(
+        self, question: Question, profile: Profile, stalled: Callable[[], None]
+    ) -> Answer:
+        prices, guess = profile.prices or Prices(0, 0), question.most_tokens(profile)
+        most = guess.model_copy(update={"prompt": round(guess.prompt * self._underestimate)})
+        cost_usd = prices.cost_usd(most)  # also what a call is taken to cost if nobody says
+        while (ticket := self.ledger.reserve(cost_usd, self._deadline_s)) == "wait":
+            stalled()
+            await asyncio.sleep(0.05)
+        if isinstance(ticket, str):
+            raise OverBudget(f"another call could pass --max-{ticket}")
+        try:
+            answer = await self._attempt(body_of(self.model, question, profile))
+            if answer.tokens:
+                cost_usd = prices.cost_usd(answer.tokens)
+                self._underestimate = max(
+                    self._underestimate, 1.1 * answer.tokens.prompt / guess.prompt
+                )
+            return answer
+        except Fault as fault:
+            # A call that broke off may have been generated, and billed, all the same.
+            if not isinstance(fault, Transient) or not fault.billable:
+                cost_usd = 0.0
+            raise
+        finally:
+            self.ledger.settle(ticket, cost_usd)
 
     async def _attempt(self, body: dict[str, Any]) -> Answer:
         began, data = time.perf_counter(), bytearray()
@@ -165,53 +204,18 @@ class Endpoint:
         except openai.APIStatusError as error:
             return error.response
 
-    def _body(self, question: Question, profile: Profile) -> dict[str, Any]:
-        body: dict[str, Any] = {
-            "model": self.model,
-            "messages": [
-                {"role": "system", "content": question.system},
-                {"role": "user", "content": [_part(part) for part in question.parts]},
-            ],
-            profile.token_field: profile.max_tokens,
-        }
-        if profile.temperature is not None:
-            body["temperature"] = profile.temperature
-        # A schema leaves no room for reasoning: on vLLM it suppresses even the model's own.
-        if profile.json_schema and question.schema and not question.reasoning:
-            schema = {"name": "reply", "strict": True, "schema": question.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        switch = profile.reasoning_on if question.reasoning else profile.reasoning_off
-        return _merged(_merged(body, profile.extra_body), switch)
-
     def _adapt(self, complaint: str) -> bool:
         """Give up a field that this model refuses, for the rest of the run."""
-        profile, change = self.profile, dict[str, Any]()
-        if "temperature" in complaint and profile.temperature is not None:
-            change, note = {"temperature": None}, "The model refuses a temperature; none is sent."
-        elif "max_completion_tokens" in complaint and profile.token_field == "max_tokens":
-            change, note = {"token_field": "max_completion_tokens"}, ""
-        elif not re.search("reasoning|thinking", complaint, re.I):
-            return False
-        elif profile.reasoning_off and profile.reasoning_off != profile.reasoning_least:
-            change = {"reasoning_off": profile.reasoning_least}
-            note = "The model refuses to switch reasoning off; low effort is asked for instead."
-        elif profile.reasoning_off or profile.reasoning_on:
-            change = {"reasoning_off": {}, "reasoning_on": {}}
-            note = "The model has no reasoning switch; THINK asks for reasoning in the prompt."
-        else:
-            return False
-        self.profile = profile.model_copy(update=change)
-        self.notes += filter(None, [note])
-        return True
+        if found := concession(complaint, self.profile):
+            self.profile = self.profile.model_copy(update=found[0])
+            self.notes += filter(None, found[1:])
+        return found is not None
 
 
-def _part(part: str | bytes) -> dict[str, Any]:
-    if isinstance(part, str):
-        return {"type": "text", "text": part}
-    url = "data:image/jpeg;base64," + base64.b64encode(part).decode()
-    return {"type": "image_url", "image_url": {"url": url}}
+_REVIVED: dict[str, Endpoint] = {}
 
 
-def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    both = (key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict))
-    return base | over | {key: _merged(base[key], over[key]) for key in both}
+def _revived(identity: str, *arguments: Any) -> Endpoint:
+    if identity not in _REVIVED:
+        _REVIVED[identity] = Endpoint(*arguments)
+    return _REVIVED[identity]

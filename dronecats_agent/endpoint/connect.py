@@ -4,6 +4,7 @@ import os
 
 from .address import OPENAI_URL, resolve
 from .client import Endpoint
+from .ledger import Ledger
 from .profile import choose_profile
 
 
@@ -13,6 +14,8 @@ def connect(
     api_key_env: str | None,
     endpoint: str | None,
     deadline_s: float,
+    ledger: Ledger,
+    prices: tuple[float, float] | None = None,
 ) -> Endpoint:
     """Makes no call. With no URL: the profile's own, else `OPENAI_BASE_URL`, else OpenAI."""
     ambient_url = os.environ.get("OPENAI_BASE_URL", "").strip()
@@ -20,4 +23,6 @@ def connect(
     own_url = None if profile.base_url == OPENAI_URL else profile.base_url
     url = base_url or own_url or ambient_url or OPENAI_URL
     address = resolve(url, api_key_env, profile.base_url, profile.api_key_env)
-    return Endpoint(model, address, name, profile, deadline_s)
+    if prices:
+        profile = profile.model_copy(update={"usd_per_million_tokens": prices})
+    return Endpoint(model, address, name, profile, deadline_s, ledger)

@@ -17,9 +17,17 @@ _MESSAGE_CHARS = 400
 
 
 class Transient(Fault):
+    billable = True
+
     def __init__(self, message: str, wait_s: float = 0.0) -> None:
         super().__init__(message)
         self.wait_s = wait_s
+
+
+class Busy(Transient):
+    """The server said so, and generated nothing."""
+
+    billable = False
 
 
 class Rejected(Fault):
@@ -91,7 +99,11 @@ def _answer(completion: _Completion, latency_s: float) -> Answer:
         text, unusable = text or message.refusal or "", "the reply was a refusal"
     try:
         usage = completion.usage
-        tokens = Tokens(prompt=usage["prompt_tokens"], completion=usage["completion_tokens"])
+        prompt, written = usage["prompt_tokens"], usage["completion_tokens"]
+        # Gemini counts reasoning in the total alone, and bills it as output.
+        tokens = Tokens(
+            prompt=prompt, completion=max(written, (usage.get("total_tokens") or 0) - prompt)
+        )
     except (TypeError, KeyError, ValidationError):
         tokens = None
     return Answer(text, reasoning, unusable, tokens, latency_s)
@@ -121,7 +133,7 @@ def _fault(status: int, headers: Mapping[str, str], body: str, data: Any) -> Fau
     if status in (408, 409, 425, 429) or status >= 500:
         delay = _RETRY_DELAY.search(body)
         asked = delay[1] if delay else headers.get("retry-after", "")
-        return Transient(said, float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0.0)
+        return Busy(said, float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0.0)
     if re.search(r"at most \d+ image", words, re.I):
         said += " (a fleet sends four images; on vLLM raise --limit-mm-per-prompt)"
     return Rejected(said)

@@ -6,8 +6,9 @@ from typing import Any, Literal
 from ..core import loop
 from ..core.crew import Clock
 from ..core.episode import Episode
-from ..core.protocols import Recorder, Simulator
+from ..core.protocols import Simulator
 from ..core.verifier import succeeds
+from ..runs.schedule import Recorder
 from .piloting import Piloting
 
 
@@ -38,3 +39,5 @@ class Flight:
             )
         finally:
             worker.close()
+            for note in self.piloting.notes():
+                recorder.note(note)

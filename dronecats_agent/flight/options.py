@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, ValidationError, model_validator
 
-from ..core.record import AnyCase, Record
+from ..core.crew import Clock
+from ..core.errors import InputError, explain
+from ..core.record import AnyCase, Record, Word
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Dollars = Annotated[float, Field(ge=0)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
@@ -44,6 +47,36 @@ class Options(Record):
     seed: int = 0
     full: bool = False
     parallel: Annotated[int, Field(ge=1, le=256)] | None = None
+    ray: Text | None = None
+    max_calls: Annotated[int, Field(ge=0)] | None = None
+    max_cost_usd: Dollars | None = None
+    prices: tuple[Dollars, Dollars] | None = None  # for a million prompt and completion tokens
+    map: Word | None = None  # for a free instruction
+
+    @classmethod
+    def checked(cls, given: dict[str, Any]) -> Self:
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            raise InputError(explain(error)) from None
+
+    @property
+    def embedded(self) -> bool:
+        return self.sim[0].lower() == "embedded"
+
+    @property
+    def timing(self) -> Clock:
+        stepped = self.embedded and self.latency_s is None
+        return Clock(self.clock or ("step" if stepped else "realtime"), self.latency_s)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that a reader of the scores must know, but for who flew."""
+        return {
+            "simulator": "embedded" if self.embedded else "airsim",
+            "clock": self.timing.mode,
+            **self.model_dump(include={"latency_s", "crew", "full", "repeats", "seed"}),
+        }
 
     @property
     def calls_a_model(self) -> bool:
@@ -71,6 +104,8 @@ class Options(Record):
     @model_validator(mode="before")
     @classmethod
     def _one_or_many(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(data.get("prices"), str):
+            data = data | {"prices": data["prices"].split(",")}
         return data | {k: (data[k],) for k in ("sim", "only") if isinstance(data.get(k), str)}
 
     @model_validator(mode="after")
@@ -84,6 +119,10 @@ class Options(Record):
                 raise ValueError(f"--{flag} needs --model")
             if getattr(self, f"commander_{name}") and not self.commander_model:
                 raise ValueError(f"--commander-{flag} needs --commander-model")
+        if any((sim.lower() == "embedded") != self.embedded for sim in self.sim):
+            raise ValueError("embedded and AirSim scores are not comparable; fly them as two runs")
+        if self.ray and not self.embedded:
+            raise ValueError("--ray flies the embedded simulator; for AirSim, repeat --sim")
         if self.prompts and not self.calls_a_model:
             raise ValueError("--prompts needs --model")
         if self.commander_model and self.crew != "commander":

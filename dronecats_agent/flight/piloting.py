@@ -1,25 +1,38 @@
 """Who flies a run, and what the run must say about them."""
 
+import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ..core.crew import Crew, Seat
-from ..core.episode import Episode
+from ..core.episode import Episode, Mission
 from ..core.errors import InputError
 from ..core.protocols import Pilot
+from ..endpoint.ledger import Ledger
 from ..pilots import baselines, custom
 from ..pilots.colour import Colour
 from ..pilots.oracle import Oracle
+from ..runs.cluster import Cluster
 from .options import Options, Server
 
 if TYPE_CHECKING:
     from ..endpoint.client import Endpoint
 
-MakePilot = Callable[[Episode, str], Pilot]  # from the episode and a seed of its own
-MakeSeat = Callable[[Episode, str, tuple[str, ...]], Seat]
+MakePilot = Callable[[Mission, str], Pilot]  # from the episode and a seed of its own
+MakeSeat = Callable[[Mission, str, tuple[str, ...]], Seat]
+
+_NOT_OF_THE_SCORE = {"base_url", "api_key_env", "usd_per_million_tokens"}
+
+
+def _oracle(episode: Mission, seed: str) -> Pilot:
+    if not isinstance(episode, Episode):
+        raise InputError("the oracle needs a target; a free instruction has none")
+    return Oracle(episode)
+
 
 BASELINES: dict[str, tuple[MakePilot, str]] = {
-    "oracle": (lambda episode, _: Oracle(episode), "is told where the target is"),
+    "oracle": (_oracle, "is told where the target is"),
     "colour": (lambda *_: Colour(), "chases the first colour that the instruction names"),
     "random": (lambda _, seed: baselines.Random(seed), "acts at random"),
     "stop": (lambda *_: baselines.Stop(), "declares arrival at once"),
@@ -31,7 +44,9 @@ class Piloting:
         self.settings: dict[str, Any] = {}
         self.fingerprint: dict[str, Any] = {}  # beyond the settings
         self.endpoints: list[Endpoint] = []
+        self.ledger = Ledger(options.max_calls, options.max_cost_usd)
         self._options = options
+        self._own_module: ModuleType | None = None
         self._notes: list[str] = []
         server, commander = options.pilot_server, options.commander_server
         self._seat = (
@@ -39,7 +54,7 @@ class Piloting:
         )
         self._commander = self._model(commander, commands=True) if commander else _relay
 
-    def crew(self, episode: Episode, seed: str) -> Crew:
+    def crew(self, episode: Mission, seed: str) -> Crew:
         drones = tuple(episode.drones)
         if self._options.crew == "fleet" or len(drones) == 1:
             return Crew((self._seat(episode, seed, drones),))
@@ -49,6 +64,17 @@ class Piloting:
     def notes(self) -> list[str]:
         """They may grow during the run."""
         return [*self._notes, *(note for each in self.endpoints for note in each.notes)]
+
+    def move_to(self, cluster: Cluster, ledger: Ledger) -> None:
+        """Get ready to be sent to other machines, which must all draw on one ledger."""
+        self.ledger = ledger
+        for endpoint in self.endpoints:
+            endpoint.ledger = ledger
+        if self._own_module:
+            cluster.carry(self._own_module)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_own_module": None}
 
     def close(self) -> None:
         for endpoint in self.endpoints:
@@ -69,7 +95,9 @@ class Piloting:
         named = pilot if hasattr(pilot, "__qualname__") else type(pilot)
         name = pilot if isinstance(pilot, str) else f"{named.__module__}:{named.__qualname__}"
         self.settings["pilot"] = name
-        own = custom.factory(custom.load(pilot) if isinstance(pilot, str) else pilot)
+        thing = custom.load(pilot) if isinstance(pilot, str) else pilot
+        own = custom.factory(thing)
+        self._own_module = sys.modules.get(getattr(thing, "__module__", ""))
         return lambda _, __, drones: Seat(own(), drones)
 
     def _model(self, server: Server, commands: bool) -> MakeSeat:
@@ -79,20 +107,30 @@ class Piloting:
         from ..pilots.prompts import Prompts
 
         prompts = Prompts(self._options.prompts)
-        endpoint = connect(*server, self._options.timeout_s)
+        options = self._options
+        # --prices are those of --model, or of the commander's where it is the only one.
+        prices = options.prices if server.model == (options.model or server.model) else None
+        endpoint = connect(*server, options.timeout_s, self.ledger, prices)
         self.endpoints.append(endpoint)
+        if options.max_cost_usd is not None and endpoint.profile.prices is None:
+            self.close()
+            raise InputError(
+                f"--max-cost needs the prices of {server.model}: give --prices IN,OUT for "
+                "--model, or usd_per_million_tokens in a profile"
+            )
         profile, role = endpoint.profile, "commander_" if commands else ""
         if not commands:
             self.settings |= {
                 "pilot": "model",
+                "points": profile.convention._asdict() | {"image_size_px": [*profile.image_size]},
                 "think": "native" if profile.reasoning_on else "written",
             }
         self.settings |= {role + key: value for key, value in endpoint.description.items()}
         self.fingerprint["prompts"] = prompts.sources
-        self.fingerprint[role + "profile"] = profile.model_dump(exclude={"base_url"})
+        self.fingerprint[role + "profile"] = profile.model_dump(exclude=_NOT_OF_THE_SCORE)
         pilot = ModelPilot(endpoint, prompts, commands)
         return lambda _, __, drones: Seat(pilot, drones, profile.convention, remote=True)
 
 
-def _relay(episode: Episode, seed: str, drones: tuple[str, ...]) -> Seat:
+def _relay(episode: Mission, seed: str, drones: tuple[str, ...]) -> Seat:
     return Seat(baselines.Relay(), drones)

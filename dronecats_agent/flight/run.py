@@ -1,115 +1,136 @@
 """Planning a run, flying what it still lacks, and scoring it."""
 
 import contextlib
-import itertools
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
+from typing import Any, NamedTuple
 
 from ..authoring.load import load_episodes
-from ..core.crew import Clock
-from ..core.episode import UNREAL, Episode
-from ..core.errors import InputError, explain
+from ..core.episode import UNREAL
+from ..core.errors import InputError
 from ..core.verifier import Verdict
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder
-from ..runs.schedule import Schedule
+from ..endpoint.ledger import Ledger
+from ..runs import cluster
+from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, fresh_folder
+from ..runs.schedule import Job, Schedule
+from ..sim.embedded.simulator import EmbeddedSimulator
 from . import simulators
+from .estimate import Estimate, estimate
 from .fingerprint import fingerprint
 from .job import Flight
 from .options import Options
 from .piloting import Piloting
+from .progress import Tally, Watcher
 from .score import KIND, Score, verdict_of, verify
 
 _EMBEDDED_NOTE = "Embedded simulator: not comparable with the paper's scores, which are Unreal's."
 _STAND_IN_NOTE = "Episodes of Unreal maps were flown on flat open ground, with stand-in props."
 
 
-def fly(
-    *episodes: str | Path, progress: Callable[[str], None] = lambda line: None, **options: Any
-) -> Score:
+class _Run(NamedTuple):
+    options: Options
+    piloting: Piloting
+    flights: list[Flight]
+    plan: Plan
+    folder: RunFolder
+
+    def judged(self) -> dict[str, Verdict]:
+        """The flights that an earlier try has finished."""
+        verdicts = (verdict_of(self.folder, planned) for planned in self.plan.flights)
+        return {each.id: each for each in verdicts if each.status not in ("error", "missing")}
+
+
+def fly(*episodes: str | Path, watcher: Watcher | None = None, **options: Any) -> Score:
     """Fly episode files, folders or suites, and return the verified score.
 
-    The keywords are the options of `dronecats fly`. `progress` is given lines of text.
-    Raises `InputError` before anything is flown; a fault is an `error` in the score.
+    The keywords are the options of `dronecats fly`. Raises `InputError` before anything is flown;
+    a fault is an `error` in the score.
     """
-    try:
-        checked = Options(**options)
-    except ValidationError as error:
-        raise InputError(explain(error)) from None
-    chosen = load_episodes(*episodes, only=checked.only)
-    with contextlib.closing(Piloting(checked)) as piloting:
-        return _run(chosen, checked, piloting, progress)
+    with _planned(episodes, options) as run, contextlib.ExitStack() as stack:
+        run.folder.refuse_if_busy()  # first, since checking an AirSim would disturb that run
+        workers: Sequence[Any] = simulators.pool(run.options, len(run.flights))
+        jobs: Sequence[Job[Any]] = run.flights
+        if not run.options.embedded:
+            simulators.refuse_unflyable(
+                workers, list({f.episode.id: f.episode for f in run.flights}.values())
+            )
+        if run.options.ray:
+            nodes = stack.enter_context(cluster.connected(run.options.ray))
+            run.piloting.move_to(
+                nodes, nodes.shared(Ledger, run.options.max_calls, run.options.max_cost_usd)
+            )
+            workers = [nodes] * (run.options.parallel or nodes.cpus)
+            jobs = [cluster.RemoteJob(flight, EmbeddedSimulator) for flight in run.flights]
+        with run.folder.claim(run.plan):
+            _play(run, jobs, workers, watcher or Watcher())
+    return verify(run.folder.path)
 
 
-def _run(
-    episodes: Sequence[Episode],
-    options: Options,
-    piloting: Piloting,
-    progress: Callable[[str], None],
-) -> Score:
-    embedded = simulators.is_embedded(options)
-    stepped = embedded and options.latency_s is None
-    clock = Clock(options.clock or ("step" if stepped else "realtime"), options.latency_s)
-    settings = piloting.settings | {
-        "simulator": "embedded" if embedded else "airsim",
-        "clock": clock.mode,
-        "latency_s": clock.latency_s,
-        **options.model_dump(include={"crew", "full", "repeats", "seed"}),
-    }
-    flights = [
-        Flight(f"{e.id}@{n}" if options.repeats > 1 else e.id, e, piloting, clock, settings)
-        for n in range(1, options.repeats + 1)
-        for e in episodes
-    ]
-    workers = simulators.pool(options, len(flights), clock.measures)
-    folder = RunFolder(options.out or _fresh_folder())
-    folder.refuse_if_busy()  # first, since checking an AirSim would disturb that run's flight
-    simulators.refuse_unflyable(workers[:1] if embedded else workers, episodes)
-    stand_ins = embedded and any(episode.map.startswith(UNREAL) for episode in episodes)
-    plan = Plan(
-        version=RUN_VERSION,
-        kind=KIND,
-        label=options.label,
-        settings=settings,
-        fingerprint=fingerprint(settings, piloting.fingerprint, episodes),
-        notes=(*piloting.notes(), *[_EMBEDDED_NOTE] * embedded, *[_STAND_IN_NOTE] * stand_ins),
-        flights=tuple(Planned(id=flight.id, task=flight.episode.task) for flight in flights),
-    )
-    with folder.claim(plan):
-        planned = {each.id: each for each in plan.flights}
-        todo = [
-            f for f in flights if verdict_of(folder, planned[f.id]).status in ("error", "missing")
+def dry_run(*episodes: str | Path, **options: Any) -> Estimate:
+    """The most that `fly` can take with the same arguments. Makes no call and writes nothing."""
+    with _planned(episodes, options) as run:
+        judged = run.judged() if run.folder.resumes(run.plan) else {}
+        return estimate([flight for flight in run.flights if flight.id not in judged])
+
+
+@contextlib.contextmanager
+def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_Run]:
+    options = Options.checked(given)
+    if options.map:
+        raise InputError("--map goes with --say; an episode names its own map")
+    episodes = load_episodes(*sources, only=options.only)
+    if options.embedded:
+        simulators.refuse_unflyable([EmbeddedSimulator()], episodes)
+    with contextlib.closing(Piloting(options)) as piloting:
+        settings = piloting.settings | options.settings
+        flights = [
+            Flight(
+                f"{e.id}@{n}" if options.repeats > 1 else e.id,
+                e,
+                piloting,
+                options.timing,
+                settings,
+            )
+            for n in range(1, options.repeats + 1)
+            for e in episodes
         ]
-        progress(f"Flying {len(todo)} of {len(flights)} flights into {folder.path}")
-        count = itertools.count(len(flights) - len(todo) + 1)
-
-        def done(flight_id: str) -> None:
-            verdict = verdict_of(folder, planned[flight_id])
-            progress(f"[{next(count)}/{len(flights)}] {flight_id}: {_outcome(verdict)}")
-
-        schedule = Schedule(folder, todo, done)
-        try:
-            schedule.play(workers, cancel=piloting.close)
-        except KeyboardInterrupt:
-            progress(f"Interrupted. To resume, repeat the command with --out {folder.path}")
-            raise
-        finally:
-            with contextlib.suppress(OSError):
-                folder.add_notes(piloting.notes())
-        if schedule.stopped_by:
-            progress(f"The run stopped: {schedule.stopped_by}")
-    return verify(folder.path)
+        notes = piloting.notes()
+        if options.embedded:
+            notes.append(_EMBEDDED_NOTE)
+            notes += [_STAND_IN_NOTE] * any(each.map.startswith(UNREAL) for each in episodes)
+        plan = Plan(
+            version=RUN_VERSION,
+            kind=KIND,
+            label=options.label,
+            settings=settings,
+            fingerprint=fingerprint(settings, piloting.fingerprint, episodes),
+            notes=tuple(notes),
+            flights=tuple(Planned(id=flight.id, task=flight.episode.task) for flight in flights),
+        )
+        yield _Run(options, piloting, flights, plan, RunFolder(options.out or fresh_folder()))
 
 
-def _outcome(verdict: Verdict) -> str:
-    why = verdict.failure_mode or verdict.error
-    return f"{verdict.status} ({why})" if why else verdict.status
+def _play(run: _Run, jobs: Sequence[Job[Any]], workers: Sequence[Any], watcher: Watcher) -> None:
+    folder, judged = run.folder, run.judged()
+    planned = {each.id: each for each in run.plan.flights}
+    tally = Tally(len(jobs), list(judged.values()), run.piloting.ledger.spent)
 
+    def done(flight_id: str) -> None:
+        if (verdict := verdict_of(folder, planned[flight_id])).status != "missing":
+            watcher.landed(verdict, tally.add(verdict))
 
-def _fresh_folder() -> Path:
-    stamp = time.strftime("%Y%m%d-%H%M%S")
-    places = (Path("runs", f"{stamp}-{n}" if n > 1 else stamp) for n in itertools.count(1))
-    return next(place for place in places if not place.exists())
+    watcher.say(f"Flying {len(jobs) - len(judged)} of {len(jobs)} flights into {folder.path}")
+    schedule = Schedule(folder, [job for job in jobs if job.id not in judged], done)
+    watcher.begin(tally.status)
+    try:
+        schedule.play(workers, cancel=run.piloting.close)
+    except KeyboardInterrupt:
+        watcher.say(f"Interrupted. To resume, repeat the command with --out {folder.path}")
+        raise
+    finally:
+        watcher.end()
+    if schedule.stopped_by:
+        watcher.say(f"The run stopped: {schedule.stopped_by}")
+    calls, cost_usd = run.piloting.ledger.spent()
+    if calls:
+        watcher.say(f"Made {calls:,} calls" + (f", for ${cost_usd:,.4f}" if cost_usd else ""))

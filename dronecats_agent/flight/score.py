@@ -2,18 +2,22 @@
 
 import codecs
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
+from ..core import pointing
+from ..core.actions import Convention
 from ..core.errors import InputError, explain
+from ..core.inputs import reading
 from ..core.log import TICK_S, Decision, End, Header, Log, LogRecord, Orders, Tick
 from ..core.record import Record
 from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
 from ..runs.folder import Planned, RunFolder
 
 KIND = "fly"
+_CONVENTION = TypeAdapter(Convention)
 _RECORD: TypeAdapter[Header | Tick | Decision | Orders | End] = TypeAdapter(LogRecord)
 
 
@@ -28,6 +32,7 @@ class Score(Record):
     rule: Rule
     radius_m: float | None  # None: each episode's own
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]  # reasons to doubt the score
     flights: tuple[Verdict, ...]
 
     @property
@@ -47,8 +52,17 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
     folder = RunFolder(Path(run))
     plan = folder.plan()
     if plan.kind != KIND:
-        raise InputError(f"{run} is a run of `{plan.kind}`, which this release cannot judge")
-    verdicts = tuple(verdict_of(folder, planned, radius_m, rule) for planned in plan.flights)
+        raise InputError(f"{run} is a run of `{plan.kind}`, which has no score")
+    with reading(f"{run}: settings.points"):
+        used = _CONVENTION.validate_python(plan.settings.get("points") or {})
+    samples: list[pointing.Fits] = []
+
+    def gather(log: Log) -> None:
+        samples.extend(pointing.evidence(log.decisions, used))
+
+    also = gather if "points" in plan.settings else None  # only a model has a profile to mend
+    verdicts = tuple(verdict_of(folder, each, radius_m, rule, also) for each in plan.flights)
+    better = pointing.better_convention(samples, used)
     rate, bounds = rate_and_bounds(verdicts)
     return Score(
         success_rate=rate,
@@ -59,20 +73,38 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
         rule=rule,
         radius_m=radius_m,
         notes=plan.notes,
+        warnings=(_misread(samples, used, better),) if better else (),
         flights=verdicts,
     )
 
 
+def _misread(samples: list[pointing.Fits], used: Convention, better: Convention) -> str:
+    good, now = (sum(convention in fits for fits in samples) for convention in (better, used))
+    return (
+        f"The model seems to point as {pointing.describe(better)}, but was read as "
+        f"{pointing.describe(used)}: of {len(samples)} points, {good} hit the target that way and "
+        f"{now} this way. This score is then not the model's. In a profile, set "
+        f"{pointing.as_profile(better)}, and fly again."
+    )
+
+
 def verdict_of(
-    folder: RunFolder, planned: Planned, radius_m: float | None = None, rule: Rule = "any"
+    folder: RunFolder,
+    planned: Planned,
+    radius_m: float | None = None,
+    rule: Rule = "any",
+    also: Callable[[Log], None] | None = None,
 ) -> Verdict:
     path = folder.log_path(planned.id)
     if not path.exists():
         return Verdict(id=planned.id, task=planned.task, status="missing")
     try:
-        return judge(planned.id, read_log(path, planned.id), radius_m, rule)
+        log = read_log(path, planned.id)
     except (BrokenLog, OSError) as error:
         return Verdict(id=planned.id, task=planned.task, status="error", error=str(error))
+    if also:
+        also(log)
+    return judge(planned.id, log, radius_m, rule)
 
 
 def read_log(path: Path, flight_id: str) -> Log:
@@ -98,11 +130,13 @@ def read_log(path: Path, flight_id: str) -> Log:
 def _fill(log: Log, records: Sequence[tuple[int, Record]], path: Path) -> None:
     drones = log.episode.drones.keys()
     for number, record in records:
-        if isinstance(record, Decision) and record.drones.keys() <= drones:
+        if isinstance(record, Decision) and all(
+            d in drones and m.capture.target for d, m in record.drones.items()
+        ):
             log.decisions.append(record)
         elif isinstance(record, Orders):
             log.orders.append(record)
-        elif not isinstance(record, Tick) or record.drones.keys() != drones:
+        elif not isinstance(record, Tick) or record.drones.keys() != drones or not record.target:
             raise BrokenLog(f"{path}, line {number}: this record does not belong here")
         elif record.t != len(log.ticks) * TICK_S:
             raise BrokenLog(

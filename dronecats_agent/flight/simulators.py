@@ -42,19 +42,12 @@ def simulator_at(
     return airsim(url, textures, textures_as, deadline_s)
 
 
-def is_embedded(options: Options) -> bool:
-    kinds = {sim.lower() == "embedded" for sim in options.sim}
-    if len(kinds) > 1:
-        raise InputError("embedded and AirSim scores are not comparable; fly them as two runs")
-    return kinds.pop()
-
-
-def pool(options: Options, flights: int, measures_latency: bool) -> list[Simulator]:
-    if is_embedded(options):
+def pool(options: Options, flights: int) -> list[Simulator]:
+    if options.embedded:
         default = _MODEL_PARALLEL if options.calls_a_model else min(os.cpu_count() or 1, 8)
         # Our own calls would queue at the server, and the queue would be charged to the model.
         # A user's own pilot may not be safe to share between threads.
-        if (options.calls_a_model and measures_latency) or not isinstance(
+        if (options.calls_a_model and options.timing.measures) or not isinstance(
             options.pilot, str | None
         ):
             default = 1

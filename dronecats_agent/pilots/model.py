@@ -3,8 +3,10 @@
 from typing import Any
 
 from ..core.actions import reply_key
+from ..core.log import Prompt
 from ..core.protocols import Observation, Reply
-from ..endpoint.client import Endpoint, Question
+from ..endpoint.client import Endpoint
+from ..endpoint.request import Question
 from .prompts import Prompts
 
 
@@ -40,10 +42,17 @@ _WORDS = {"type": "string"}
 class ModelPilot:
     def __init__(self, endpoint: Endpoint, prompts: Prompts, commands: bool = False) -> None:
         """A commander answers with orders instead of actions."""
-        self._endpoint, self._prompts, self._commands = endpoint, prompts, commands
+        self.endpoint, self._prompts, self._commands = endpoint, prompts, commands
 
     def decide(self, observation: Observation) -> Reply:
-        profile, views = self._endpoint.profile, list(observation.views.values())
+        prompt, question = self.question(observation)
+        answer = self.endpoint.ask(question, observation.stalled)
+        return Reply(
+            answer.text, answer.latency_s, answer.unusable, prompt, answer.reasoning, answer.tokens
+        )
+
+    def question(self, observation: Observation) -> tuple[Prompt, Question]:
+        profile, views = self.endpoint.profile, list(observation.views.values())
         reasoning = "native" if profile.reasoning_on else "written"
         prompt = self._prompts.render(
             observation.instruction,
@@ -61,8 +70,4 @@ class ModelPilot:
             schema = _object(dict.fromkeys(["notes", *keys], _WORDS))
         else:
             schema = _object(dict.fromkeys(keys, _ACTION)) if len(views) > 1 else _ACTION
-        question = Question(prompt.system, parts, schema, observation.reasoning)
-        answer = self._endpoint.ask(question, observation.stalled)
-        return Reply(
-            answer.text, answer.latency_s, answer.unusable, prompt, answer.reasoning, answer.tokens
-        )
+        return prompt, Question(prompt.system, parts, schema, observation.reasoning)

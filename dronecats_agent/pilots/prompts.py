@@ -1,6 +1,7 @@
 """The prompt templates: ours, with any of the user's in their place."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import jinja2
@@ -35,13 +36,6 @@ class Prompts:
         for name, path in files.items():
             with reading(path):
                 self.sources[name] = path.read_text("utf-8-sig")
-        self._templates = SandboxedEnvironment(
-            loader=jinja2.DictLoader(self.sources),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
         if folder is not None:
             self._try_out(folder)
 
@@ -88,8 +82,22 @@ class Prompts:
         if orders is not None:
             names = ("commander.txt", "commander_turn.txt")
             values |= {"orders": {reply_key(n): o for n, o in enumerate(orders)}, "notes": notes}
-        system, user = (self._templates.get_template(n).render(values).strip() for n in names)
+        system, user = (
+            _environment(*self.sources.items()).get_template(n).render(values).strip()
+            for n in names
+        )
         return Prompt(system=system, user=user)
+
+
+@lru_cache(maxsize=8)
+def _environment(*sources: tuple[str, str]) -> jinja2.Environment:
+    return SandboxedEnvironment(
+        loader=jinja2.DictLoader(dict(sources)),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
 
 
 def _overrides(folder: Path, names: list[str]) -> dict[str, Path]:

@@ -1,10 +1,9 @@
-"""What a probe of AirSim found, and the settings that mend it."""
+"""What a probe found."""
 
 import json
+from collections.abc import Iterable
 
-from ..core.errors import Fault
-from ..sim.airsim.probe import Finding, needed_settings
-from ..sim.airsim.simulator import AirSimSimulator
+from ..core.errors import Fault, Finding
 from .text import printable
 
 _ADVICE = """
@@ -14,16 +13,20 @@ can reach (anyone who can reach it controls the simulator), and give --textures 
 """
 
 
-def print_probe(simulator: AirSimSimulator) -> bool:
-    """Returns whether everything is as it should be."""
-    findings = []
+def print_findings(findings: Iterable[Finding]) -> bool:
+    """Each as soon as it is known. Returns whether everything is as it should be."""
+
+    def show(finding: Finding) -> bool:
+        subject, ok, detail = finding
+        print(printable(f"{'ok' if ok else 'FAIL':<5}{subject:<15}{detail}"), flush=True)
+        return ok
+
     try:
-        for finding in simulator.examine():
-            findings.append(finding)
+        return all([show(finding) for finding in findings])  # noqa: C419 (show them all)
     except Fault as fault:
-        findings.append(Finding("connection", False, str(fault)))
-    for subject, ok, detail in findings:
-        print(printable(f"{'ok' if ok else 'FAIL':<5}{subject:<15}{detail}"))
+        return show(Finding("connection", False, str(fault)))
+
+
+def print_settings(settings: dict[str, object]) -> None:
     print(_ADVICE)
-    print(json.dumps(needed_settings(simulator.address.port), indent=2))
-    return all(finding.ok for finding in findings)
+    print(json.dumps(settings, indent=2))

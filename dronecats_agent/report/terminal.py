@@ -1,6 +1,7 @@
 """A run's score as a table."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -10,6 +11,9 @@ from rich.text import Text
 from ..core.verifier import Verdict, rate_and_bounds
 from ..flight.score import Score
 from .text import printable
+
+if TYPE_CHECKING:
+    from ..flight.estimate import Estimate
 
 _STYLES = {"success": "green", "failure": "red"}
 
@@ -28,6 +32,8 @@ def print_score(score: Score) -> None:
     for task in tasks if len(tasks) > 1 else ():
         line(f"  {task:<18}{_rate([f for f in score.flights if f.task == task])}")
     line(f"Success: {_rate(score.flights)}", "bold")
+    for warning in score.warnings:
+        line(f"WARNING: {warning}", "bold red")
     for flight in score.flights:
         if flight.error:
             line(f"{flight.id}: {flight.error}", "yellow")
@@ -82,3 +88,13 @@ def _rate(flights: Sequence[Verdict]) -> str:
         return f"{won}/{len(flights)} ({rate:.0%})"
     unknown = sum(flight.status not in ("success", "failure") for flight in flights)
     return f"between {low:.0%} and {high:.0%}: {unknown} of {len(flights)} have no verdict"
+
+
+def print_estimate(most: "Estimate") -> None:
+    cost = "unknown; give --prices IN,OUT" if most.cost_usd is None else f"${most.cost_usd:,.2f}"
+    print(f"{most.flights:,} flights to fly. If each goes to the cap, at most:")
+    print(f"  calls              {most.calls:,}")
+    print(f"  prompt tokens      {most.prompt_tokens:,}")
+    print(f"  completion tokens  {most.completion_tokens:,}")
+    print(f"  cost               {cost}")
+    print("Retries come on top. No call was made.")

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -87,20 +88,23 @@ class RunFolder:
     @contextmanager
     def claim(self, plan: Plan) -> Iterator[None]:
         """Start a run here, or resume the same one. Anything else is refused, and left as it is."""
+        self.resumes(plan)
         with reading(self.path):
-            self._resumes(plan)
             self.path.mkdir(parents=True, exist_ok=True)
         with self._lock():
             with reading(self.path):
-                if not self._resumes(plan):  # asked again, now that nobody else can start here
+                if not self.resumes(plan):  # asked again, now that nobody else can start here
                     self._store(plan)
             yield
 
-    def refuse_if_busy(self) -> None:
+    def holds_a_run(self) -> bool:
         with reading(self.path):
-            if (self.path / _PLAN).exists():
-                with self._lock():
-                    pass
+            return (self.path / _PLAN).exists()
+
+    def refuse_if_busy(self) -> None:
+        if self.holds_a_run():
+            with self._lock():
+                pass
 
     def _lock(self) -> AbstractContextManager[object]:
         with reading(self.path):
@@ -109,9 +113,11 @@ class RunFolder:
             except filelock.Timeout:
                 raise InputError(f"another process is flying into {self.path}") from None
 
-    def _resumes(self, plan: Plan) -> bool:
-        if not (self.path / _PLAN).exists():
-            names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()
+    def resumes(self, plan: Plan) -> bool:
+        """Whether this is that very run. Raises unless it is, or is free to become it."""
+        if not self.holds_a_run():
+            with reading(self.path):
+                names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()
             if names - {_LOCK, _DRAFT}:
                 raise InputError(f"{self.path} is not empty and is not a run; choose another --out")
             return False
@@ -123,22 +129,32 @@ class RunFolder:
             )
         return True
 
-    def add_notes(self, notes: list[str]) -> None:
-        plan = self.plan()
-        if fresh := [note for note in notes if note not in plan.notes]:
-            self._store(plan.model_copy(update={"notes": (*plan.notes, *fresh)}))
+    def add_note(self, note: str) -> None:
+        if note not in (plan := self.plan()).notes:
+            self._store(plan.model_copy(update={"notes": (*plan.notes, note)}))
 
     def _store(self, plan: Plan) -> None:
         draft = self.path / _DRAFT
-        draft.write_bytes(plan.model_dump_json(indent=2).encode() + b"\n")
+        with draft.open("wb") as file:
+            file.write(plan.model_dump_json(indent=2).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(self.path / _PLAN)
 
     def new_log(self, job_id: str) -> LogWriter:
-        """An earlier try is kept in `set-aside`."""
-        log_path = self.log_path(job_id)
-        if log_path.parent.exists():
-            aside = self.path / "set-aside"
+        self.set_aside(job_id)
+        return LogWriter(self.log_path(job_id))
+
+    def set_aside(self, job_id: str) -> None:
+        """Keep a try that gave no verdict, and leave the job unflown."""
+        tried, aside = self.log_path(job_id).parent, self.path / "set-aside"
+        if tried.exists():
             aside.mkdir(exist_ok=True)
             places = (aside / f"{job_id}.{n}" for n in itertools.count(1))
-            log_path.parent.rename(next(place for place in places if not place.exists()))
-        return LogWriter(log_path)
+            tried.rename(next(place for place in places if not place.exists()))
+
+
+def fresh_folder() -> Path:
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    places = (Path("runs", f"{stamp}-{n}" if n > 1 else stamp) for n in itertools.count(1))
+    return next(place for place in places if not place.exists())

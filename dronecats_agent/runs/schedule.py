@@ -8,9 +8,11 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from ..core.errors import FatalFault, Fault, InputError, SimulatorLost
+from ..core.errors import FatalFault, Fault, InputError, OverBudget, SimulatorLost
 from ..core.log import End
 from .folder import LogWriter, RunFolder
+
+_FAULTS_IN_A_ROW = 8  # then going on would only spend money on more errors
 
 Worker = TypeVar("Worker", contravariant=True)
 
@@ -18,14 +20,20 @@ Worker = TypeVar("Worker", contravariant=True)
 class Recorder:
     """A job's log. Writing is also where a job learns that the run has been interrupted."""
 
-    def __init__(self, log: LogWriter, interrupted: threading.Event) -> None:
+    def __init__(
+        self, log: LogWriter, interrupted: threading.Event, note: Callable[[str], None]
+    ) -> None:
         self._log, self._interrupted = log, interrupted
         self.attach = log.attach
+        self.note = note  # for the run as a whole
 
     def write(self, record: BaseModel) -> None:
+        self.heed_interrupt()
+        self._log.write(record)
+
+    def heed_interrupt(self) -> None:
         if self._interrupted.is_set():
             raise Fault("interrupted")
-        self._log.write(record)
 
 
 class Job(Protocol[Worker]):
@@ -47,7 +55,8 @@ class Schedule(Generic[Worker]):
         self._waiting = deque(jobs)
         self._interrupted = threading.Event()
         self._changed = threading.Condition()
-        self._playing = self._workers = 0
+        self._playing = self._workers = self._faults_in_a_row = 0
+        self.last_fault: Fault | None = None
         self.stopped_by: Fault | None = None  # what made the run give up its waiting jobs
 
     def play(self, workers: Sequence[Worker], cancel: Callable[[], None]) -> None:
@@ -79,14 +88,25 @@ class Schedule(Generic[Worker]):
                     if isinstance(fault, SimulatorLost) and self._workers > 1:
                         self._waiting.appendleft(job)
                         return
+                    self.last_fault = fault or self.last_fault
+                    self._faults_in_a_row = self._faults_in_a_row + 1 if fault else 0
+                    if self._faults_in_a_row == _FAULTS_IN_A_ROW:
+                        fault = FatalFault(f"{_FAULTS_IN_A_ROW} errors in a row, the last: {fault}")
                     if isinstance(fault, FatalFault | SimulatorLost):
                         self._waiting.clear()
                         self.stopped_by = self.stopped_by or fault
+                if isinstance(fault, OverBudget):
+                    with contextlib.suppress(OSError):
+                        self._folder.set_aside(job.id)
                 self._done(job.id)
         finally:
             with self._changed:
                 self._workers -= 1
                 self._changed.notify_all()
+
+    def _note(self, note: str) -> None:
+        with self._changed:
+            self._folder.add_note(note)
 
     def _take(self) -> Job[Worker] | None:
         with self._changed:
@@ -102,9 +122,9 @@ class Schedule(Generic[Worker]):
         try:
             log = self._folder.new_log(job.id)
             log.begin(job.id, job.header())
-            log.end(End(reason=job.play(worker, Recorder(log, self._interrupted))))
+            log.end(End(reason=job.play(worker, Recorder(log, self._interrupted, self._note))))
         except BaseException as error:  # a user's pilot may even call sys.exit
-            fault = _as_fault(error)
+            fault = as_fault(error)
             with contextlib.suppress(OSError):
                 if log:
                     log.end(End(reason="error", error=str(fault).encode(errors="replace").decode()))
@@ -116,7 +136,7 @@ class Schedule(Generic[Worker]):
         return None
 
 
-def _as_fault(error: BaseException) -> Fault:
+def as_fault(error: BaseException) -> Fault:
     if isinstance(error, Fault):
         return error
     if isinstance(error, InputError | OSError):  # such as a full disk

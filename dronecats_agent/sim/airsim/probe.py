@@ -4,9 +4,10 @@ import json
 import math
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...core.episode import Prop
+from ...core.errors import Finding
 from ...core.geometry import (
     CAMERA_MOUNT_M,
     FOV_DEG,
@@ -34,12 +35,6 @@ TEXTURE_ADVICE = (
     "path here and --textures-as with its path there; from WSL, "
     "--textures /mnt/c/Users/Public/dronecats --textures-as C:/Users/Public/dronecats"
 )
-
-
-class Finding(NamedTuple):
-    subject: str
-    ok: bool
-    detail: str
 
 
 def needed_settings(

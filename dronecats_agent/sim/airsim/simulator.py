@@ -10,10 +10,10 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent import futures
 
-from ...core.controller import Setpoint
-from ...core.episode import UNREAL, Episode
-from ...core.errors import Fault, InputError, SimulatorLost
-from ...core.geometry import Pose, Vec3
+from ...core.controller import MOVE_S, Setpoint
+from ...core.episode import UNREAL, Episode, Errand, Mission, Start, Target
+from ...core.errors import Fault, Finding, InputError, SimulatorLost
+from ...core.geometry import Pose, Vec3, add
 from ...core.log import Sighting, Tick
 from ...core.protocols import Capture
 from ..maps import load_map
@@ -39,6 +39,9 @@ class AirSimSimulator:
         self.live = True
         self._opened = contextlib.ExitStack()
         self._examined = (0, False)  # for how many drones, and whether for paint
+        self._target: tuple[str, Target] | None = None  # with its name in Unreal
+        self._moving: Pending | None = None  # its latest move
+        self._vehicles: dict[str, Vehicle] = {}
 
     def _connect(self) -> Connection:
         return self._opened.enter_context(
@@ -67,9 +70,7 @@ class AirSimSimulator:
             self._rpc.call("simLoadLevel", wanted)
             self._levels["Loaded"] = wanted
 
-    def examine(
-        self, drones: int = len(probe.FLEET), paint: bool = True
-    ) -> Iterator[probe.Finding]:
+    def examine(self, drones: int = len(probe.FLEET), paint: bool = True) -> Iterator[Finding]:
         try:
             self._open()
             yield from probe.examine(self._rpc, self._scenery, drones, paint)
@@ -90,18 +91,21 @@ class AirSimSimulator:
             return actor_pose(rpc, name), landed
 
     def check(self, episodes: Sequence[Episode]) -> dict[str, str]:
-        drones = max(len(episode.starts) for episode in episodes)
         paint = any(p.colour or p.text for episode in episodes for p in episode.spawned)
-        known = drones <= self._examined[0] and paint <= self._examined[1]
-        findings = () if known else self.examine(drones, paint)
-        if wrong := [f"{f.subject}: {f.detail}" for f in findings if not f.ok]:
+        self._examine_once(max(len(episode.starts) for episode in episodes), paint)
+        return {episode.id: why for episode in episodes if (why := self._obstacle(episode))}
+
+    def _examine_once(self, drones: int, paint: bool) -> None:
+        if drones <= self._examined[0] and paint <= self._examined[1]:
+            return
+        if wrong := [
+            f"  {f.subject}: {f.detail}\n" for f in self.examine(drones, paint) if not f.ok
+        ]:
             raise InputError(
-                f"{self.address} is not set up for these flights:\n  "
-                + "\n  ".join(wrong)
-                + f"\n`dronecats probe --sim {self.address}` prints the settings.json to use"
+                f"{self.address} is not set up for these flights:\n{''.join(wrong)}"
+                f"`dronecats probe --sim {self.address}` prints the settings.json to use"
             )
         self._examined = max(self._examined[0], drones), self._examined[1] or paint
-        return {episode.id: why for episode in episodes if (why := self._obstacle(episode))}
 
     def _obstacle(self, episode: Episode) -> str | None:
         actor, scenery = episode.target.actor, self._scenery
@@ -125,9 +129,7 @@ class AirSimSimulator:
         if why := self._obstacle(episode):
             raise Fault(why)
         rpc, scenery = self._rpc, self._scenery
-        self._episode, self._target, self._zero_ns = episode, None, 0
-        self._moving: Pending | None = None
-        self._vehicles: dict[str, Vehicle] = {}
+        self._begin(episode)
         self._wait(0.1)  # a reset before a new vehicle's first step would freeze the physics
         rpc.call("reset")
         self._wait(0.1)
@@ -138,7 +140,7 @@ class AirSimSimulator:
             vehicle.take_control(episode.drone_scale if name in episode.drones else 1.0)
             if name not in episode.drones:
                 vehicle.teleport_local(_PARKED)
-        self._place_drones()  # first, since a wall that is spawned over a drone traps it
+        self._place_drones(episode)  # first, since a wall that is spawned over a drone traps it
 
         scenery.set_weather(episode.weather)
         target = episode.target
@@ -148,22 +150,59 @@ class AirSimSimulator:
             name = scenery.actors[str(target.actor).casefold()]
         for prop in episode.props:
             scenery.spawn(prop)
+        self._open_cameras(
+            [name, *([scenery.assets[target.asset.casefold()]] if target.asset else [])]
+        )
+        self._place_drones(episode)
+        self._start_clock()
+        self._target = name, target
+
+    def present(self, map_name: str) -> Start:
+        pose, landed = self.locate(probe.FLEET[0])
+        start = Start(position=pose.position, yaw_deg=pose.yaw_deg)
+        if landed:
+            return start
+        # The ground below is not known. Take it to be the origin's, unless the drone is lower.
+        height_m = max(-pose.position[2], start.height_m)
+        return Start(
+            position=add(pose.position, (0, 0, height_m)), yaw_deg=pose.yaw_deg, height_m=height_m
+        )
+
+    def take_up(self, errand: Errand) -> None:
+        self._examine_once(1, paint=False)
+        self._open()
+        self._begin(errand)
+        vehicle = self._vehicles[probe.FLEET[0]] = Vehicle(self._rpc, probe.FLEET[0])
+        self._opened.callback(self._stop_drones)
+        vehicle.take_control(1.0)
+        vehicle.find_origin()
+        climb_m = errand.start.hover.position[2] - vehicle.pose().position[2]
+        vehicle.command([Setpoint(kind="move", duration_s=MOVE_S, down_mps=climb_m / MOVE_S)])
+        self._wait(MOVE_S + _SETTLE_S)
+        self._open_cameras([])
+        self._start_clock()
+
+    def _begin(self, mission: Mission) -> None:
+        self._mission = mission
+        self._target, self._moving, self._vehicles = None, None, {}
+
+    def _open_cameras(self, watched: list[str]) -> None:
         # One connection for each camera: a frame would hold up whatever came behind it.
-        self._cameras = {drone: self._connect() for drone in episode.drones}
+        self._cameras = {drone: self._connect() for drone in self._mission.drones}
         self._pool = self._opened.enter_context(futures.ThreadPoolExecutor(len(self._cameras)))
         for drone, link in self._cameras.items():
-            meshes = [scenery.assets[target.asset.casefold()]] if target.asset else []
-            camera.watch_for(link, drone, [name, *meshes])
+            camera.watch_for(link, drone, watched)
             camera.frame(link, drone)  # a camera draws only once it has been asked
-        self._place_drones()
+
+    def _start_clock(self) -> None:
         self.pause()
-        for drone in episode.drones:
+        for drone in self._mission.drones:
             self._vehicles[drone].collision()
-        self._target, self._zero_ns = name, self._clock_ns()
+        self._zero_ns = self._clock_ns()
         self._now_s = self._moved_s = 0.0
 
-    def _place_drones(self) -> None:
-        goals = {self._vehicles[name]: start.hover for name, start in self._episode.drones.items()}
+    def _place_drones(self, episode: Episode) -> None:
+        goals = {self._vehicles[name]: start.hover for name, start in episode.drones.items()}
         astray = [vehicle for vehicle, goal in goals.items() if not vehicle.hovers_at(goal)]
         for _ in range(_PLACING_TRIES):
             for vehicle in astray:
@@ -206,13 +245,13 @@ class AirSimSimulator:
             time.sleep(_POLL_S)
 
     def _move_target(self, now_s: float) -> None:
-        target = self._episode.target
-        if not (self._target and target.motion) or now_s < self._moved_s + _TARGET_PERIOD_S:
+        if self._target is None or now_s < self._moved_s + _TARGET_PERIOD_S:
             return
+        name, target = self._target
         # The result means nothing: it can be false for a move that worked.
-        if self._moving is None or self._moving.done():
+        if target.motion and (self._moving is None or self._moving.done()):
             pose = wire.Pose.of(target.pose_at(now_s))
-            self._moving = self._rpc.send("simSetObjectPose", self._target, pose, True)
+            self._moving = self._rpc.send("simSetObjectPose", name, pose, True)
             self._moved_s = now_s
 
     def pause(self) -> None:
@@ -228,18 +267,20 @@ class AirSimSimulator:
     def pose(self, drone: str) -> Pose:
         return self._vehicles[drone].pose()
 
-    def _target_position(self) -> Vec3:
-        assert self._target is not None
-        target, position = self._episode.target, actor_pose(self._rpc, self._target).position
+    def _target_position(self) -> Vec3 | None:
+        if self._target is None:
+            return None
+        name, target = self._target
+        position = actor_pose(self._rpc, name).position
         # For a map's own actor too: the same name elsewhere means that this is another map.
         slack_m = 1.0 + (target.motion.speed_mps if target.motion else 0.0)
         off_m = math.dist(position, target.pose_at(self._now_s).position)
-        if off_m > (self._episode.limits.radius_m if target.actor else slack_m):
+        if off_m > (self._mission.limits.radius_m if target.actor else slack_m):
             raise Fault(f"the target is {off_m:.1f} m from where the episode has it")
         return position
 
     def tick(self, t_s: float) -> Tick:
-        drones = {drone: self._vehicles[drone].whereabouts() for drone in self._episode.drones}
+        drones = {drone: self._vehicles[drone].whereabouts() for drone in self._mission.drones}
         return Tick(t=t_s, drones=drones, target=self._target_position())
 
     def capture(self, drones: Sequence[str]) -> list[Capture]:
@@ -249,7 +290,7 @@ class AirSimSimulator:
         def shoot(drone: str) -> Capture:
             image = camera.frame(self._cameras[drone], drone)
             # At once: after 0.3 s detection silently finds nothing.
-            found = camera.detect(self._cameras[drone], drone, str(self._target))
+            found = self._target and camera.detect(self._cameras[drone], drone, self._target[0])
             pose = self._vehicles[drone].drawn_pose()
             box, extent = (camera.box(found), camera.extent(found, pose)) if found else (None, None)
             return Capture(image, Sighting.of(pose, target, box, extent))
@@ -267,9 +308,9 @@ class AirSimSimulator:
                     vehicle.steer(self._now_s)
                 self._let_moves_land()
             for name, vehicle in self._vehicles.items():
-                if name not in self._episode.drones:
+                if name not in self._mission.drones:
                     vehicle.teleport_local(Pose((0.0, 0.0, 0.0)))
-                elif self._episode.drone_scale != 1:
+                elif isinstance(self._mission, Episode) and self._mission.drone_scale != 1:
                     vehicle.take_control(1.0)
 
     def close(self) -> None:

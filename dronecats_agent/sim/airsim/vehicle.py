@@ -39,10 +39,13 @@ class Vehicle:
         self._rpc.call("armDisarm", True, self.name)
         self._rpc.call("simSetObjectScale", self.name, wire.Vector.of((scale, scale, scale)))
 
-    def teleport(self, pose: Pose) -> None:
+    def find_origin(self) -> None:
         # Both poses are of the drawn actor, so their difference is the spawn point.
         local = wire.Pose(**self._rpc.call("simGetVehiclePose", self.name)).position.xyz
         self._origin = subtract(actor_pose(self._rpc, self.name).position, local)
+
+    def teleport(self, pose: Pose) -> None:
+        self.find_origin()
         self.teleport_local(pose._replace(position=subtract(pose.position, self._origin)))
 
     def teleport_local(self, pose: Pose) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...core.controller import Setpoint
-from ...core.episode import UNREAL, Episode, Prop
+from ...core.episode import UNREAL, Episode, Errand, Prop, Start, Target
 from ...core.errors import Fault, InputError
 from ...core.geometry import Pose, box_from_pixels
 from ...core.log import Sighting, Tick, Whereabouts
@@ -113,11 +113,23 @@ class EmbeddedSimulator:
         return {episode.id: why for episode in episodes if (why := obstacle(episode))}
 
     def reset(self, episode: Episode) -> None:
-        self._target, self._name = episode.target, target_name(episode)
-        self._world = stage(episode, self._camera)
-        self._autopilots = {drone: _Autopilot() for drone in episode.drones}
+        self._begin(stage(episode, self._camera), episode.target, target_name(episode))
+
+    def present(self, map_name: str) -> Start:
+        return load_map(map_name).start
+
+    def take_up(self, errand: Errand) -> None:
+        world = World(load_map(errand.map), camera=self._camera)
+        for drone, start in errand.drones.items():
+            world.add_drone(drone, start.hover)
+        self._begin(world, None, TARGET)
+
+    def _begin(self, world: World, target: Target | None, name: str) -> None:
+        self._world, self._target, self._name = world, target, name
+        self._actor = world.scene.actors.get(name)
+        self._autopilots = {drone: _Autopilot() for drone in world.bodies}
         self._now_s = 0.0
-        for drone in episode.drones:
+        for drone in world.bodies:
             if found := self._world.overlap(drone):
                 raise Fault(f"{drone} would start in contact with {found[0].name}")
 
@@ -132,7 +144,7 @@ class EmbeddedSimulator:
                 autopilot.follow(self._now_s, world.bodies[drone].yaw_deg)
             changes_s = (autopilot.until_s for autopilot in self._autopilots.values())
             next_s = min(t_s, self._now_s + MAX_STEP_S, *changes_s)
-            if self._target.motion:
+            if self._target and self._target.motion:
                 world.scene.move(TARGET, self._target.pose_at(next_s))
             for drone, autopilot in self._autopilots.items():
                 if touch := world.fly(drone, autopilot.goal, next_s - self._now_s):
@@ -153,19 +165,22 @@ class EmbeddedSimulator:
                 position=position, yaw_deg=yaw_deg, contact=autopilot.contact
             )
             autopilot.contact = None
-        return Tick(t=t_s, drones=drones, target=self._world.scene.actors[self._name].pose.position)
+        return Tick(t=t_s, drones=drones, target=self._actor.pose.position if self._actor else None)
 
     def capture(self, drones: Sequence[str]) -> list[Capture]:
         world = self._world
         world.show_drones()
-        target, captures = world.scene.actors[self._name], []
-        extent = target.extent
+        target, extent = (
+            (self._actor.pose.position, self._actor.extent) if self._actor else (None, None)
+        )
+        captures = []
         for drone in drones:
             frame = world.look(drone)
-            box_px = frame.box_px(world.scene.row(self._name))
+            box_px = frame.box_px(world.scene.row(self._name)) if self._actor else None
             box = box_px and box_from_pixels(box_px)
-            sighting = Sighting.of(self.pose(drone), target.pose.position, box, extent)
-            captures.append(Capture(frame.image, sighting))
+            captures.append(
+                Capture(frame.image, Sighting.of(self.pose(drone), target, box, extent))
+            )
         return captures
 
     def close(self) -> None:

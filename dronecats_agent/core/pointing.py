@@ -1,0 +1,68 @@
+"""Noticing a pilot that points in another convention than the one that it was read in."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+from typing import Literal
+
+from .actions import Action, Convention, Go
+from .geometry import Box
+from .log import Decision
+from .parser import parse
+
+_SAMPLES_A_FLIGHT = 12
+_SLACK = 15.0  # of 1000, round the target's box
+_ORDERS: tuple[Literal["xy", "yx"], ...] = ("xy", "yx")
+
+Fits = frozenset[Convention]  # those under which one point falls on the target
+
+
+def conventions(image_size_px: tuple[int, int]) -> list[Convention]:
+    return [
+        Convention(order, pixels, image_size_px)
+        for pixels, order in product((False, True), _ORDERS)
+    ]
+
+
+def hits(action: Action, box: Box) -> bool:
+    if not isinstance(action, Go):
+        return False
+    (x, y), (left, top, right, bottom) = action.point, box
+    return left - _SLACK <= x <= right + _SLACK and top - _SLACK <= y <= bottom + _SLACK
+
+
+def evidence(decisions: Iterable[Decision], used: Convention) -> list[Fits]:
+    """From a flight's first points at a visible target. The raw replies are read again, since a
+    point in pixels may have been refused as lying outside the image."""
+
+    def samples() -> Iterator[Fits]:
+        for decision in decisions:
+            boxes = [move.capture.box for move in decision.drones.values()]
+            if any(boxes) and "point" in decision.reply.lower():
+                read = {
+                    c: parse(decision.reply, len(boxes), c) for c in conventions(used.image_size_px)
+                }
+                for n, box in enumerate(boxes):
+                    if box and any(isinstance(actions[n], Go) for actions in read.values()):
+                        yield frozenset(c for c, actions in read.items() if hits(actions[n], box))
+
+    return list(islice(samples(), _SAMPLES_A_FLIGHT))
+
+
+def better_convention(samples: list[Fits], used: Convention) -> Convention | None:
+    """One that puts most points on the target, where the one in use puts few."""
+    counts = Counter(convention for fits in samples for convention in fits)
+    best = max(conventions(used.image_size_px), key=lambda each: counts[each])
+    gained = sum(best in fits and used not in fits for fits in samples)
+    lost = sum(used in fits and best not in fits for fits in samples)
+    return best if gained > 3 * lost and 3 * gained >= len(samples) else None
+
+
+def describe(convention: Convention) -> str:
+    order = "[{},{}]".format(*convention.order)
+    return f"{order} in {'pixels' if convention.pixels else '0-1000'}"
+
+
+def as_profile(convention: Convention) -> str:
+    units = "pixels" if convention.pixels else "thousandths"
+    return f'point_order = "{convention.order}" and point_units = "{units}"'

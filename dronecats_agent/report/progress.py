@@ -1,0 +1,59 @@
+"""Progress on stderr: a live bar on a terminal, and plain lines anywhere else."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from rich.console import Console, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from ..core.verifier import Verdict
+from ..flight.progress import Status, Watcher
+from .text import printable
+
+
+def _summary(status: Status) -> str:
+    parts = [f"score {status.successes}/{status.judged}"]
+    if status.spent.calls:
+        parts.append(f"{status.spent.calls:,} calls")
+    if status.spent.cost_usd:
+        parts.append(f"${status.spent.cost_usd:,.2f}")
+    if status.left_s:
+        parts.append(f"{timedelta(seconds=round(status.left_s))} left")
+    return ", ".join(parts)
+
+
+class TerminalWatcher(Watcher):
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+        self._live: Live | None = None
+
+    def begin(self, status: Callable[[], Status]) -> None:
+        def bar() -> RenderableType:
+            now, row = status(), Table.grid(padding=(0, 1))
+            row.add_row(
+                ProgressBar(now.planned, now.done, 20), f"{now.done}/{now.planned}", _summary(now)
+            )
+            return row
+
+        if self._console.is_terminal:
+            self._live = Live(
+                console=self._console, get_renderable=bar, transient=True, redirect_stdout=False
+            )
+            self._live.start()
+
+    def say(self, line: str) -> None:
+        self._console.print(printable(line), soft_wrap=True)
+
+    def landed(self, verdict: Verdict, status: Status) -> None:
+        why = verdict.failure_mode or verdict.error
+        outcome = f"{verdict.id}: {verdict.status}{f' ({why})' if why else ''}"
+        if not self._live:
+            self.say(f"[{status.done}/{status.planned}] {outcome}; {_summary(status)}")
+        elif verdict.error:
+            self.say(outcome)
+
+    def end(self) -> None:
+        if self._live:
+            self._live.stop()
