@@ -1,8 +1,9 @@
 """Times the product through its interfaces, and prints ratios from this one run.
 
-uv run python benchmarks/run.py
+uv run python benchmarks/run.py [PART...]
 """
 
+import json
 import os
 import re
 import statistics
@@ -12,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import airsim
@@ -30,7 +31,8 @@ import sys, time
 sys.path.insert(0, sys.argv[1])
 from mock_endpoint import MockEndpoint, go, rotate
 def respond(request):
-    server.requests[-1] = None
+    server.requests[request.number] = None
+    time.sleep(float(sys.argv[2]))
     return rotate(50) if request.number % 2 else go(600, 500, 4)
 server = MockEndpoint(respond)
 print(f":{server.server_port} ", flush=True)
@@ -59,18 +61,27 @@ def listening(*command: str) -> Iterator[int]:
             process.kill()
 
 
+def endpoint(latency_s: float) -> AbstractContextManager[int]:
+    tests = str(Path(__file__).parents[1] / "tests")
+    return listening(sys.executable, "-c", ENDPOINT, tests, str(latency_s))
+
+
 def row(what: str, seconds: float, beside: str, beside_s: float) -> None:
     print(f"| {what} | {seconds * 1000:,.1f} ms | {seconds / beside_s:.2f}x {beside} |", flush=True)
 
 
-def steps(episode: Episode, folder: Path) -> None:
+def steps(folder: Path) -> None:
+    for episode in load_episodes("quick", only=["*-approaching-01"]):
+        step(episode, folder)
+
+
+def step(episode: Episode, folder: Path) -> None:
     world = stage(episode)
     image = world.look("Drone1").image
     jpeg_s = median_s(lambda: cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 85]), 30)
     render_s = median_s(lambda: world.look("Drone1"), 30, time.process_time)
     row(f"Rendering the first frame of `{episode.id}`, CPU", render_s, "a JPEG encode", jpeg_s)
-    tests = str(Path(__file__).parents[1] / "tests")
-    with listening(sys.executable, "-c", ENDPOINT, tests) as port:
+    with endpoint(0) as port:
         options = {"only": episode.id, "model": "m", "base_url": f"http://127.0.0.1:{port}/v1"}
         fly(out=folder / f"{episode.id}-warm", **options)
         began = time.process_time()
@@ -79,7 +90,38 @@ def steps(episode: Episode, folder: Path) -> None:
     row("A whole step of it against an endpoint, CPU", step_s, "a JPEG encode", jpeg_s)
 
 
-def rpc() -> None:
+def throughput(folder: Path) -> None:
+    """Start-up and the first frames are in the time."""
+    calls = 1280
+    with endpoint(1) as port:
+        options = {"model": "m", "base_url": f"http://127.0.0.1:{port}/v1", "only": "*-*search*"}
+        began = time.perf_counter()
+        fly("benchmark", parallel=32, max_calls=calls, out=folder / "busy", **options)
+        rate = calls / (time.perf_counter() - began)
+    print(
+        f"| `--parallel 32` against a 1 s endpoint | {rate:.1f} calls/s | {rate / 32:.2f}x of 32 |"
+    )
+
+
+def growth(folder: Path) -> None:
+    short = [each.model_dump() | {"limits": {"time_cap_s": 1}} for each in load_episodes("quick")]
+    (folder / "short.json").write_text(json.dumps({"version": 1, "episodes": short}))
+
+    def seconds_and_mb(repeats: int) -> tuple[float, float]:
+        began = time.perf_counter()
+        args = [*COMMAND, "fly", "short.json", "--repeats", str(repeats)]
+        child = subprocess.Popen(
+            args, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        peak_mb = os.wait4(child.pid, 0)[2].ru_maxrss / 1024
+        return time.perf_counter() - began, peak_mb
+
+    (few_s, few_mb), (many_s, many_mb) = seconds_and_mb(10), seconds_and_mb(100)
+    row("1,000 one-step flights", many_s, "100 flights", few_s)
+    print(f"| Their peak memory | {many_mb:.0f} MB | {many_mb / few_mb:.2f}x 100 flights |")
+
+
+def rpc(folder: Path) -> None:
     (episode,) = load_episodes("quick", only=["blocks-commanding-01"])
     drones = list(episode.drones)
     with listening(*COMMAND, "serve", "--port", "0") as port:
@@ -117,7 +159,12 @@ def commands(folder: Path) -> None:
 if __name__ == "__main__":
     print(f"{os.cpu_count()} cores\n\n| What | Time | Ratio |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for chosen in load_episodes("quick", only=["*-approaching-01"]):
-            steps(chosen, Path(scratch))
-        rpc()
-        commands(Path(scratch))
+        parts = {
+            "steps": steps,
+            "throughput": throughput,
+            "growth": growth,
+            "rpc": rpc,
+            "commands": commands,
+        }
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(scratch))

@@ -154,6 +154,7 @@ PEN = [
         (episode(props=[cube(0.6, 0, scale=[0.1, 3, 3])]), "starts inside Cube"),
         (episode(props=[{"asset": "house", "position": [0, 0, 0]}]), "starts inside house"),
         (episode(task="searching"), "must be hidden"),
+        (tracking(starts=[{"position": [12, 12.1, 0], "yaw_deg": -90}]), "its radius at 24 s"),
         (episode(props=[cube(6, 0, scale=3)]), "must be visible"),
         (episode(props=[cube(12, 9, colour="red")]), "also fits the cube at (12, 9)"),
         (episode(props=[cube(12, 9, colour="blue")]), None),

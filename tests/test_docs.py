@@ -22,7 +22,8 @@ def test_the_episode_flies(tmp_path):
 def test_the_profile_shows_every_field(tmp_path):
     (tmp_path / "mine.toml").write_text(example("models.md", "toml"))
     _, profile = choose_profile(str(tmp_path / "mine.toml"), "")
-    assert profile.model_fields_set == set(Profile.model_fields)
+    assert all(f"\n{name} =" in example("models.md", "toml") for name in Profile.model_fields)
+    assert profile.temperature == 0.4
 
 
 def test_the_python_pilot_flies(tmp_path, monkeypatch):

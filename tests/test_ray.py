@@ -1,6 +1,7 @@
 """A two-node Ray cluster on loopback. `.ci/run` shows the environment that this needs."""
 
 import os
+import secrets
 import shutil
 import tempfile
 import time
@@ -12,6 +13,8 @@ from mock_endpoint import steer_by_pixels
 
 # Keeps Ray on loopback, and from reporting to anyone.
 os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
+os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
 cluster_utils = pytest.importorskip("ray.cluster_utils", reason="needs the ray extra")
 
 
@@ -19,7 +22,8 @@ cluster_utils = pytest.importorskip("ray.cluster_utils", reason="needs the ray e
 def cluster():
     logs = Path(tempfile.mkdtemp())  # short, since it holds Ray's sockets
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 200 << 20}
-    head = node | {"include_dashboard": False, "temp_dir": str(logs)}
+    head = node | {"include_dashboard": False}
+    os.environ["RAY_TMPDIR"] = str(logs)
     made = cluster_utils.Cluster(initialize_head=True, head_node_args=head)
     yield made, made.add_node(**node), logs
     made.shutdown()

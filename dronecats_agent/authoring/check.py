@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..core.episode import Episode
 from ..core.errors import Fault, SimulatorLost
 from ..core.geometry import FOCAL_PX, Vec3, camera_pose
+from ..core.log import TICK_S
 from ..core.protocols import Capture, Simulator
 from ..sim.embedded import props, solids
 from ..sim.embedded.contact import HULL_HALF_HEIGHT_M, HULL_RADIUS_M
@@ -47,6 +48,16 @@ def _too_near(episode: Episode) -> Iterator[str]:
         distance_m = episode.distance_m(start.hover.position, episode.target.position)
         if distance_m <= episode.limits.radius_m:
             yield f"{drone} starts inside the radius, {distance_m:.1f} m from the target"
+        elif episode.target.motion and (t_s := _met_at_s(episode, start.hover.position)):
+            yield f"{drone} need not move: the target comes inside its radius at {t_s:g} s"
+
+
+def _met_at_s(episode: Episode, position: Vec3) -> float | None:
+    limits = episode.limits
+    for t_s in (tick * TICK_S for tick in range(round(limits.time_cap_s / TICK_S) + 1)):
+        if math.dist(position, episode.target.pose_at(t_s).position) <= limits.radius_m:
+            return t_s
+    return None
 
 
 def _unclear(episode: Episode) -> Iterator[str]:

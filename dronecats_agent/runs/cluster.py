@@ -57,7 +57,13 @@ class _Proxy:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         import ray
 
-        return lambda *args: ray.get(getattr(self._actor, name).remote(*args))
+        def call(*args: Any) -> Any:
+            try:
+                return ray.get(getattr(self._actor, name).remote(*args))
+            except ray.exceptions.RayError as error:
+                raise FatalFault(f"lost touch with the cluster: {type(error).__name__}") from None
+
+        return call
 
 
 class Cluster:
@@ -70,7 +76,7 @@ class Cluster:
         """One instance, beside this process, whose methods any node can call."""
         here = self._ray.get_runtime_context().get_node_id()
         pinned = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
-            here, soft=True
+            here, soft=False
         )
         return cast(
             T, _Proxy(self._ray.remote(num_cpus=0, scheduling_strategy=pinned)(kind).remote(*args))
@@ -127,6 +133,8 @@ class RemoteJob:
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[Cluster]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    # Under `uv run`, Ray would otherwise upload the current folder, with every run in it.
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     try:
         import ray
     except ImportError:
