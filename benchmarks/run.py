@@ -92,11 +92,13 @@ def step(episode: Episode, folder: Path) -> None:
 
 def throughput(folder: Path) -> None:
     """Start-up and the first frames are in the time."""
-    calls = 1280
+    calls = 1920
     with endpoint(1) as port:
         options = {"model": "m", "base_url": f"http://127.0.0.1:{port}/v1", "only": "*-*search*"}
+        args = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+        args += ["--parallel=32", f"--max-calls={calls}"]
         began = time.perf_counter()
-        fly("benchmark", parallel=32, max_calls=calls, out=folder / "busy", **options)
+        subprocess.run([*COMMAND, "fly", "benchmark", *args], cwd=folder, capture_output=True)
         rate = calls / (time.perf_counter() - began)
     print(
         f"| `--parallel 32` against a 1 s endpoint | {rate:.1f} calls/s | {rate / 32:.2f}x of 32 |"
@@ -160,9 +162,9 @@ if __name__ == "__main__":
     print(f"{os.cpu_count()} cores\n\n| What | Time | Ratio |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         parts = {
+            "growth": growth,  # first: a child's peak memory starts from its parent's
             "steps": steps,
             "throughput": throughput,
-            "growth": growth,
             "rpc": rpc,
             "commands": commands,
         }

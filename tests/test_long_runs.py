@@ -93,7 +93,8 @@ def test_kills_at_random_moments_lose_nothing_and_fly_nothing_twice(
 def test_a_full_disk_stops_the_run_and_resume_finishes_it(tmp_path):
     path, run = write(tmp_path, episode(id="a"), episode(id="b")), tmp_path / "run"
     fly(path, out=tmp_path / "warm")
-    code = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (9000, 9000)); import dronecats_agent.__main__"
+    code = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (9000, 9000))\n"
+    code += "import dronecats_agent.__main__"
     args = ("fly", path, "--parallel", "1", "--out", run)
     result = subprocess.run([sys.executable, "-c", code, *args], capture_output=True, text=True)
     assert (

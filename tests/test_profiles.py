@@ -43,7 +43,8 @@ def test_a_vendor_is_known_by_its_host_and_only_there_gets_its_key(url, name, mo
 
 
 def test_a_profile_as_windows_saves_it(tmp_path):
-    messy = '\ufeff# modèle\r\n\r\n  Point_Order = " YX "  \r\nAPI_KEY_ENV = "K "\r\nextends = "vLLM"\r\n'
+    messy = '\ufeff# modèle\r\n\r\n  Point_Order = " YX "  \r\n'
+    messy += 'API_KEY_ENV = "K "\r\nextends = "vLLM"\r\n'
     profile = load(tmp_path, messy)
     assert (profile.point_order, profile.api_key_env, profile.json_schema) == ("yx", "K", True)
     assert load(tmp_path, 'extends = "openai"\nbase_url = "http://127.0.0.1:1"').api_key_env is None

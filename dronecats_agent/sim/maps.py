@@ -1,17 +1,16 @@
 """The shipped maps."""
 
-from functools import cache
-
 from .. import shipped
 from ..core.episode import Map
 from ..core.errors import InputError
+from .once import once
 
 
 def map_names() -> list[str]:
     return sorted(path.stem for path in shipped.MAPS.glob("*.json"))
 
 
-@cache
+@once
 def load_map(name: str) -> Map:
     if name not in map_names():
         raise InputError(f"there is no map {name!r}; the maps are {', '.join(map_names())}")

@@ -1,7 +1,7 @@
 """The actors of a world, and the flat arrays that the kernels read them from."""
 
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...core.geometry import Extent, Pose, Vec3, axes
 from ...core.protocols import Image
+from ..once import once
 from . import textures
 from .mesh import CLUSTER, Floats, Mesh, join, padded
 from .props import mesh_of
@@ -139,7 +140,7 @@ def _pack(named: dict[str, Actor]) -> Packed:
     return packed
 
 
-@lru_cache(maxsize=8)
+@once
 def _library(assets: tuple[str, ...]) -> tuple[Mesh, Floats, dict[str, tuple[int, int]]]:
     meshes = [padded(mesh_of(asset)) for asset in assets]
     firsts = accumulate((len(each.corners) for each in meshes), initial=0)

@@ -1,7 +1,6 @@
 """Procedural textures and the sky, and their packing for the shader."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.protocols import Image
+from ..once import once
 
 Field = Any  # a float array, through more arithmetic than numpy's stubs can follow
 
@@ -121,13 +121,13 @@ def atlas(textures: Sequence[Texture]) -> Atlas:
     return Atlas(np.concatenate([each.texels for each in textures]), levels)
 
 
-@cache
+@once
 def tiles() -> list[Texture]:
     fields = (make() for _, make in TILES.values())
     return [texture(np.clip(field * TILE_GREY, 0, 255).astype(np.uint8)) for field in fields]
 
 
-@cache
+@once
 def sky(weather: Weather) -> NDArray[np.uint32]:
     """A panorama with clouds and far hills, which show a pilot that it has turned."""
     width_px, height_px = _SKY_SIZE_PX

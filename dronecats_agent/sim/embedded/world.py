@@ -1,11 +1,11 @@
 """Level ground, props, and drones that fly among them and bump into them."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 from ...core.episode import Map, Prop
 from ...core.geometry import Pose, Vec3, add, camera_pose, dot, scaled, subtract
+from ..once import once
 from ..surfaces import Look, surface
 from . import contact
 from .camera import Camera, Frame
@@ -34,7 +34,7 @@ def actor_of(prop: Prop) -> Actor:
     return Actor(prop.asset, prop.pose, prop.scale)
 
 
-@lru_cache(maxsize=64)
+@once
 def _paint_of(look: Look) -> Paint:
     picture = surface(look)
     return Paint() if picture is None else Paint.of(picture)

@@ -1,8 +1,9 @@
 """The catalogue: every asset that the embedded simulator can spawn. Letter case is ignored."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 
+from ...once import once
 from ..mesh import Mesh, ball, box, in_ned, lathe, moved
 from . import furniture, people, scenery, vehicles
 from .materials import paint
@@ -75,7 +76,7 @@ def known(asset: str) -> bool:
     return asset.lower() in _SPAWNABLE
 
 
-@cache
+@once
 def mesh_of(asset: str) -> Mesh:
     """In the actor's own frame: x forward, y right, z down."""
     if asset.startswith(GROUND):
