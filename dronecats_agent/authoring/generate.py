@@ -3,15 +3,14 @@
 import random
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple, cast
 
-from ..core.episode import Episode, Task
+from ..core.episode import TASKS, Episode, Task
 from ..core.errors import InputError
 from ..sim.maps import load_map
 from . import fleet_layouts, solo_layouts
 from .site import Site, Unfit
 
-TASKS: tuple[str, ...] = get_args(Task)
 SUM = "sum"
 _DRAWS = 5000
 

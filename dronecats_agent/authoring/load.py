@@ -55,7 +55,8 @@ def load_episodes(*sources: str | Path, only: Sequence[str] = ()) -> list[Episod
         if (other := homes.setdefault(name.casefold(), path)) != path:
             raise InputError(f"{other} and {path} both give the id {name}; rename one file")
         episodes.append(episode.model_copy(update={"id": name}))
-    return _selected(episodes, only) if only else episodes
+    chosen = set(selected([episode.id for episode in episodes], only or ["*"]))
+    return [episode for episode in episodes if episode.id in chosen]
 
 
 def _files(source: str | Path) -> list[Path]:
@@ -100,20 +101,21 @@ def _qualified(path: Path, name: str) -> str:
     return f"{stem or 'file'}.{name}"
 
 
-def _selected(episodes: list[Episode], only: Sequence[str]) -> list[Episode]:
+def selected(ids: list[str], only: Sequence[str]) -> list[str]:
     chosen = set()
     for glob in (glob.strip() for globs in only for glob in globs.split(",")):
-        matched = {episode.id for episode in episodes if _matches(episode.id, glob)}
+        matched = {name for name in ids if _matches(name, glob)}
         if not matched:
-            some = ", ".join(episode.id for episode in episodes[:12])
-            raise InputError(f"--only {glob!r} matches no episode; the ids include {some}")
+            raise InputError(
+                f"--only {glob!r} matches no episode; the ids include {', '.join(ids[:12])}"
+            )
         chosen |= matched
-    return [episode for episode in episodes if episode.id in chosen]
+    return [name for name in ids if name in chosen]
 
 
 def _matches(name: str, glob: str) -> bool:
-    """With or without the file's name before the id."""
-    forms = (name, name.split(".", 1)[-1])
+    """With or without the file's name before the id, or a repeat's number after it."""
+    forms = (name, name.split(".", 1)[-1], name.split("@")[0])
     return any(fnmatchcase(form.casefold(), glob.casefold()) for form in forms)
 
 

@@ -69,6 +69,7 @@ def generate(
     """Make fresh episodes, each checked and solved by the oracle."""
     from ..authoring import generate as making
     from ..authoring.write import as_text, save
+    from ..core.episode import TASKS
     from ..core.errors import InputError
     from ..flight.trial import is_valid
     from ..sim.embedded.simulator import EmbeddedSimulator
@@ -77,7 +78,7 @@ def generate(
         raise InputError("--suite sets the tasks, maps and count itself")
     if out and out.exists():
         raise InputError(f"{out} exists already")
-    tasks = [*dict.fromkeys(name.strip().lower() for name in task or making.TASKS)]
+    tasks = [*dict.fromkeys(name.strip().lower() for name in task or TASKS)]
     usual = ["blocks"] if making.SUM in tasks else ["residential", "campus"]
     maps = [*dict.fromkeys(name.strip().lower() for name in map_names or usual)]
     wanted = (
@@ -107,12 +108,12 @@ def edit(
     import webbrowser
 
     from ..authoring.editor.desk import Desk
-    from ..authoring.editor.server import EditorServer
+    from ..authoring.editor.server import editor_server
     from ..flight.simulators import simulator_at
     from ..flight.trial import examine
 
     desk = Desk(file, simulator_at(sim, textures, textures_as, sim_timeout), examine)
-    with EditorServer(desk, port) as server:
+    with editor_server(desk, port) as server:
         print(f"Editing at {server.url} (Ctrl-C stops it)", flush=True)
         if browser:
             webbrowser.open(server.url)

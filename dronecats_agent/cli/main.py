@@ -1,15 +1,16 @@
 """The `dronecats` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import contextlib
 import io
 import signal
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from . import episodes as episodes_cli
+from . import results
 from .options import (
     BaseUrl,
     KeyEnv,
@@ -26,9 +27,6 @@ from .options import (
     say,
 )
 
-if TYPE_CHECKING:
-    from ..flight.score import Score
-
 app = typer.Typer(
     help="Put any multimodal model in a drone's control loop, and score the flight.",
     no_args_is_help=True,
@@ -37,13 +35,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.add_typer(episodes_cli.app, name="episodes")
-
-
-class Rule(StrEnum):
-    any = "any"
-    first = "first"
-    last = "last"
-    proximity = "proximity"
 
 
 @app.command()
@@ -86,6 +77,7 @@ def fly(
         bool, typer.Option("--full", help="Fly on to the cap after a success.")
     ] = False,
     parallel: Annotated[int | None, option("N", "Flights at once.")] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Show the flights live.")] = False,
     ray: Annotated[str | None, option("ADDRESS", "Fly on this Ray cluster.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the most it can cost.")] = False,
     max_calls: Annotated[int | None, option("N", "Stop after this many calls.")] = None,
@@ -101,7 +93,7 @@ def fly(
     """Fly episodes, and print their score."""
     from ..core.errors import InputError
     from ..flight import errand, run
-    from ..report.progress import TerminalWatcher
+    from ..report.progress import LiveWatcher, TerminalWatcher
     from ..report.terminal import print_estimate
 
     options: dict[str, Any] = dict(  # noqa: C408
@@ -137,8 +129,8 @@ def fly(
         map=map_name,
     )
     if words is not None:
-        if episodes or dry_run:
-            raise InputError("--say takes no episodes and no --dry-run; --max-calls can limit it")
+        if episodes or dry_run or watch:
+            raise InputError("--say takes no episodes, --dry-run or --watch; it prints each step")
         ending, detail, folder = errand.say(words, TerminalWatcher(), **options)
         if ending == "error":
             say(f"error: {detail}")
@@ -148,22 +140,12 @@ def fly(
     elif dry_run:
         print_estimate(run.dry_run(*(episodes or ()), **options))
     else:
-        _finish(run.fly(*(episodes or ()), watcher=TerminalWatcher(), **options))
+        with contextlib.closing(LiveWatcher() if watch else TerminalWatcher()) as watcher:
+            results.finish(run.fly(*(episodes or ()), watcher=watcher, **options))
 
 
-@app.command()
-def verify(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print every metric as JSON.")] = False,
-    radius: Annotated[float | None, option("M", "Judge with this radius instead.")] = None,
-    rule: Annotated[
-        Rule, typer.Option(case_sensitive=False, help="Which declaration counts.")
-    ] = Rule.any,
-) -> None:
-    """Judge a run from its logs."""
-    from ..flight import score
-
-    _finish(score.verify(run, radius, rule.value), as_json)
+for command in (results.verify, results.replay, results.report):
+    app.command()(command)
 
 
 @app.command()
@@ -220,16 +202,6 @@ def serve(
     with Server(Engine(map_name.strip().lower(), drones, ground_z, speed), port) as server:
         print(f"Serving airsim://{HOST}:{server.port} (Ctrl-C stops it)", flush=True)
         server.run()
-
-
-def _finish(score: "Score", as_json: bool = False) -> None:
-    from ..report.terminal import print_score
-
-    if as_json:
-        print(score.model_dump_json(indent=2, ensure_ascii=True))
-    else:
-        print_score(score)
-    raise typer.Exit(0 if score.complete else 1)
 
 
 def main() -> None:

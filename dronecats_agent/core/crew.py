@@ -10,7 +10,7 @@ import cv2
 
 from .actions import Action, Convention, Unusable
 from .errors import Fault
-from .log import Sighting
+from .log import Sighting, rounded
 from .orders import Briefing
 from .parser import parse, parse_orders, storable
 from .protocols import Image, Observation, Pilot, Reply
@@ -95,7 +95,9 @@ class Call:
             self.answer.set_exception(error)
             return
         took_s = time.perf_counter() - began
-        self.answer.set_result((reply, took_s if reply.latency_s is None else reply.latency_s))
+        self.answer.set_result(
+            (reply, rounded(took_s if reply.latency_s is None else reply.latency_s))
+        )
 
     @property
     def reply(self) -> Reply:
@@ -106,7 +108,9 @@ class Call:
         reply, latency_s = self.answer.result()
         return {
             "t": self.t_s,
-            "reply_t": self.due_s,
+            "reply_t": rounded(self.due_s),
+            "withheld": reply.unusable,
+            "cost_usd": reply.cost_usd,
             "prompt": reply.prompt,
             "reasoning_on": self.observation.reasoning,
             "reply": storable(reply.text),

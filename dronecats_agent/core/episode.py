@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -59,6 +59,7 @@ Scale = Annotated[_Sizes, BeforeValidator(_three, json_schema_input_type=Positiv
 Colour = Annotated[Word, AfterValidator(_known_colour), WithJsonSchema({"enum": list(PALETTE)})]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Task = Literal["approaching", "tracking", "searching", "search-and-track", "commanding"]
+TASKS: tuple[str, ...] = get_args(Task)
 
 
 class Limits(Record):
@@ -203,8 +204,9 @@ class Episode(Record):
 
     def goal(self, position: Vec3, target: Vec3 | None) -> Vec3:
         """The point that a drone's distance is measured to."""
-        goals = self.anchors or (target or self.target.position,)
-        return min(goals, key=lambda goal: math.dist(position, goal))
+        if not self.anchors:
+            return target or self.target.position
+        return min(self.anchors, key=lambda anchor: math.dist(position, anchor))
 
     def distance_m(self, position: Vec3, target: Vec3 | None) -> float:
         return math.dist(position, self.goal(position, target))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from .actions import Action
 from .controller import Setpoint
@@ -13,9 +13,12 @@ from .record import Record, check_version
 LOG_VERSION = 1
 TICK_S = 0.5
 
-# Rounded as they enter a record, so that the stop rule and the verifier judge the same numbers.
-Rounded = Annotated[float, AfterValidator(lambda value: round(value, 4) + 0.0)]
-Spot = tuple[Rounded, Rounded, Rounded]
+
+def rounded(value: Any) -> Any:
+    """Before a record is made, so that the stop rule and the verifier judge the same numbers."""
+    if isinstance(value, tuple):
+        return tuple(map(rounded, value))
+    return None if value is None else round(value, 4) + 0.0
 
 
 class Header(Record):
@@ -33,35 +36,41 @@ class Header(Record):
 
 
 class Whereabouts(Record):
-    position: Spot
-    yaw_deg: Rounded
+    position: Vec3
+    yaw_deg: float
     contact: str | None = None  # what the drone has touched since the tick before
+    visible: bool | None = None  # whether it sees the target; measured only in --full runs
+
+    @classmethod
+    def of(cls, pose: Pose, contact: str | None) -> "Whereabouts":
+        return cls(position=rounded(pose.position), yaw_deg=rounded(pose.yaw_deg), contact=contact)
 
 
 class Tick(Record):
     type: Literal["tick"] = "tick"
     t: float
     drones: dict[str, Whereabouts]
-    target: Spot | None = None  # a free instruction has none
+    target: Vec3 | None = None  # a free instruction has none
 
 
 class Sighting(Record):
     """The truth about one frame, measured as it was captured."""
 
-    position: Spot
-    yaw_deg: Rounded
-    pitch_deg: Rounded = 0.0
-    roll_deg: Rounded = 0.0
-    target: Spot | None = None
+    position: Vec3
+    yaw_deg: float
+    pitch_deg: float = 0.0
+    roll_deg: float = 0.0
+    target: Vec3 | None = None
     visible: bool
-    box: tuple[Rounded, Rounded, Rounded, Rounded] | None = None
-    extent: tuple[Spot, Spot] | None = None  # the target's, from its origin; AirSim needs to see it
+    box: Box | None = None
+    extent: Extent | None = None  # the target's, from its origin; AirSim needs to see it
 
     @classmethod
     def of(
         cls, pose: Pose, target: Vec3 | None, box: Box | None, extent: Extent | None
     ) -> "Sighting":
-        return cls(**pose._asdict(), target=target, visible=box is not None, box=box, extent=extent)
+        measured = pose._asdict() | {"target": target, "box": box, "extent": extent}
+        return cls(visible=box is not None, **{k: rounded(value) for k, value in measured.items()})
 
     @property
     def pose(self) -> Pose:
@@ -92,13 +101,15 @@ class Exchange(Record):
 
     type: str
     t: float  # of the capture
-    reply_t: Rounded  # when the answer took effect
+    reply_t: float  # when the answer took effect
     prompt: Prompt | None = None
     reasoning_on: bool = False
     reply: str
+    withheld: str | None = None  # why the reply was not read: it was cut off, or a refusal
     reasoning: str | None = None
-    latency_s: Rounded
+    latency_s: float
     tokens: Tokens | None = None
+    cost_usd: float | None = None
 
 
 class Decision(Exchange):

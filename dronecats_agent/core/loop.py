@@ -25,6 +25,7 @@ def fly(
     clock: Clock,
     recorder: Recorder,
     stop: Callable[[Decision], bool],
+    log_visibility: bool = False,
 ) -> Literal["cap", "stopped"]:
     """Fly one episode on a simulator that has been reset to it."""
     flight = _Flight(episode, simulator, crew, clock, recorder)
@@ -33,7 +34,7 @@ def fly(
         while turn := flight.run_until(tick * TICK_S):
             if (decision := flight.hear(turn)) and stop(decision):
                 return "stopped"
-        flight.log_tick()
+        flight.log_tick(log_visibility)
         if tick < last_tick:
             flight.ask_free_seats()
     flight.hear_last_answers()
@@ -69,8 +70,12 @@ class _Flight:
         # Otherwise the world waits for the answer and then plays the time that it is charged.
         self.overlap = simulator.live and clock.measures
 
-    def log_tick(self) -> None:
+    def log_tick(self, visibility: bool) -> None:
         tick = self.simulator.tick(self.now_s)
+        if visibility:
+            seen = zip(tick.drones.items(), self.simulator.sees(list(tick.drones)), strict=True)
+            drones = {name: w.model_copy(update={"visible": sees}) for (name, w), sees in seen}
+            tick = tick.model_copy(update={"drones": drones})
         self.recorder.write(tick)
         for drone, whereabouts in tick.drones.items():
             if whereabouts.contact is not None:

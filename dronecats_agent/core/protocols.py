@@ -58,6 +58,9 @@ class Simulator(Protocol):
     def capture(self, drones: Sequence[str]) -> list[Capture]:
         """Pause, and take each drone's frame and the truth about it at one instant."""
 
+    def sees(self, drones: Sequence[str]) -> list[bool]:
+        """Whether a capture now would show each drone the target. May pause."""
+
     def close(self) -> None:
         """Stop the drones and clear the scene. Never raises; `reset` may follow."""
 
@@ -88,6 +91,7 @@ class Reply:
     prompt: Prompt | None = None
     reasoning: str | None = None
     tokens: Tokens | None = None
+    cost_usd: float | None = None
 
 
 class Pilot(Protocol):

@@ -4,20 +4,24 @@ import math
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, get_args
+
+from pydantic import AfterValidator
 
 from .actions import Finished, Go, Rotate, Unusable
 from .episode import Episode
-from .geometry import distance_to_extent_m, subtract
-from .log import Decision, Log, Move, Rounded
+from .geometry import back_project, camera_pose, distance_to_extent_m, dot, subtract, to_body
+from .log import TICK_S, Decision, Log, Move, Sighting, rounded
 from .record import Record
 
-Rule = Literal["any", "first", "last", "proximity"]
+Rule = Literal["any", "first", "last", "dwell", "proximity"]
 Status = Literal["success", "failure", "undecided", "error", "missing"]
 FailureMode = Literal[
     "declared", "arrived", "oscillated", "grounded", "never_grounded", "timed_out"
 ]
 
+DWELL_S = 10.0
+Rounded = Annotated[float, AfterValidator(rounded)]
 OSCILLATION_WINDOW = 20
 OSCILLATION_REVERSALS = 10
 
@@ -36,6 +40,10 @@ class Verdict(Record):
     start_distance_m: Rounded | None = None
     closest_distance_m: Rounded | None = None
     declarations: int | None = None
+    progress: Rounded | None = None
+    declaration_distance_m: Rounded | None = None
+    pointing_error_deg: Rounded | None = None
+    depth_error_share: Rounded | None = None
     declaration_ratio: Rounded | None = None
     path_length_m: Rounded | None = None
     collisions: int | None = None
@@ -46,6 +54,9 @@ class Verdict(Record):
     mean_latency_s: Rounded | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    cost_usd: float | None = None
+    by_rule: dict[Rule, Status] = {}  # under each rule, at the radius that was asked for
+    as_flown: Status | None = None  # under the paper's rule, at the episode's own radius
 
 
 class _Act(NamedTuple):
@@ -82,7 +93,21 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
     }
     closest_m = min(*map(min, distances_m.values()), *(a.distance_m for a in acts), math.inf)
     entered = closest_m <= radius_m
-    status = _status(declared, entered, radius_m, rule, log.full)
+    by_rule = {each: _status(log, declared, entered, radius_m, each) for each in get_args(Rule)}
+    status = by_rule[rule]
+    start_m = min(distances[0] for distances in distances_m.values())
+    costs = [call.cost_usd for call in (*log.decisions, *log.orders) if call.cost_usd is not None]
+    aims = [
+        (a.move.action, a.move.capture)
+        for a in acts
+        if isinstance(a.move.action, Go) and a.move.capture.box
+    ]
+    off_deg = [_pointing_error_deg(*aim) for aim in aims]
+    off_shares = [
+        min(abs(go.depth_m / depth_m - 1), 1e6)
+        for (go, seen), off in zip(aims, off_deg, strict=True)
+        if off == 0 and (depth_m := true_depth_m(seen)) > 0.5
+    ]
     decisive = _decisive(acts, radius_m)
     first = min(declared, key=lambda act: (act.t, act.distance_m), default=None)
     first_start_m = distances_m[first.drone][0] if first else 0.0
@@ -95,7 +120,14 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
         navigation_error_m=decisive.distance_m if decisive else None,
         box_distance_m=_box_distance_m(decisive, acts) if decisive else None,
         entered_radius=entered,
-        start_distance_m=min(distances[0] for distances in distances_m.values()),
+        start_distance_m=start_m,
+        progress=1 - closest_m / start_m if start_m else None,
+        declaration_distance_m=first.distance_m if first else None,
+        pointing_error_deg=fmean(off_deg) if off_deg else None,
+        depth_error_share=fmean(off_shares) if off_shares else None,
+        cost_usd=sum(costs) if costs else None,
+        by_rule=by_rule,
+        as_flown=_status(log, declared, entered, episode.limits.radius_m, "any"),
         closest_distance_m=closest_m,
         declarations=len(declared),
         declaration_ratio=first.distance_m / first_start_m if first and first_start_m else None,
@@ -136,7 +168,13 @@ def _acts(episode: Episode, decisions: Sequence[Decision]) -> list[_Act]:
     ]
 
 
-def _status(declared: list[_Act], entered: bool, radius_m: float, rule: Rule, full: bool) -> Status:
+def _status(log: Log, declared: list[_Act], entered: bool, radius_m: float, rule: Rule) -> Status:
+    full = log.full
+    if rule == "dwell":
+        held = {_dwells(log, act) for act in declared if act.qualifies(radius_m)}
+        return (
+            "success" if True in held else "failure" if full and None not in held else "undecided"
+        )
     if rule == "last" and not full:
         return "undecided"
     if rule in ("first", "last") and declared:
@@ -146,6 +184,33 @@ def _status(declared: list[_Act], entered: bool, radius_m: float, rule: Rule, fu
     if entered if rule == "proximity" else any(act.qualifies(radius_m) for act in declared):
         return "success"
     return "failure" if full else "undecided"
+
+
+def _dwells(log: Log, act: _Act) -> bool | None:
+    """Whether the drone then saw the target at every tick for 10 s; None if that was not logged."""
+    if act.t + DWELL_S > log.episode.limits.time_cap_s:
+        return False
+    first, count = round(act.t / TICK_S), round(DWELL_S / TICK_S) + 1
+    seen = [tick.drones[act.drone].visible for tick in log.ticks[first : first + count]]
+    if False in seen:
+        return False
+    return True if seen.count(True) == count else None
+
+
+def true_depth_m(seen: Sighting) -> float:
+    """Of the target's origin, along the optical axis."""
+    return to_body(camera_pose(seen.pose), seen.target or seen.position)[0]
+
+
+def _pointing_error_deg(go: Go, seen: Sighting) -> float:
+    """From the point to the nearest part of the target's box."""
+    assert seen.box is not None
+    (x, y), (left, top, right, bottom) = go.point, seen.box
+    nearest = (min(max(x, left), right), min(max(y, top), bottom))
+    if nearest == go.point:
+        return 0.0
+    a, b = back_project(go.point, 1), back_project(nearest, 1)
+    return math.degrees(math.acos(min(1.0, dot(a, b) / math.sqrt(dot(a, a) * dot(b, b)))))
 
 
 def _decisive(acts: list[_Act], radius_m: float) -> _Act | None:

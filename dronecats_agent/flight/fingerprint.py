@@ -30,7 +30,7 @@ def fingerprint(
     }
     bulky = {
         "constants": constants,
-        "episodes": {episode.id: episode.model_dump() for episode in episodes},
+        "episodes": {episode.id: episode_digest(episode) for episode in episodes},
         "maps": [load_map(name).model_dump() for name in maps],
         **pilot_parts,
     }
@@ -39,6 +39,11 @@ def fingerprint(
         **{key: value for key, value in settings.items() if key not in _HARMLESS},
         **{key: _digest(value) for key, value in bulky.items()},
     }
+
+
+def episode_digest(episode: Episode) -> str:
+    """Without defaults, so that a key that is added later leaves it as it is."""
+    return _digest(episode.model_dump(mode="json", exclude_defaults=True))
 
 
 def _digest(value: Any) -> str:

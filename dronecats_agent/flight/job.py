@@ -36,6 +36,7 @@ class Flight:
                 self.clock,
                 recorder,
                 stop=lambda decision: not full and succeeds(episode, decision),
+                log_visibility=full,
             )
         finally:
             worker.close()

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from ..core.verifier import Verdict
@@ -21,7 +22,7 @@ class Status(NamedTuple):
 class Watcher:
     """Override what you want to see. Any thread may call."""
 
-    def begin(self, status: Callable[[], Status]) -> None:
+    def begin(self, run: Path, status: Callable[[], Status]) -> None:
         """`status` may be called at any time until `end`."""
 
     def say(self, line: str) -> None:

@@ -16,7 +16,7 @@ from ..runs.schedule import Job, Schedule
 from ..sim.embedded.simulator import EmbeddedSimulator
 from . import simulators
 from .estimate import Estimate, estimate
-from .fingerprint import fingerprint
+from .fingerprint import episode_digest, fingerprint
 from .job import Flight
 from .options import Options
 from .piloting import Piloting
@@ -98,6 +98,7 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
         if options.embedded:
             notes.append(_EMBEDDED_NOTE)
             notes += [_STAND_IN_NOTE] * any(each.map.startswith(UNREAL) for each in episodes)
+        digests = {episode.id: episode_digest(episode) for episode in episodes}
         plan = Plan(
             version=RUN_VERSION,
             kind=KIND,
@@ -105,7 +106,12 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
             settings=settings,
             fingerprint=fingerprint(settings, piloting.fingerprint, episodes),
             notes=tuple(notes),
-            flights=tuple(Planned(id=flight.id, task=flight.episode.task) for flight in flights),
+            flights=tuple(
+                Planned(
+                    id=f.id, task=f.episode.task, map=f.episode.map, digest=digests[f.episode.id]
+                )
+                for f in flights
+            ),
         )
         yield _Run(options, piloting, flights, plan, RunFolder(options.out or fresh_folder()))
 
@@ -121,7 +127,7 @@ def _play(run: _Run, jobs: Sequence[Job[Any]], workers: Sequence[Any], watcher: 
 
     watcher.say(f"Flying {len(jobs) - len(judged)} of {len(jobs)} flights into {folder.path}")
     schedule = Schedule(folder, [job for job in jobs if job.id not in judged], done)
-    watcher.begin(tally.status)
+    watcher.begin(folder.path, tally.status)
     try:
         schedule.play(workers, cancel=run.piloting.close)
     except KeyboardInterrupt:

@@ -1,24 +1,37 @@
 """Reading a run's logs and judging them. Needs no simulator and no endpoint."""
 
-import codecs
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import get_args
 
-from pydantic import JsonValue, TypeAdapter, ValidationError
+from pydantic import JsonValue, TypeAdapter
 
 from ..core import pointing
 from ..core.actions import Convention
-from ..core.errors import InputError, explain
+from ..core.errors import InputError
 from ..core.inputs import reading
-from ..core.log import TICK_S, Decision, End, Header, Log, LogRecord, Orders, Tick
+from ..core.log import Log
 from ..core.record import Record
 from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
-from ..runs.folder import Planned, RunFolder
+from ..runs.folder import Plan, Planned, RunFolder
+from .logs import BrokenLog, read_log
 
 KIND = "fly"
 _CONVENTION = TypeAdapter(Convention)
-_RECORD: TypeAdapter[Header | Tick | Decision | Orders | End] = TypeAdapter(LogRecord)
+
+
+class Flips(Record):
+    """How many verdicts a rule changes from those of the paper's rule at each episode's radius."""
+
+    to_success: int
+    to_failure: int
+    to_undecided: int
+
+
+def _flips(verdicts: Sequence[Verdict], rule: Rule) -> Flips:
+    changed = [v.by_rule[rule] for v in verdicts if v.by_rule and v.by_rule[rule] != v.as_flown]
+    return Flips(**{f"to_{s}": changed.count(s) for s in ("success", "failure", "undecided")})
 
 
 class Score(Record):
@@ -33,6 +46,7 @@ class Score(Record):
     radius_m: float | None  # None: each episode's own
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # reasons to doubt the score
+    flips: dict[Rule, Flips]
     flights: tuple[Verdict, ...]
 
     @property
@@ -41,20 +55,27 @@ class Score(Record):
         return not any(flight.status in ("error", "missing") for flight in self.flights)
 
 
-class BrokenLog(Exception):
-    pass
+def flight_plan(folder: RunFolder) -> Plan:
+    plan = folder.plan()
+    if plan.kind != KIND:
+        raise InputError(f"{folder.path} is a run of `{plan.kind}`, which has no score")
+    return plan
+
+
+def convention_of(plan: Plan) -> Convention:
+    with reading("run.json: settings.points"):
+        return _CONVENTION.validate_python(plan.settings.get("points") or {})
 
 
 def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -> Score:
     """Judge every planned flight of a run from its logs."""
+    if rule not in get_args(Rule):
+        raise InputError(f"the rules are {', '.join(get_args(Rule))}")
     if radius_m is not None and not 0 < radius_m < math.inf:
         raise InputError("--radius must be a positive number of metres")
     folder = RunFolder(Path(run))
-    plan = folder.plan()
-    if plan.kind != KIND:
-        raise InputError(f"{run} is a run of `{plan.kind}`, which has no score")
-    with reading(f"{run}: settings.points"):
-        used = _CONVENTION.validate_python(plan.settings.get("points") or {})
+    plan = flight_plan(folder)
+    used = convention_of(plan)
     samples: list[pointing.Fits] = []
 
     def gather(log: Log) -> None:
@@ -74,6 +95,7 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
         radius_m=radius_m,
         notes=plan.notes,
         warnings=(_misread(samples, used, better),) if better else (),
+        flips={each: _flips(verdicts, each) for each in get_args(Rule)},
         flights=verdicts,
     )
 
@@ -100,49 +122,8 @@ def verdict_of(
         return Verdict(id=planned.id, task=planned.task, status="missing")
     try:
         log = read_log(path, planned.id)
-    except (BrokenLog, OSError) as error:
+    except BrokenLog as error:
         return Verdict(id=planned.id, task=planned.task, status="error", error=str(error))
     if also:
         also(log)
     return judge(planned.id, log, radius_m, rule)
-
-
-def read_log(path: Path, flight_id: str) -> Log:
-    """Raises `BrokenLog` unless the flight was flown to its end and the log is whole."""
-    records = []
-    for number, line in enumerate(path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines(), 1):
-        try:
-            records += [(number, _RECORD.validate_json(line))] if line.strip() else []
-        except ValidationError as error:
-            raise BrokenLog(f"{path}, line {number}: {explain(error)}") from None
-    header, end = (records[n][1] if records else None for n in (0, -1))
-    if not isinstance(end, End):
-        raise BrokenLog(f"{path} has no end: the flight was cut short")
-    if end.reason == "error":
-        raise BrokenLog(end.error or "the flight ended in an error")
-    if not isinstance(header, Header) or header.id != flight_id:
-        raise BrokenLog(f"{path} does not begin with the header of {flight_id}")
-    log = Log(header.episode, [], [], full=end.reason == "cap", orders=[])
-    _fill(log, records[1:-1], path)
-    return log
-
-
-def _fill(log: Log, records: Sequence[tuple[int, Record]], path: Path) -> None:
-    drones = log.episode.drones.keys()
-    for number, record in records:
-        if isinstance(record, Decision) and all(
-            d in drones and m.capture.target for d, m in record.drones.items()
-        ):
-            log.decisions.append(record)
-        elif isinstance(record, Orders):
-            log.orders.append(record)
-        elif not isinstance(record, Tick) or record.drones.keys() != drones or not record.target:
-            raise BrokenLog(f"{path}, line {number}: this record does not belong here")
-        elif record.t != len(log.ticks) * TICK_S:
-            raise BrokenLog(
-                f"{path}, line {number}: the tick at {len(log.ticks) * TICK_S} s is missing"
-            )
-        else:
-            log.ticks.append(record)
-    if not log.ticks or (log.full and log.ticks[-1].t < log.episode.limits.time_cap_s):
-        raise BrokenLog(f"{path}: the ticks stop before the flight's end")

@@ -47,8 +47,16 @@ class ModelPilot:
     def decide(self, observation: Observation) -> Reply:
         prompt, question = self.question(observation)
         answer = self.endpoint.ask(question, observation.stalled)
+        prices, tokens = self.endpoint.profile.prices, answer.tokens
+        cost_usd = prices.cost_usd(tokens) if prices and tokens else None
         return Reply(
-            answer.text, answer.latency_s, answer.unusable, prompt, answer.reasoning, answer.tokens
+            answer.text,
+            answer.latency_s,
+            answer.unusable,
+            prompt,
+            answer.reasoning,
+            tokens,
+            cost_usd,
         )
 
     def question(self, observation: Observation) -> tuple[Prompt, Question]:

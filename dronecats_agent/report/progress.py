@@ -1,7 +1,11 @@
 """Progress on stderr: a live bar on a terminal, and plain lines anywhere else."""
 
+import threading
+import time
+import webbrowser
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -11,6 +15,8 @@ from rich.table import Table
 from ..core.verifier import Verdict
 from ..flight.progress import Status, Watcher
 from .text import printable
+
+_LAST_POLLS_S = 2.5  # so that the page shows how the run ended
 
 
 def _summary(status: Status) -> str:
@@ -29,7 +35,7 @@ class TerminalWatcher(Watcher):
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)
         self._live: Live | None = None
 
-    def begin(self, status: Callable[[], Status]) -> None:
+    def begin(self, run: Path, status: Callable[[], Status]) -> None:
         def bar() -> RenderableType:
             now, row = status(), Table.grid(padding=(0, 1))
             row.add_row(
@@ -57,3 +63,25 @@ class TerminalWatcher(Watcher):
     def end(self) -> None:
         if self._live:
             self._live.stop()
+
+    def close(self) -> None:
+        """After the score is printed."""
+
+
+class LiveWatcher(TerminalWatcher):
+    """Also serves the replay page while the run goes on."""
+
+    _served = False
+
+    def begin(self, run: Path, status: Callable[[], Status]) -> None:
+        from .replay import live_server
+
+        server, self._served = live_server(run), True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.say(f"Watch at {server.url}")
+        threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+        super().begin(run, status)
+
+    def close(self) -> None:
+        if self._served:
+            time.sleep(_LAST_POLLS_S)

@@ -10,6 +10,9 @@ from rich.text import Text
 
 from ..core.verifier import Verdict, rate_and_bounds
 from ..flight.score import Score
+from .summary import Run, flags, notes
+from .tables import Table as TextTable
+from .tables import tables
 from .text import printable
 
 if TYPE_CHECKING:
@@ -18,20 +21,58 @@ if TYPE_CHECKING:
 _STYLES = {"success": "green", "failure": "red"}
 
 
-def print_score(score: Score) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 200  # in a file or a pipe, an id must stay in one piece
+class _Out:
+    def __init__(self) -> None:
+        self.console = Console(markup=False, emoji=False, highlight=False)
+        if not self.console.is_terminal:
+            self.console.width = 240  # in a file or a pipe, an id must stay in one piece
 
-    def line(text: str, style: str | None = None) -> None:
-        console.print(printable(text), style=style, soft_wrap=True)
+    def line(self, text: str, style: str | None = None) -> None:
+        self.console.print(printable(text), style=style, soft_wrap=True)
 
+    def table(self, table: TextTable) -> None:
+        self.line(table.title, "bold")
+        shown = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+        for number, name in enumerate(table.columns):
+            shown.add_column(
+                printable(name),
+                justify="left" if number < table.labels else "right",
+                overflow="fold",
+            )
+        for row in table.rows:
+            shown.add_row(*map(printable, row))
+        self.console.print(shown)
+        self.line(table.note + "\n", "dim")
+
+
+def print_report(runs: Sequence[Run]) -> None:
+    out = _Out()
+    for table in tables(runs):
+        out.table(table)
+    for note in notes(runs):
+        out.line(note, "dim")
+    for flag in flags(runs):
+        out.line(flag, "bold yellow")
+
+
+def print_score(score: Score, audit: bool = False) -> None:
+    out = _Out()
+    console, line = out.console, out.line
     line(_title(score), "bold")
     console.print(_flights(score.flights))
     tasks = dict.fromkeys(flight.task for flight in score.flights)
     for task in tasks if len(tasks) > 1 else ():
         line(f"  {task:<18}{_rate([f for f in score.flights if f.task == task])}")
     line(f"Success: {_rate(score.flights)}", "bold")
+    if audit:
+        rows = [
+            [rule, *map(str, flips.model_dump().values())] for rule, flips in score.flips.items()
+        ]
+        columns = ["rule", "to success", "to failure", "to undecided"]
+        note = (
+            "Against the paper's rule at each episode's radius. --full flights are never undecided."
+        )
+        out.table(TextTable("\nVerdicts that each rule flips", note, columns, rows, labels=1))
     for warning in score.warnings:
         line(f"WARNING: {warning}", "bold red")
     for flight in score.flights:

@@ -24,6 +24,8 @@ _PLAN, _DRAFT, _LOCK = "run.json", ".run.json.new", ".lock"
 class Planned(Record):
     id: Annotated[str, Field(pattern=r"^\w[\w.@-]*$")]  # its folder's name
     task: str
+    map: str | None = None
+    digest: str | None = None  # of what it flies
 
 
 class Plan(Record):

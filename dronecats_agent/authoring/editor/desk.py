@@ -8,7 +8,7 @@ from typing import Any
 
 import cv2
 
-from ...core.episode import PALETTE, UNREAL, Episode, Prop
+from ...core.episode import PALETTE, TASKS, UNREAL, Episode, Prop
 from ...core.errors import InputError
 from ...core.inputs import decode_json, reading
 from ...core.protocols import Simulator
@@ -17,7 +17,6 @@ from ...sim.embedded.footprints import footprint, footprints, ground_colour
 from ...sim.embedded.props import ASSETS
 from ...sim.maps import load_map, map_names
 from ..check import Checked, check
-from ..generate import TASKS
 from ..load import EpisodeFile, load_episodes
 from ..write import as_text, fields_of, save
 

@@ -14,7 +14,7 @@ from ...core.controller import MOVE_S, Setpoint
 from ...core.episode import UNREAL, Episode, Errand, Mission, Start, Target
 from ...core.errors import Fault, Finding, InputError, SimulatorLost
 from ...core.geometry import Pose, Vec3, add
-from ...core.log import Sighting, Tick
+from ...core.log import Sighting, Tick, rounded
 from ...core.protocols import Capture
 from ..maps import load_map
 from . import camera, probe, wire
@@ -281,7 +281,7 @@ class AirSimSimulator:
 
     def tick(self, t_s: float) -> Tick:
         drones = {drone: self._vehicles[drone].whereabouts() for drone in self._mission.drones}
-        return Tick(t=t_s, drones=drones, target=self._target_position())
+        return Tick(t=t_s, drones=drones, target=rounded(self._target_position()))
 
     def capture(self, drones: Sequence[str]) -> list[Capture]:
         self.pause()
@@ -296,6 +296,10 @@ class AirSimSimulator:
             return Capture(image, Sighting.of(pose, target, box, extent))
 
         return list(self._pool.map(shoot, drones))
+
+    def sees(self, drones: Sequence[str]) -> list[bool]:
+        """Detection works only straight after a capture."""
+        return [capture.sighting.visible for capture in self.capture(drones)]
 
     def _stop_drones(self) -> None:
         """A move outlives our connection, so the last one sent must be zero velocity."""

@@ -132,4 +132,4 @@ class Vehicle:
         elif math.hypot(forward_m, down_m) > _IGNORED_M or abs(yaw_deg) > _IGNORED_DEG:
             raise Fault(f"{self.name} ignores commands: it stays where it is")
         contact = collision.object_name if collision.has_collided else None
-        return Whereabouts(position=pose.position, yaw_deg=pose.yaw_deg, contact=contact)
+        return Whereabouts.of(pose, contact)

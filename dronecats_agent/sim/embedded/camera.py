@@ -60,12 +60,7 @@ class Camera:
         packed, conditions = scene.packed, textures.WEATHER[weather]
         pixels, ids, nearness = self._pixels, self._ids, self._nearness
         view = _view(pose)
-        views = _compose(view, packed.matrices)
-        rows = _in_view(view, packed.spheres)
-        ids.fill(raster.SKY)
-        nearness.fill(0)
-        geometry = packed.mesh.corners, packed.spans, views
-        raster.draw(nearness, ids, *geometry, packed.clusters, rows[rows != scene.row(hidden)])
+        geometry = self._draw(scene, view, _in_view(view, packed.spheres), hidden)
 
         across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
         rays = shade.Rays(_vec(np.array(pose.position, float)), corner, across, down)
@@ -96,6 +91,25 @@ class Camera:
         edges.smooth_edges(pixels, nearness, ids, *geometry)
         image = cv2.cvtColor(pixels.view(np.uint8).reshape(*ids.shape, 4), cv2.COLOR_BGRA2BGR)
         return Frame(cast(Image, image), ids, nearness)
+
+    def shows(self, scene: Scene, pose: Pose, actor: str, hidden: str) -> bool:
+        """Whether `render` would give the actor a pixel, without the work of colouring."""
+        view, row = _view(pose), scene.row(actor)
+        if row not in (rows := _in_view(view, scene.packed.spheres)):
+            return False
+        self._draw(scene, view, rows, hidden)
+        return bool((self._ids >> raster.ROW_SHIFT == row).any())
+
+    def _draw(
+        self, scene: Scene, view: Floats, rows: NDArray[np.int64], hidden: str | None
+    ) -> tuple[Floats, raster.Spans, Floats]:
+        packed = scene.packed
+        geometry = packed.mesh.corners, packed.spans, _compose(view, packed.matrices)
+        self._ids.fill(raster.SKY)
+        self._nearness.fill(0)
+        shown = rows[rows != scene.row(hidden)]
+        raster.draw(self._nearness, self._ids, *geometry, packed.clusters, shown)
+        return geometry
 
     @contextmanager
     def _shadow_map(self, packed: Packed, sun: Floats) -> Iterator[raster.Depths]:

@@ -9,7 +9,7 @@ from ...core.controller import Setpoint
 from ...core.episode import UNREAL, Episode, Errand, Prop, Start, Target
 from ...core.errors import Fault, InputError
 from ...core.geometry import Pose, box_from_pixels
-from ...core.log import Sighting, Tick, Whereabouts
+from ...core.log import Sighting, Tick, Whereabouts, rounded
 from ...core.protocols import Capture
 from ..maps import load_map
 from . import props
@@ -160,12 +160,11 @@ class EmbeddedSimulator:
     def tick(self, t_s: float) -> Tick:
         drones = {}
         for drone, autopilot in self._autopilots.items():
-            position, yaw_deg, *_ = self.pose(drone)
-            drones[drone] = Whereabouts(
-                position=position, yaw_deg=yaw_deg, contact=autopilot.contact
-            )
+            drones[drone] = Whereabouts.of(self.pose(drone), autopilot.contact)
             autopilot.contact = None
-        return Tick(t=t_s, drones=drones, target=self._actor.pose.position if self._actor else None)
+        return Tick(
+            t=t_s, drones=drones, target=rounded(self._actor.pose.position) if self._actor else None
+        )
 
     def capture(self, drones: Sequence[str]) -> list[Capture]:
         world = self._world
@@ -182,6 +181,10 @@ class EmbeddedSimulator:
                 Capture(frame.image, Sighting.of(self.pose(drone), target, box, extent))
             )
         return captures
+
+    def sees(self, drones: Sequence[str]) -> list[bool]:
+        self._world.show_drones()
+        return [self._world.sees(drone, self._name) for drone in drones]
 
     def close(self) -> None:
         """Nothing outlives a flight here."""

@@ -1,0 +1,111 @@
+"""`dronecats verify`, `replay` and `report`: everything that needs only a run's folder."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .options import Only, option, say
+
+if TYPE_CHECKING:
+    from ..flight.score import Score
+
+Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
+
+
+class Rule(StrEnum):
+    any = "any"
+    first = "first"
+    last = "last"
+    dwell = "dwell"
+    proximity = "proximity"
+
+
+def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
+    from ..report.terminal import print_score
+
+    if as_json:
+        print(score.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        print_score(score, audit)
+    raise typer.Exit(0 if score.complete else 1)
+
+
+def verify(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print every metric as JSON.")] = False,
+    radius: Annotated[float | None, option("M", "Judge with this radius instead.")] = None,
+    rule: Annotated[
+        Rule, typer.Option(case_sensitive=False, help="What counts as success.")
+    ] = Rule.any,
+) -> None:
+    """Judge a run from its logs, and show what other rules would change."""
+    from ..flight import score
+
+    finish(score.verify(run, radius, rule.value), as_json, audit=True)
+
+
+def replay(
+    runs: Runs,
+    html: Annotated[Path | None, option("FILE", "Write the page here, and open nothing.")] = None,
+    video: Annotated[Path | None, option("FILE", "Write an MP4 or a GIF.")] = None,
+    check: Annotated[bool, typer.Option("--check", help="Fly the replies again; compare.")] = False,
+    only: Only = None,
+) -> None:
+    """Show a run's flights in the browser, or two runs side by side."""
+    import webbrowser
+
+    from ..authoring.load import selected
+    from ..core.errors import InputError
+    from ..flight.audit import audit
+    from ..report.replay import write_page
+    from ..report.summary import load_runs
+    from ..report.text import printable
+    from ..report.video import write_video
+
+    if len(runs) > (1 if video or check else 2):
+        raise InputError("a page takes one run or two; --video and --check take one")
+    loaded = load_runs(runs)
+    ids = selected(
+        [*dict.fromkeys(f.id for run in loaded for f in run.score.flights)], only or ["*"]
+    )
+    if video:
+        write_video(loaded[0], ids, video)
+        print(video)
+    if html or not (video or check):
+        page = html or runs[0] / "replay.html"
+        if beside := write_page(loaded, ids, page):
+            say(beside)
+        print(page)
+        if not html:
+            webbrowser.open(page.resolve().as_uri())
+    if check:
+        matching = 0
+        for flight_id, difference in audit(runs[0], ids):
+            matching += difference is None
+            print(printable(f"{flight_id}: {difference or 'matches'}"), flush=True)
+        print(f"{matching} of {len(ids)} flights match their replies")
+        raise typer.Exit(0 if matching == len(ids) else 1)
+
+
+def report(
+    runs: Runs,
+    html: Annotated[Path | None, option("FILE", "Also write a page with charts.")] = None,
+    csv: Annotated[Path | None, option("FILE", "Also write the figures as CSV.")] = None,
+    markdown: Annotated[Path | None, option("FILE", "Also write Markdown tables.")] = None,
+    latex: Annotated[Path | None, option("FILE", "Also write LaTeX tables.")] = None,
+) -> None:
+    """Tabulate and compare runs."""
+    from ..authoring.write import save
+    from ..report import formats
+    from ..report.summary import load_runs
+    from ..report.terminal import print_report
+
+    loaded = load_runs(runs)
+    writers = (formats.as_html, formats.as_csv, formats.as_markdown, formats.as_latex)
+    for file, write in zip((html, csv, markdown, latex), writers, strict=True):
+        if file:
+            save(file, write(loaded))
+    print_report(loaded)
+    raise typer.Exit(0 if all(run.score.complete for run in loaded) else 1)

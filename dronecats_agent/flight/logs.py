@@ -1,0 +1,77 @@
+"""Reading a flight's log: whole, to be judged, or as far as it goes, to be shown."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..core.errors import explain
+from ..core.log import TICK_S, Decision, End, Header, Log, LogRecord, Orders, Tick
+
+Line = Header | Tick | Decision | Orders | End
+_LINE: TypeAdapter[Line] = TypeAdapter(LogRecord)
+
+
+class BrokenLog(Exception):
+    """`partial` is what came before the trouble, if there was a header."""
+
+    def __init__(self, message: str, partial: Log | None = None) -> None:
+        super().__init__(message)
+        self.partial = partial
+
+
+def read_log(path: Path, flight_id: str) -> Log:
+    """Raises `BrokenLog` unless the flight was flown to its end and the log is whole."""
+    lines, log = _lines(path), None
+    try:
+        _, header = next(lines, (0, None))
+        if header is None:
+            raise BrokenLog(f"{path} has no end: the flight was cut short")
+        if not isinstance(header, Header) or header.id != flight_id:
+            raise BrokenLog(f"{path} does not begin with the header of {flight_id}")
+        log = Log(header.episode, [], [], full=False, orders=[])
+        end = _fill(log, lines, path)
+        if end.reason == "error":
+            raise BrokenLog(end.error or "the flight ended in an error")
+        if not log.ticks or (
+            end.reason == "cap" and log.ticks[-1].t < log.episode.limits.time_cap_s
+        ):
+            raise BrokenLog(f"{path}: the ticks stop before the flight's end")
+        for number, _ in lines:
+            raise BrokenLog(f"{path}, line {number}: a record follows the end")
+    except (BrokenLog, OSError) as error:
+        raise BrokenLog(str(error), log) from None
+    return log._replace(full=end.reason == "cap")
+
+
+def _lines(path: Path) -> Iterator[tuple[int, Line]]:
+    parse = _LINE.validator.validate_json
+    for number, line in enumerate(path.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n"), 1):
+        try:
+            if line.strip():
+                yield number, parse(line)
+        except ValidationError as error:
+            raise BrokenLog(f"{path}, line {number}: {explain(error)}") from None
+
+
+def _fill(log: Log, lines: Iterator[tuple[int, Line]], path: Path) -> End:
+    drones, ticks, number = log.episode.drones.keys(), log.ticks, 1
+    for number, record in lines:
+        if type(record) is Tick and record.drones.keys() == drones and record.target:
+            if record.t != len(ticks) * TICK_S:
+                raise BrokenLog(
+                    f"{path}, line {number}: the tick at {len(ticks) * TICK_S} s is missing"
+                )
+            ticks.append(record)
+        elif type(record) is Decision and all(
+            drone in drones and move.capture.target for drone, move in record.drones.items()
+        ):
+            log.decisions.append(record)
+        elif type(record) is Orders:
+            log.orders.append(record)
+        elif type(record) is End:
+            return record
+        else:
+            raise BrokenLog(f"{path}, line {number}: this record does not belong here")
+    raise BrokenLog(f"{path} has no end: the flight was cut short after line {number}")

@@ -1,0 +1,148 @@
+"""A report as CSV, Markdown, LaTeX and HTML. Labels and names stay text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from .page import render
+from .summary import Group, Run, differences, flags, latency_series, notes
+from .tables import OUTCOMES, Table, tables
+from .text import printable
+
+_MEANS = (
+    "entered_radius",
+    "progress",
+    "navigation_error_m",
+    "declaration_distance_m",
+    "declaration_ratio",
+    "pointing_error_deg",
+    "depth_error_share",
+    "copied_point_share",
+    "mean_latency_s",
+)
+_TOTALS = (
+    "steps",
+    "unusable_replies",
+    "collisions",
+    "prompt_tokens",
+    "completion_tokens",
+    "cost_usd",
+)
+_LATEX = {
+    **{c: "\\" + c for c in "&%$#_{}"},
+    **{c: f"{{{c}}}" for c in "[]*"},  # after a row's end these would be its arguments
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "°": r"\textdegree{}",
+}
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def as_csv(runs: Sequence[Run]) -> str:
+    """A row for each run, overall and by task and map, with plain numbers."""
+
+    def word(text: object) -> str:
+        line = _one_line(str(text))
+        return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line  # not a formula
+
+    def rows(run: Run) -> Iterator[list[object]]:
+        groups: list[tuple[str, str, Group]] = [("all", "all", run.overall)]
+        groups += [(key, *named) for key in ("task", "map") for named in run.groups(key).items()]
+        settings, unlike = run.score.settings, " ".join(differences(runs[0], run))
+        for by, name, group in groups:
+            words = (run.name, settings.get("simulator"), settings.get("clock"), unlike, by, name)
+            figures = [
+                settings.get("latency_s"),
+                len(group.by_episode),
+                len(group.flights),
+                group.rate,
+            ]
+            figures += [*(group.interval or (None, None)), *group.bounds]
+            figures += [*map(group.mean, _MEANS), *map(group.total, _TOTALS)]
+            figures += [group.outcomes[outcome] for outcome in OUTCOMES]
+            yield [
+                *map(word, words),
+                *(round(v, 4) if isinstance(v, float) else v for v in figures),
+            ]
+
+    head = ["run", "simulator", "clock", "differs_from_first_in", "by", "group", "latency_s"]
+    head += ["episodes", "flights", "success_rate", "interval_low", "interval_high"]
+    head += ["bound_low", "bound_high", *_MEANS, *_TOTALS, *OUTCOMES]
+    out = io.StringIO()
+    csv.writer(out).writerows([head, *(row for run in runs for row in rows(run))])
+    return out.getvalue()
+
+
+def as_markdown(runs: Sequence[Run]) -> str:
+    def text(words: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&~$!#])", r"\\\1", _one_line(words))
+
+    def line(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(map(text, cells))} |"
+
+    def block(table: Table) -> str:
+        rule = "|---" * table.labels + "|--:" * (len(table.columns) - table.labels) + "|"
+        return "\n".join(
+            [
+                f"## {table.title}\n",
+                line(table.columns),
+                rule,
+                *map(line, table.rows),
+                f"\n{table.note}",
+            ]
+        )
+
+    warned = (f"> **{text(flag)}**" for flag in flags(runs))
+    return "\n\n".join([*warned, *map(block, tables(runs)), *map(text, notes(runs))]) + "\n"
+
+
+def as_latex(runs: Sequence[Run]) -> str:
+    """Each caption carries the flags and notes, since a table is pasted on its own."""
+    caveats = " ".join([*flags(runs), *notes(runs)])
+
+    def text(words: str) -> str:
+        return "".join(_LATEX.get(c, c) for c in _one_line(words))
+
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(map(text, cells)) + r" \\"
+
+    def block(table: Table) -> str:
+        alignment = "l" * table.labels + "r" * (len(table.columns) - table.labels)
+        lines = [
+            r"\begin{table*}\centering",
+            rf"\caption{{{text(f'{table.title}. {table.note} {caveats}')}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{alignment}}}\toprule",
+            line(table.columns) + r" \midrule",
+            *map(line, table.rows),
+            r"\bottomrule\end{tabular}}",
+            r"\end{table*}",
+        ]
+        return "\n".join(lines)
+
+    return (
+        "\n\n".join([r"% Needs \usepackage{booktabs,graphicx}", *map(block, tables(runs))]) + "\n"
+    )
+
+
+def as_html(runs: Sequence[Run]) -> str:
+    series = latency_series(runs)
+    slowest_s = max((latency_s for points in series.values() for latency_s, _ in points), default=1)
+    return render(
+        "report.html",
+        runs=runs,
+        tables=tables(runs),
+        flags=flags(runs),
+        notes=notes(runs),
+        outcomes=[o for o in OUTCOMES if any(run.overall.outcomes[o] for run in runs)],
+        series=series,
+        slowest_s=slowest_s or 1,
+    )

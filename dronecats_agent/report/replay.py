@@ -1,0 +1,115 @@
+"""The replay page: one file that opens offline, or the same page served live."""
+
+import base64
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+from ..core.inputs import reading
+from ..flight.score import flight_plan, verdict_of
+from ..loopback import LoopbackServer, Response
+from ..runs.folder import RunFolder
+from .page import render
+from .story import Json, backdrop, frame_file, log_so_far, story
+from .summary import Run, flags, notes, pilot_name
+
+MAX_EMBEDDED_BYTES = 30 << 20  # of frames; past this a page opens slowly, and mail refuses it
+
+
+def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> str | None:
+    """Returns where the frames are, if they are too many to go in the page."""
+    folders = [RunFolder(Path(run.score.run)) for run in runs]
+    frames = (
+        f for each in folders for i in flight_ids for f in each.log_path(i).parent.glob("frames/*")
+    )
+    embeds = sum(frame.stat().st_size for frame in frames) <= MAX_EMBEDDED_BYTES
+    home, homes = page.resolve().parent, set[str]()
+
+    def url(number: int, flight_id: str, name: str) -> str | None:
+        if (file := frame_file(folders[number], flight_id, name)) is None:
+            return None
+        if embeds:
+            return "data:image/jpeg;base64," + base64.b64encode(file.read_bytes()).decode()
+        if not (file := file.resolve()).is_relative_to(home):
+            copy = home / f"{page.stem}_frames" / str(number + 1) / flight_id / file.name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            file = shutil.copyfile(file, copy)
+        homes.add(file.relative_to(home).parts[0])
+        return quote(file.relative_to(home).as_posix())
+
+    def stories() -> Iterator[tuple[str, Json]]:
+        for number, (run, folder) in enumerate(zip(runs, folders, strict=True)):
+            for planned in (each for each in run.plan.flights if each.id in flight_ids):
+                if log := log_so_far(folder, planned.id):
+                    yield f"{number}/{planned.id}", story(log, partial(url, number, planned.id))
+
+    with reading(page):
+        home.mkdir(parents=True, exist_ok=True)
+        blocks = dict(stories())
+        blocks |= {f"map/{name}": backdrop(name) for name in {s["map"] for s in blocks.values()}}
+        beside = (
+            f"Frames are beside this page, in {', '.join(sorted(homes))}; keep them together."
+            if homes
+            else None
+        )
+        blocks["index"] = {
+            "runs": [
+                {
+                    "name": run.name,
+                    "setting": run.setting,
+                    "flights": [f.model_dump() for f in run.score.flights if f.id in flight_ids],
+                }
+                for run in runs
+            ],
+            "notes": [*flags(runs), *notes(runs), *filter(None, [beside])],
+        }
+        page.write_bytes(render("replay.html", blocks=blocks, live=False).encode())
+    return beside
+
+
+class _Live:
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder, self._plan = folder, flight_plan(folder)
+        self._judged: dict[str, Json] = {}
+
+    def _index(self) -> Json:
+        flights = []
+        for planned in self._plan.flights:
+            flight = self._judged.get(planned.id) or verdict_of(self._folder, planned).model_dump()
+            if flight["status"] in ("success", "failure"):
+                self._judged[planned.id] = flight
+            elif flight["status"] == "missing":
+                flight["status"] = "waiting"
+            elif str(self._folder.log_path(planned.id)) in flight["error"]:  # it has no end yet
+                flight |= {"status": "flying", "error": None}
+            flights.append(flight)
+        settings = self._plan.settings
+        run = {
+            "name": pilot_name(dict(settings)),
+            "setting": f"{settings['simulator']}, {settings['clock']}",
+        }
+        return {"runs": [run | {"flights": flights}], "notes": self._plan.notes}
+
+    def respond(self, path: str, body: bytes | None) -> Response | None:
+        kind, _, rest = path.partition("/")
+        flight_id, _, frame = rest.partition("/")
+        if not path:
+            return Response(render("replay.html", blocks={}, live=True).encode(), "text/html")
+        if kind in ("index", "map"):
+            data: Json | None = backdrop(rest) if kind == "map" else self._index()
+        elif flight_id not in {planned.id for planned in self._plan.flights}:
+            return None
+        elif frame:
+            file = frame_file(self._folder, flight_id, frame)
+            return Response(file.read_bytes(), "image/jpeg") if file else None
+        else:
+            log = log_so_far(self._folder, flight_id)
+            data = log and story(log, lambda name: quote(f"{path}/{name}"))
+        return Response(json.dumps(data).encode(), "application/json")
+
+
+def live_server(run: Path) -> LoopbackServer:
+    return LoopbackServer(_Live(RunFolder(run)).respond)

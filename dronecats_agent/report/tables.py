@@ -1,0 +1,133 @@
+"""A report's tables as text, whatever they are then written in."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, get_args
+
+from ..core.verifier import FailureMode
+from .summary import Group, Run, in_order, paired
+
+OUTCOMES = ("success", *get_args(FailureMode), "undecided", "error", "missing")
+
+
+class Table(NamedTuple):
+    title: str
+    note: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int = 2  # the first columns, which are words; the rest are figures
+
+
+def rate_text(group: Group | None) -> str:
+    if group is None:
+        return "-"
+    if (interval := group.interval) is None:
+        return f"{group.bounds[0]:.0%} to {group.bounds[1]:.0%} (bounds) n={len(group.flights)}"
+    low, high = (round(100 * end) for end in interval)
+    return f"{group.rate:.0%} [{low}, {high}] n={len(group.flights)}"
+
+
+def _figure(metric: str, form: str, total: bool = False) -> Callable[[Group], str]:
+    def cell(group: Group) -> str:
+        value = group.total(metric) if total else group.mean(metric)
+        return "-" if value is None else form.format(value)
+
+    return cell
+
+
+def _entered(group: Group) -> str:
+    return "-" if group.rate is None else _figure("entered_radius", "{:.0%}")(group)
+
+
+def _count(outcome: str) -> Callable[[Group], str]:
+    return lambda group: str(group.outcomes[outcome])
+
+
+def tables(runs: Sequence[Run]) -> list[Table]:
+    def by(key: str) -> Table:
+        names = in_order([name for run in runs for name in run.groups(key)])
+        rows = [
+            [
+                run.name,
+                run.setting,
+                *(rate_text(run.groups(key).get(n)) for n in names),
+                rate_text(run.overall),
+            ]
+            for run in runs
+        ]
+        note = "With the 95% interval, which allows for repeats of an episode; n counts flights."
+        return Table(f"Success by {key}", note, ["run", "simulator, clock", *names, "all"], rows)
+
+    def overall(title: str, note: str, cells: dict[str, Callable[[Group], str]]) -> Table:
+        rows = [[r.name, r.setting, *(cell(r.overall) for cell in cells.values())] for r in runs]
+        return Table(title, note, ["run", "simulator, clock", *cells], rows)
+
+    seen = [o for n, o in enumerate(OUTCOMES) if n < 7 or any(r.overall.outcomes[o] for r in runs)]
+    arrival = {
+        "entered the radius": _entered,
+        "succeeded": lambda group: "-" if group.rate is None else f"{group.rate:.0%}",
+        "progress": _figure("progress", "{:.0%}"),
+        "navigation error": _figure("navigation_error_m", "{:.1f} m"),
+        "first declaration at": _figure("declaration_distance_m", "{:.1f} m"),
+        "of start distance": _figure("declaration_ratio", "{:.2f}"),
+    }
+    pointing = {
+        "pointing error": _figure("pointing_error_deg", "{:.1f}°"),
+        "depth error": _figure("depth_error_share", "{:.0%}"),
+        "copied points": _figure("copied_point_share", "{:.0%}"),
+        "unusable replies": _figure("unusable_replies", "{:,}", total=True),
+        "collisions": _figure("collisions", "{:,}", total=True),
+    }
+    cost = {
+        "steps": _figure("steps", "{:,}", total=True),
+        "latency": _figure("mean_latency_s", "{:.2f} s"),
+        "prompt tokens": _figure("prompt_tokens", "{:,}", total=True),
+        "completion tokens": _figure("completion_tokens", "{:,}", total=True),
+        "cost": _figure("cost_usd", "${:,.2f}", total=True),
+    }
+    return [
+        by("task"),
+        by("map"),
+        *_comparison(runs),
+        overall(
+            "Arriving and declaring",
+            "Progress is the share of the start distance that was ever closed.",
+            arrival,
+        ),
+        overall(
+            "How flights ended",
+            "Counts of flights.",
+            {o.replace("_", " "): _count(o) for o in seen},
+        ),
+        overall("Pointing", "Errors are means over flights; counts are totals.", pointing),
+        overall(
+            "Time and cost", "Of the flights that have a verdict; failed calls are not in it.", cost
+        ),
+    ]
+
+
+def _comparison(runs: Sequence[Run]) -> list[Table]:
+    if (pair := paired(runs)) is None:
+        return []
+    first, second = runs
+    low, high = (round(100 * end) for end in pair.interval)
+    row = [
+        f"{second.name} less {first.name}",
+        first.setting,
+        f"{100 * pair.difference:+.0f}",
+        f"[{low:+}, {high:+}]",
+    ]
+    columns = ["runs", "simulator, clock", "points", "95% interval", "episodes", "that differ"]
+    counts = [str(pair.episodes), str(len(pair.differing))]
+    differing = [
+        [episode, first.setting, f"{a:.0%}", f"{b:.0%}"] for episode, a, b in pair.differing
+    ]
+    listed = Table(
+        "Episodes that differ",
+        "Success in each run.",
+        ["episode", "simulator, clock", first.name, second.name],
+        differing,
+    )
+    return [
+        Table("Paired difference", "Episode by episode.", columns, [row + counts]),
+        *[listed] * bool(differing),
+    ]

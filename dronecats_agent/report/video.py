@@ -1,0 +1,180 @@
+"""Flights as an MP4 or a GIF: each frame that the pilot saw, beside a map."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.inputs import reading
+from ..core.log import TICK_S
+from ..runs.folder import RunFolder
+from .story import Json, backdrop, frame_file, log_so_far, story
+from .summary import Run
+
+Picture = Any  # a BGR array
+
+_VIEW_PX, _MAP_PX, _BAR_PX = (640, 360), 360, 44
+_STEPS_PER_S = 2
+_HOLD_STEPS = 3  # on a flight's last picture
+MAX_GIF_FRAMES = 300
+_INK, _PAPER, _BOX, _GOOD, _BAD = (
+    (240, 238, 235),
+    (34, 29, 26),
+    (60, 217, 255),
+    (130, 215, 95),
+    (110, 110, 250),
+)
+_DRONES = ((255, 200, 90), (90, 175, 255), (250, 140, 215), (190, 235, 110))
+_FONT = cv2.FontFace("sans")
+
+
+def write_video(run: Run, flight_ids: Sequence[str], file: Path) -> None:
+    kind = file.suffix.lower()
+    if kind not in (".mp4", ".gif"):
+        raise InputError("--video writes a .mp4 or a .gif")
+    pictures = _pictures(run, flight_ids)
+    with reading(file):
+        if (first := next(pictures, None)) is None:
+            raise InputError("these flights have no frames")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        (_write_gif if kind == ".gif" else _write_mp4)(first, pictures, file)
+
+
+def _write_gif(first: Picture, rest: Iterator[Picture], file: Path) -> None:
+    frames = [first, *islice(rest, MAX_GIF_FRAMES)]
+    if len(frames) > MAX_GIF_FRAMES:
+        raise InputError(
+            f"a GIF takes {MAX_GIF_FRAMES} steps; choose flights with --only, or write a .mp4"
+        )
+    animation = cv2.Animation()
+    animation.frames, animation.durations = frames, [1000 // _STEPS_PER_S] * len(frames)
+    options = [
+        cv2.IMWRITE_GIF_QUALITY,
+        8,
+        cv2.IMWRITE_GIF_DITHER,
+        3,
+        cv2.IMWRITE_GIF_TRANSPARENCY,
+        0,
+    ]
+    file.write_bytes(cv2.imencodeanimation(".gif", animation, options)[1].tobytes())
+
+
+def _write_mp4(first: Picture, rest: Iterator[Picture], file: Path) -> None:
+    try:
+        import av
+    except ImportError:
+        raise InputError(
+            'an MP4 needs the extra: pip install ".[video]" in a clone; a GIF does not'
+        ) from None
+    with av.open(str(file.resolve()), "w", "mp4", {"movflags": "faststart"}) as container:
+        stream = container.add_stream("libx264", _STEPS_PER_S, {"preset": "veryfast"})
+        stream.height, stream.width = first.shape[:2]
+        stream.pix_fmt = "yuv420p"  # the one that every browser plays
+        for picture in chain([first], rest):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
+        container.mux(stream.encode())
+
+
+def _pictures(run: Run, flight_ids: Sequence[str]) -> Iterator[Picture]:
+    folder = RunFolder(Path(run.score.run))
+    for verdict in (flight for flight in run.score.flights if flight.id in flight_ids):
+        if (log := log_so_far(folder, verdict.id)) is None:
+            continue
+        told, latest = story(log, str), dict[str, Json]()
+        board = _Map(told)
+        for number, step in enumerate(told["steps"], 1):
+            latest |= step["moves"]
+            tiles = [_view(folder, verdict.id, latest.get(drone)) for drone in told["tracks"]]
+            if len(tiles) > 1:
+                tiles += [np.zeros_like(tiles[0])] * (4 - len(tiles))
+                tiles = [np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])]
+            view = cv2.resize(tiles[0], _VIEW_PX, interpolation=cv2.INTER_AREA)
+            last = number == len(told["steps"])
+            ending = f"  |  {verdict.failure_mode or verdict.status}" if last else ""
+            bar = np.full((_BAR_PX, _VIEW_PX[0] + _MAP_PX, 3), _PAPER, np.uint8)
+            _write(bar, told["instruction"], (10, 19), 16)
+            _write(bar, f"{run.name}  |  {run.setting}  |  {step['t']:g} s{ending}", (10, 37), 13)
+            yield from [np.vstack([np.hstack([view, board.at(step["t"])]), bar])] * (
+                _HOLD_STEPS if last else 1
+            )
+
+
+def _write(picture: Picture, text: str, origin: tuple[int, int], size_px: int) -> None:
+    cv2.putText(picture, " ".join(text.split())[:140], origin, _INK, _FONT, size_px)
+
+
+def _view(folder: RunFolder, flight_id: str, move: Json | None) -> Picture:
+    file = move and frame_file(folder, flight_id, move["frame"])
+    seen = (
+        cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR)
+        if file and file.stat().st_size
+        else None
+    )
+    if move is None or seen is None:
+        return np.zeros((*_VIEW_PX[::-1], 3), np.uint8)
+    picture: Picture = cv2.resize(seen, _VIEW_PX, interpolation=cv2.INTER_AREA)
+
+    def pixel(point: Sequence[float]) -> tuple[int, int]:
+        return round(point[0] * _VIEW_PX[0] / 1000), round(point[1] * _VIEW_PX[1] / 1000)
+
+    if box := move["box"]:
+        cv2.rectangle(picture, pixel(box[:2]), pixel(box[2:]), _BOX, 2)
+    for colour, width in ((_PAPER, 5), (_INK, 2)) if move["point"] else ():
+        cv2.circle(picture, pixel(move["point"]), 9, colour, width, cv2.LINE_AA)
+    picture[:30] //= 3
+    _write(picture, move["words"], (10, 21), 17)
+    return picture
+
+
+class _Map:
+    def __init__(self, told: Json) -> None:
+        self._told = told
+        places = np.array(
+            [row[:2] for rows in (told["target"], *told["tracks"].values()) for row in rows]
+        )
+        self._centre = (places.min(0) + places.max(0)) / 2
+        self._px_per_m = _MAP_PX / (np.ptp(places, axis=0).max() + 3.5 * told["radius_m"])
+        scenery = backdrop(told["map"])
+        self._ground = np.full((_MAP_PX, _MAP_PX, 3), _bgr(scenery["ground"]), np.uint8)
+        for points, colour in (*scenery["shapes"], *told["props"]):
+            cv2.fillPoly(self._ground, [self._pixels(points)], _bgr(colour), cv2.LINE_AA)
+        self._ground = (self._ground * 0.75).astype(np.uint8)
+
+    def _pixels(self, places: Any) -> Any:
+        north, east = ((np.array(places)[:, :2] - self._centre) * self._px_per_m).T
+        return np.round(np.column_stack([east, -north]) + _MAP_PX / 2).astype(np.int32)
+
+    def at(self, t_s: float) -> Picture:
+        told, picture, ticks = self._told, self._ground.copy(), round(t_s / TICK_S) + 1
+
+        def ring(place: Any, radius_px: float, colour: tuple[int, int, int], width: int) -> None:
+            cv2.circle(
+                picture,
+                self._pixels([place])[0].tolist(),
+                round(radius_px),
+                colour,
+                width,
+                cv2.LINE_AA,
+            )
+
+        target = told["target"][:ticks][-1]
+        ring(target, 5, _BOX, -1)
+        for goal in told["anchors"] or [target]:
+            ring(goal, told["radius_m"] * self._px_per_m, _BOX, 1)
+        for track, colour in zip(told["tracks"].values(), _DRONES, strict=False):
+            cv2.polylines(picture, [self._pixels(track[:ticks])], False, colour, 2, cv2.LINE_AA)
+            ring(track[:ticks][-1], 5, colour, -1)
+        for move in (
+            m for step in told["steps"] if step["t"] <= t_s for m in step["moves"].values()
+        ):
+            if move["kind"] == "finished":
+                ring(move["at"], 9, _GOOD if move["qualifies"] else _BAD, 2)
+        return picture
+
+
+def _bgr(css: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(css[1:])[::-1])
