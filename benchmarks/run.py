@@ -6,6 +6,7 @@ uv run python benchmarks/run.py [PART...]
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from pathlib import Path
 import airsim
 import cv2
 import numpy as np
+from playwright.sync_api import sync_playwright
 
 from dronecats_agent import Episode, fly, load_episodes
 from dronecats_agent.flight.simulators import airsim as connect
@@ -123,6 +125,48 @@ def growth(folder: Path) -> None:
     print(f"| Their peak memory | {many_mb:.0f} MB | {many_mb / few_mb:.2f}x 100 flights |")
 
 
+def results(folder: Path) -> None:
+    """On copies of one flight that a model flew to the cap."""
+    with endpoint(0) as port:
+        options = {"model": "m", "base_url": f"http://127.0.0.1:{port}/v1", "full": True}
+        one = Path(fly(only="campus-searching-01", out=folder / "one", **options).run)
+    plan, (flown,) = json.loads((one / "run.json").read_text()), (one / "flights").iterdir()
+    log = (flown / "log.jsonl").read_text()
+    for count in (100, 1000):
+        run = folder / f"copies-{count}"
+        for name in (f"{flown.name}@{n}" for n in range(count)):
+            (run / "flights" / name).mkdir(parents=True)
+            (run / "flights" / name / "log.jsonl").write_text(log.replace(flown.name, name, 1))
+            if count == 100:
+                shutil.copytree(
+                    flown / "frames", run / "flights" / name / "frames", copy_function=os.link
+                )
+        flights = [plan["flights"][0] | {"id": f"{flown.name}@{n}"} for n in range(count)]
+        (run / "run.json").write_text(json.dumps(plan | {"flights": flights}))
+
+    def command(*args: str) -> None:
+        subprocess.run([*COMMAND, *args], cwd=folder, capture_output=True, check=True)
+
+    lines = log.splitlines()
+    parse_s = 1000 * median_s(lambda: list(map(json.loads, lines)), 9)
+    verify_s = median_s(lambda: command("verify", "copies-1000"), 1)
+    row("`verify` on 1,000 full-length flights", verify_s, "`json.loads` of their lines", parse_s)
+    page = folder / "copies-100" / "replay.html"
+    command("replay", "copies-100", "--html", str(page))
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.with_name("empty.html").write_text("<p>")
+
+        def show(file: str, selector: str) -> None:
+            tab.goto("about:blank")
+            tab.goto(page.with_name(file).as_uri())
+            tab.wait_for_selector(selector, state="attached")
+
+        empty_s = median_s(lambda: show("empty.html", "p"), 3)
+        open_s = median_s(lambda: show("replay.html", ".views image"), 3)
+    row("Opening the page of 100 full-length flights", open_s, "an empty page", empty_s)
+
+
 def rpc(folder: Path) -> None:
     (episode,) = load_episodes("quick", only=["blocks-commanding-01"])
     drones = list(episode.drones)
@@ -165,6 +209,7 @@ if __name__ == "__main__":
             "growth": growth,  # first: a child's peak memory starts from its parent's
             "steps": steps,
             "throughput": throughput,
+            "results": results,
             "rpc": rpc,
             "commands": commands,
         }

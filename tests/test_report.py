@@ -91,7 +91,7 @@ def test_verify_counts_what_each_rule_flips(tmp_path):
 
 
 def test_pointing_and_depth_errors_follow_geometry(tmp_path):
-    # The cube's middle is 11.5 m from the camera; its right edge is at atan(0.5 / 11) = 2.6 degrees.
+    # The cube's middle is 11.5 m from the camera; its edge is at atan(0.5 / 11) = 2.6 degrees.
     verdict = flown(tmp_path, episode(5), go(500, 500, 1.15), go(1000, 500, 1))
     assert verdict.depth_error_share == approx(0.9)
     assert verdict.pointing_error_deg == approx((45 - 2.6) / 2, abs=0.1)

@@ -71,6 +71,8 @@ def story(log: Log, frame_url: Callable[[str], str | None]) -> Json:
     ]
     known = target_prop(episode) if episode.map in map_names() else episode.target.prop
     outline = known and footprint(known.model_copy(update={"position": (0, 0, 0), "yaw_deg": 0}))
+    # A map's own actor has its heading in the map, not in the episode.
+    turned_deg = known.yaw_deg - episode.target.yaw_deg if known else 0.0
     tracks = {
         drone: [
             [
@@ -92,7 +94,7 @@ def story(log: Log, frame_url: Callable[[str], str | None]) -> Json:
         "target": [
             [
                 *(round(v, 2) for v in (t.target or ())[:2]),
-                round(episode.target.pose_at(t.t).yaw_deg),
+                round(episode.target.pose_at(t.t).yaw_deg + turned_deg),
             ]
             for t in (log.ticks if episode.target.motion else log.ticks[:1])
         ],

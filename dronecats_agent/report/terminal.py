@@ -32,6 +32,11 @@ class _Out:
 
     def table(self, table: TextTable) -> None:
         self.line(table.title, "bold")
+        grid = [table.columns, *table.rows]
+        needed = sum(max(map(len, column)) + 2 for column in zip(*grid, strict=True))
+        if needed > self.console.width and len(grid) < len(table.columns):
+            columns, *rows = zip(*grid, strict=True)  # a column for each run fits better
+            table = table._replace(columns=columns, rows=rows, labels=1)
         shown = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
         for number, name in enumerate(table.columns):
             shown.add_column(
@@ -104,9 +109,11 @@ def _title(score: Score) -> str:
 
 def _flights(flights: Sequence[Verdict]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for name in ("flight", "task", "verdict"):
+    # The shipped ids say their task, and 80 columns have no room to say it twice.
+    tasks = not all(flight.task in flight.id for flight in flights)
+    for name in ("flight", *["task"] * tasks, "verdict"):
         table.add_column(name, overflow="fold")
-    for name in ("distance m", "time s", "steps", "unusable"):
+    for name in ("dist m", "time s", "steps", "unusable"):
         table.add_column(name, justify="right")
     for flight in flights:
         mode = f" ({flight.failure_mode})" if flight.failure_mode else ""
@@ -114,7 +121,7 @@ def _flights(flights: Sequence[Verdict]) -> Table:
         counts = (flight.steps, flight.unusable_replies)
         table.add_row(
             printable(flight.id),
-            printable(flight.task),
+            *[printable(flight.task)] * tasks,
             Text(flight.status + mode, _STYLES.get(flight.status, "yellow")),
             *("" if value is None else f"{value:.1f}" for value in metrics),
             *("" if value is None else str(value) for value in counts),

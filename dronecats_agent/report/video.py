@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.geometry import Pose, to_world
 from ..core.inputs import reading
 from ..core.log import TICK_S
 from ..runs.folder import RunFolder
@@ -162,7 +163,13 @@ class _Map:
             )
 
         target = told["target"][:ticks][-1]
-        ring(target, 5, _BOX, -1)
+        if told["outline"]:
+            outline, colour = told["outline"]
+            turned = [
+                to_world(Pose((target[0], target[1], 0), target[2]), (x, y, 0)) for x, y in outline
+            ]
+            cv2.fillPoly(picture, [self._pixels(turned)], _bgr(colour), cv2.LINE_AA)
+        ring(target, 2, _BOX, -1)
         for goal in told["anchors"] or [target]:
             ring(goal, told["radius_m"] * self._px_per_m, _BOX, 1)
         for track, colour in zip(told["tracks"].values(), _DRONES, strict=False):
