@@ -11,6 +11,11 @@ from pathlib import Path
 
 DATA = Path(__file__).parent / "data"
 ROOT = Path(__file__).parents[1]
+# For the opt-in tests; docs/models.md explains the variables.
+REAL_MODEL = {
+    name.lower(): os.environ.get(f"DRONECATS_TEST_{name}")
+    for name in ("BASE_URL", "MODEL", "ENDPOINT", "API_KEY_ENV")
+}
 
 
 def start(*args, env=None, cwd=None):

@@ -1,13 +1,13 @@
 """What goes to an endpoint, and what is made of what comes back."""
 
 import json
-import os
 import time
 
 import pytest
 from helpers import (
     DATA,
     FINISHED,
+    REAL_MODEL,
     THINK,
     closed_port,
     dronecats,
@@ -295,15 +295,13 @@ def test_a_refused_connection_stops_the_run(tmp_path):
     assert "is the server running" in result.stdout and result.stdout.count(" missing  ") == 9
 
 
-@pytest.mark.skipif("DRONECATS_TEST_BASE_URL" not in os.environ, reason="needs a real model")
+@pytest.mark.skipif(not REAL_MODEL["base_url"], reason="needs a real model")
 @pytest.mark.parametrize("spec", [episode(7.5), fleet(cap_s=5)], ids=["solo", "fleet"])
 def test_a_real_model_flies_some_steps(spec, tmp_path):
-    """Proves the protocol, not the score. docs/models.md lists the variables."""
-    given = {
-        name.lower(): os.environ.get(f"DRONECATS_TEST_{name}")
-        for name in ("BASE_URL", "MODEL", "ENDPOINT", "API_KEY_ENV")
-    }
-    (flight,) = fly(write(tmp_path, spec), timeout_s=600, out=tmp_path / "run", **given).flights
+    """Proves the protocol, not the score."""
+    (flight,) = fly(
+        write(tmp_path, spec), timeout_s=600, out=tmp_path / "run", **REAL_MODEL
+    ).flights
     assert flight.status in ("success", "failure"), flight.error
     assert flight.steps >= 2 and flight.completion_tokens > 0
     assert all(step["reply"] for step in records(tmp_path / "run", spec["id"], "decision"))

@@ -47,7 +47,7 @@ _KINDS = {  # standing; moving
 def draw(site: Site, task: Task, name: str, number: int, rng: random.Random) -> Episode:
     """`number` goes round the kinds of target, so that a suite has some of each."""
     moves = task in ("tracking", "search-and-track")
-    kinds = _KINDS[site.name][moves]
+    kinds = _KINDS.get(site.name, _KINDS["open"])[moves]
     if kinds:
         kind = kinds[number % len(kinds)]
         prop = _placed(site, kind, rng.choice(COLOURS), None, moves, rng)

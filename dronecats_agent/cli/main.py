@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from . import episodes as episodes_cli
-from . import results
+from . import lapf, results
 from .options import (
     BaseUrl,
     KeyEnv,
@@ -144,7 +144,7 @@ def fly(
             results.finish(run.fly(*(episodes or ()), watcher=watcher, **options))
 
 
-for command in (results.verify, results.replay, results.report):
+for command in (results.verify, results.replay, results.report, lapf.lapf):
     app.command()(command)
 
 
@@ -160,6 +160,7 @@ def probe(
     sim_timeout: SimTimeout = 20,
     textures: Textures = None,
     textures_as: TexturesAs = None,
+    lidar: Annotated[bool, typer.Option("--lidar", help="Print settings for `lapf`.")] = False,
 ) -> None:
     """Check a model with six calls, or an AirSim, before a run."""
     from ..core.errors import InputError
@@ -181,7 +182,7 @@ def probe(
 
         simulator = airsim(sim, textures, textures_as, sim_timeout)
         good &= print_findings(simulator.examine())
-        print_settings(needed_settings(simulator.address.port))
+        print_settings(needed_settings(simulator.address.port, lidar=lidar))
     raise typer.Exit(0 if good else 1)
 
 

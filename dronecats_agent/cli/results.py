@@ -1,11 +1,13 @@
 """`dronecats verify`, `replay` and `report`: everything that needs only a run's folder."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from . import lapf
 from .options import Only, option, say
 
 if TYPE_CHECKING:
@@ -32,6 +34,18 @@ def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
     raise typer.Exit(0 if score.complete else 1)
 
 
+def _are_lapf(runs: list[Path], *flight_options: object) -> bool:
+    from ..core.errors import InputError
+    from ..runs.folder import RunFolder
+
+    kinds = {RunFolder(run).plan().kind == "lapf" for run in runs}
+    if len(kinds) > 1:
+        raise InputError("runs of `lapf` and of `fly` have no measure in common")
+    if kinds == {True} and any(flight_options):
+        raise InputError("--radius, --rule, --only, --video and --check are for runs of `fly`")
+    return kinds.pop()
+
+
 def verify(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print every metric as JSON.")] = False,
@@ -43,6 +57,10 @@ def verify(
     """Judge a run from its logs, and show what other rules would change."""
     from ..flight import score
 
+    if _are_lapf([run], radius, rule != Rule.any):
+        from ..lapf.score import verify as verify_lapf
+
+        lapf.finish(verify_lapf(run), as_json)
     finish(score.verify(run, radius, rule.value), as_json, audit=True)
 
 
@@ -64,6 +82,21 @@ def replay(
     from ..report.text import printable
     from ..report.video import write_video
 
+    page = html or runs[0] / "replay.html"
+
+    def offer_page() -> None:
+        print(page)
+        if not html:
+            webbrowser.open(page.resolve().as_uri())
+
+    if _are_lapf(runs, video, check, only):
+        from ..authoring.write import save
+        from ..lapf.score import verify as verify_lapf
+        from ..report.lapf import as_html
+
+        save(page, as_html([verify_lapf(run) for run in runs], page))
+        offer_page()
+        return
     if len(runs) > (1 if video or check else 2):
         raise InputError("a page takes one run or two; --video and --check take one")
     loaded = load_runs(runs)
@@ -74,12 +107,9 @@ def replay(
         write_video(loaded[0], ids, video)
         print(video)
     if html or not (video or check):
-        page = html or runs[0] / "replay.html"
         if beside := write_page(loaded, ids, page):
             say(beside)
-        print(page)
-        if not html:
-            webbrowser.open(page.resolve().as_uri())
+        offer_page()
     if check:
         matching = 0
         for flight_id, difference in audit(runs[0], ids):
@@ -98,14 +128,24 @@ def report(
 ) -> None:
     """Tabulate and compare runs."""
     from ..authoring.write import save
-    from ..report import formats
+    from ..report import formats, tables
     from ..report.summary import load_runs
-    from ..report.terminal import print_report
+    from ..report.terminal import print_document
 
-    loaded = load_runs(runs)
-    writers = (formats.as_html, formats.as_csv, formats.as_markdown, formats.as_latex)
+    if _are_lapf(runs):
+        from ..lapf.score import verify as verify_lapf
+        from ..report import lapf as paths
+
+        scores = [verify_lapf(run) for run in runs]
+        document, complete = paths.document(scores), all(score.complete for score in scores)
+        own = (partial(paths.as_html, scores), partial(paths.as_csv, scores))
+    else:
+        loaded = load_runs(runs)
+        document, complete = tables.document(loaded), all(run.score.complete for run in loaded)
+        own = (partial(formats.as_html, loaded), partial(formats.as_csv, loaded))
+    writers = (*own, partial(formats.as_markdown, document), partial(formats.as_latex, document))
     for file, write in zip((html, csv, markdown, latex), writers, strict=True):
         if file:
-            save(file, write(loaded))
-    print_report(loaded)
-    raise typer.Exit(0 if all(run.score.complete for run in loaded) else 1)
+            save(file, write())
+    print_document(document)
+    raise typer.Exit(0 if complete else 1)

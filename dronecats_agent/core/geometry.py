@@ -82,6 +82,11 @@ def camera_pose(drone: Pose) -> Pose:
     return drone._replace(position=to_world(drone, CAMERA_MOUNT_M))
 
 
+def downward_camera_pose(drone: Pose) -> Pose:
+    """Level whatever the body does, with the heading at the top of its picture."""
+    return Pose(drone.position, drone.yaw_deg, -90.0)
+
+
 def back_project(point: Point, depth_m: float) -> Vec3:
     """Forward, right and down to an image point at a depth along the optical axis."""
     right_px = (point[0] / POINT_SCALE - 0.5) * IMAGE_SIZE_PX[0]

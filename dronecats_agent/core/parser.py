@@ -18,6 +18,7 @@ _THINK_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[think\]", r
 _SPECIAL_TOKEN = re.compile(r"<\|\w+\|>")
 _OBJECT_START = re.compile(r"\{\s*[\"']")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
+_ANSWER_KEY = re.compile("action|waypoint", re.IGNORECASE)
 _DRONE_KEY = re.compile(r"drone[ _-]?([0-9]{1,3})")
 _CONFLICT = object()  # stands for a key that was given twice with different values
 
@@ -61,6 +62,14 @@ def parse_orders(text: str, drones: Sequence[str]) -> Briefing:
     return Briefing(orders, words("notes"), None if orders else "no order was in words")
 
 
+def objects_in(text: str) -> list[Fields]:
+    """A reply's JSON objects, with keys in lower case; none if it is cut off or too long."""
+    try:
+        return list(_objects(text))
+    except _Unclear:
+        return []
+
+
 def storable(text: str) -> str:
     """JSON can carry half of a surrogate pair, which UTF-8 cannot."""
     return text.encode(errors="replace").decode()
@@ -81,7 +90,7 @@ def _objects(text: str) -> Iterator[Fields]:
             yield json.loads(source, object_pairs_hook=_fields, strict=False)
         except (ValueError, RecursionError):
             # A broken answer must not let an earlier draft or example stand in for it.
-            if "action" in source.lower():
+            if _ANSWER_KEY.search(source):
                 raise _Unclear("the JSON is not valid") from None
 
 

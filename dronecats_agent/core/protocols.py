@@ -15,6 +15,7 @@ from .log import Decision, Orders, Prompt, Sighting, Tick, Tokens
 from .orders import Order
 
 Image = NDArray[np.uint8]  # rows, columns, BGR
+Points = NDArray[np.float64]  # one xyz a row
 
 
 class Capture(NamedTuple):
@@ -57,6 +58,9 @@ class Simulator(Protocol):
 
     def capture(self, drones: Sequence[str]) -> list[Capture]:
         """Pause, and take each drone's frame and the truth about it at one instant."""
+
+    def scan(self, drone: str) -> tuple[Image, Points]:
+        """Pause, and take the downward camera's frame and the LiDAR's returns in the world."""
 
     def sees(self, drones: Sequence[str]) -> list[bool]:
         """Whether a capture now would show each drone the target. May pause."""

@@ -2,6 +2,7 @@
 
 import os
 
+from ..core.errors import InputError
 from .address import OPENAI_URL, resolve
 from .client import Endpoint
 from .ledger import Ledger
@@ -25,4 +26,9 @@ def connect(
     address = resolve(url, api_key_env, profile.base_url, profile.api_key_env)
     if prices:
         profile = profile.model_copy(update={"usd_per_million_tokens": prices})
+    if ledger.limits_cost and profile.prices is None:
+        raise InputError(
+            f"--max-cost needs the prices of {model}: give --prices IN,OUT for --model, "
+            "or usd_per_million_tokens in a profile"
+        )
     return Endpoint(model, address, name, profile, deadline_s, ledger)

@@ -40,6 +40,7 @@ class Ledger:
 
     def __init__(self, max_calls: int | None = None, max_cost_usd: float | None = None) -> None:
         self._max_calls, self._max_cost_usd = max_calls, max_cost_usd
+        self.limits_cost = max_cost_usd is not None
         self._calls, self._cost_usd = 0, 0.0
         self._held: dict[int, tuple[float, float]] = {}  # the most that each may cost; its deadline
         self._tickets = itertools.count()

@@ -3,7 +3,7 @@
 import json
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
@@ -55,6 +55,11 @@ class Profile(Record):
             except ValueError:
                 raise ValueError(f"{name}: JSON has no nan or inf") from None
         return self
+
+    @property
+    def scoring_fields(self) -> dict[str, Any]:
+        """Those that can change a score."""
+        return self.model_dump(exclude={"base_url", "api_key_env", "usd_per_million_tokens"})
 
     @property
     def prices(self) -> Prices | None:

@@ -15,7 +15,7 @@ from ..core.verifier import judge, succeeds
 from ..runs.folder import Plan, RunFolder
 from ..sim.embedded.simulator import EmbeddedSimulator, obstacle
 from .fingerprint import PROTOCOL, episode_digest
-from .logs import BrokenLog, read_log
+from .logs import BrokenFlight, read_log
 from .score import convention_of, flight_plan
 
 _TOLERANCE = 2e-3  # another processor may round differently
@@ -69,7 +69,7 @@ def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | No
                     planned.id,
                     obstacle(log.episode) or _difference(log, _refly(log, plan, simulator)),
                 )
-        except (BrokenLog, Fault) as error:
+        except (BrokenFlight, Fault) as error:
             yield planned.id, str(error)
 
 

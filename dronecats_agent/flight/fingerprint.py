@@ -1,12 +1,11 @@
 """Everything that can change a score, in parts, so that a refused resume can name what differs."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from ..core import actions, controller, crew, geometry, history, log, orders
 from ..core.episode import UNREAL, Episode
+from ..runs.folder import digest
 from ..sim.embedded import contact, dynamics
 from ..sim.maps import load_map
 
@@ -37,14 +36,10 @@ def fingerprint(
     return {
         "protocol": PROTOCOL,
         **{key: value for key, value in settings.items() if key not in _HARMLESS},
-        **{key: _digest(value) for key, value in bulky.items()},
+        **{key: digest(value) for key, value in bulky.items()},
     }
 
 
 def episode_digest(episode: Episode) -> str:
     """Without defaults, so that a key that is added later leaves it as it is."""
-    return _digest(episode.model_dump(mode="json", exclude_defaults=True))
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+    return digest(episode.model_dump(mode="json", exclude_defaults=True))

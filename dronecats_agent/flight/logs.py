@@ -1,29 +1,28 @@
 """Reading a flight's log: whole, to be judged, or as far as it goes, to be shown."""
 
-import codecs
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from ..core.errors import explain
 from ..core.log import TICK_S, Decision, End, Header, Log, LogRecord, Orders, Tick
+from ..runs.reading import BrokenLog, numbered
 
 Line = Header | Tick | Decision | Orders | End
 _LINE: TypeAdapter[Line] = TypeAdapter(LogRecord)
 
 
-class BrokenLog(Exception):
+class BrokenFlight(BrokenLog):
     """`partial` is what came before the trouble, if there was a header."""
 
-    def __init__(self, message: str, partial: Log | None = None) -> None:
+    def __init__(self, message: str, partial: Log | None) -> None:
         super().__init__(message)
         self.partial = partial
 
 
 def read_log(path: Path, flight_id: str) -> Log:
-    """Raises `BrokenLog` unless the flight was flown to its end and the log is whole."""
-    lines, log = _lines(path), None
+    """Raises `BrokenFlight` unless the flight was flown to its end and the log is whole."""
+    lines, log = numbered(path, _LINE), None
     try:
         _, header = next(lines, (0, None))
         if header is None:
@@ -40,19 +39,9 @@ def read_log(path: Path, flight_id: str) -> Log:
             raise BrokenLog(f"{path}: the ticks stop before the flight's end")
         for number, _ in lines:
             raise BrokenLog(f"{path}, line {number}: a record follows the end")
-    except (BrokenLog, OSError) as error:
-        raise BrokenLog(str(error), log) from None
+    except BrokenLog as error:
+        raise BrokenFlight(str(error), log) from None
     return log._replace(full=end.reason == "cap")
-
-
-def _lines(path: Path) -> Iterator[tuple[int, Line]]:
-    parse = _LINE.validator.validate_json
-    for number, line in enumerate(path.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n"), 1):
-        try:
-            if line.strip():
-                yield number, parse(line)
-        except ValidationError as error:
-            raise BrokenLog(f"{path}, line {number}: {explain(error)}") from None
 
 
 def _fill(log: Log, lines: Iterator[tuple[int, Line]], path: Path) -> End:

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 MakePilot = Callable[[Mission, str], Pilot]  # from the episode and a seed of its own
 MakeSeat = Callable[[Mission, str, tuple[str, ...]], Seat]
 
-_NOT_OF_THE_SCORE = {"base_url", "api_key_env", "usd_per_million_tokens"}
-
 
 def _oracle(episode: Mission, seed: str) -> Pilot:
     if not isinstance(episode, Episode):
@@ -112,12 +110,6 @@ class Piloting:
         prices = options.prices if server.model == (options.model or server.model) else None
         endpoint = connect(*server, options.timeout_s, self.ledger, prices)
         self.endpoints.append(endpoint)
-        if options.max_cost_usd is not None and endpoint.profile.prices is None:
-            self.close()
-            raise InputError(
-                f"--max-cost needs the prices of {server.model}: give --prices IN,OUT for "
-                "--model, or usd_per_million_tokens in a profile"
-            )
         profile, role = endpoint.profile, "commander_" if commands else ""
         if not commands:
             self.settings |= {
@@ -127,7 +119,7 @@ class Piloting:
             }
         self.settings |= {role + key: value for key, value in endpoint.description.items()}
         self.fingerprint["prompts"] = prompts.sources
-        self.fingerprint[role + "profile"] = profile.model_dump(exclude=_NOT_OF_THE_SCORE)
+        self.fingerprint[role + "profile"] = profile.scoring_fields
         pilot = ModelPilot(endpoint, prompts, commands)
         return lambda _, __, drones: Seat(pilot, drones, profile.convention, remote=True)
 

@@ -15,7 +15,7 @@ from ..core.log import Log
 from ..core.record import Record
 from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
 from ..runs.folder import Plan, Planned, RunFolder
-from .logs import BrokenLog, read_log
+from .logs import BrokenFlight, read_log
 
 KIND = "fly"
 _CONVENTION = TypeAdapter(Convention)
@@ -122,7 +122,7 @@ def verdict_of(
         return Verdict(id=planned.id, task=planned.task, status="missing")
     try:
         log = read_log(path, planned.id)
-    except BrokenLog as error:
+    except BrokenFlight as error:
         return Verdict(id=planned.id, task=planned.task, status="error", error=str(error))
     if also:
         also(log)

@@ -52,13 +52,17 @@ def pool(options: Options, flights: int) -> list[Simulator]:
         ):
             default = 1
         return [EmbeddedSimulator() for _ in range(min(options.parallel or default, flights))]
-    instances = [
-        airsim(url, options.textures, options.textures_as, options.sim_timeout_s)
-        for url in options.sim
-    ]
+    instances = airsims(options.sim, options.textures, options.textures_as, options.sim_timeout_s)
+    return instances[: options.parallel]
+
+
+def airsims(
+    urls: Sequence[str], textures: Path | None, textures_as: str | None, deadline_s: float
+) -> list[Simulator]:
+    instances = [airsim(url, textures, textures_as, deadline_s) for url in urls]
     if len({instance.address for instance in instances}) < len(instances):
         raise InputError("--sim names the same AirSim twice")
-    return list(instances[: options.parallel])
+    return list(instances)
 
 
 def refuse_unflyable(simulators: Sequence[Simulator], episodes: Sequence[Episode]) -> None:

@@ -1,6 +1,6 @@
 """The prompt templates: ours, with any of the user's in their place."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,34 +27,41 @@ _SAMPLE_HISTORY = [
 ]
 
 
-class Prompts:
-    def __init__(self, folder: Path | None = None) -> None:
-        files = {path.name: path for path in sorted(shipped.PROMPTS.glob("*.txt"))}
+class Templates:
+    def __init__(self, ours: Path, folder: Path | None = None) -> None:
+        files = {path.name: path for path in sorted(ours.glob("*.txt"))}
         if folder is not None:
             files |= _overrides(folder, list(files))
         self.sources = {}
         for name, path in files.items():
             with reading(path):
                 self.sources[name] = path.read_text("utf-8-sig")
-        if folder is not None:
-            self._try_out(folder)
+        for name, path in files.items():
+            try:
+                _environment(*self.sources.items()).get_template(name)
+            except jinja2.TemplateSyntaxError as error:
+                raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
 
-    def _try_out(self, folder: Path) -> None:
-        """A mistake must show now, not in the middle of a paid run."""
+    def fill(self, name: str, values: Mapping[str, object]) -> str:
         try:
-            for histories in ([_SAMPLE_HISTORY[:0]], [_SAMPLE_HISTORY], [_SAMPLE_HISTORY] * 4):
-                for reasoning in (None, "native", "written"):
-                    self.render("Fly.", histories, Convention(), reasoning)
-            for order in (None, Order("Wait.")):
-                self.render(
-                    "Fly.", [_SAMPLE_HISTORY] * 4, Convention(), None, [order] * 4, "A note."
-                )
-        except jinja2.TemplateSyntaxError as error:
-            raise InputError(
-                f"{folder / str(error.name)}, line {error.lineno}: {error.message}"
-            ) from None
+            return _environment(*self.sources.items()).get_template(name).render(values).strip()
         except Exception as error:  # a template can do anything that an expression can
-            raise InputError(f"{folder}: a prompt cannot be filled in: {error}") from None
+            raise InputError(f"the prompt {name} cannot be filled in: {error}") from None
+
+
+class Prompts(Templates):
+    def __init__(self, folder: Path | None = None) -> None:
+        super().__init__(shipped.PROMPTS, folder)
+        if folder is not None:
+            self._try_out()
+
+    def _try_out(self) -> None:
+        """A mistake must show now, not in the middle of a paid run."""
+        for histories in ([_SAMPLE_HISTORY[:0]], [_SAMPLE_HISTORY], [_SAMPLE_HISTORY] * 4):
+            for reasoning in (None, "native", "written"):
+                self.render("Fly.", histories, Convention(), reasoning)
+        for order in (None, Order("Wait.")):
+            self.render("Fly.", [_SAMPLE_HISTORY] * 4, Convention(), None, [order] * 4, "A note.")
 
     def render(
         self,
@@ -82,10 +89,7 @@ class Prompts:
         if orders is not None:
             names = ("commander.txt", "commander_turn.txt")
             values |= {"orders": {reply_key(n): o for n, o in enumerate(orders)}, "notes": notes}
-        system, user = (
-            _environment(*self.sources.items()).get_template(n).render(values).strip()
-            for n in names
-        )
+        system, user = (self.fill(name, values) for name in names)
         return Prompt(system=system, user=user)
 
 

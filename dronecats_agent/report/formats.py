@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .page import render
-from .summary import Group, Run, differences, flags, latency_series, notes
-from .tables import OUTCOMES, Table, tables
+from .summary import Group, Run, differences, latency_series
+from .tables import OUTCOMES, Document, Table
+from .tables import document as flight_document
 from .text import printable
 
 _MEANS = (
@@ -38,6 +39,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "±": r"\textpm{}",
     "°": r"\textdegree{}",
 }
 
@@ -46,12 +48,20 @@ def _one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def csv_text(rows: Sequence[Sequence[object]]) -> str:
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return round(value, 4) if isinstance(value, float) else value
+        line = _one_line(value)
+        return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line  # not a formula
+
+    out = io.StringIO()
+    csv.writer(out).writerows(map(cell, row) for row in rows)
+    return out.getvalue()
+
+
 def as_csv(runs: Sequence[Run]) -> str:
     """A row for each run, overall and by task and map, with plain numbers."""
-
-    def word(text: object) -> str:
-        line = _one_line(str(text))
-        return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line  # not a formula
 
     def rows(run: Run) -> Iterator[list[object]]:
         groups: list[tuple[str, str, Group]] = [("all", "all", run.overall)]
@@ -68,20 +78,15 @@ def as_csv(runs: Sequence[Run]) -> str:
             figures += [*(group.interval or (None, None)), *group.bounds]
             figures += [*map(group.mean, _MEANS), *map(group.total, _TOTALS)]
             figures += [group.outcomes[outcome] for outcome in OUTCOMES]
-            yield [
-                *map(word, words),
-                *(round(v, 4) if isinstance(v, float) else v for v in figures),
-            ]
+            yield [*words, *figures]
 
     head = ["run", "simulator", "clock", "differs_from_first_in", "by", "group", "latency_s"]
     head += ["episodes", "flights", "success_rate", "interval_low", "interval_high"]
     head += ["bound_low", "bound_high", *_MEANS, *_TOTALS, *OUTCOMES]
-    out = io.StringIO()
-    csv.writer(out).writerows([head, *(row for run in runs for row in rows(run))])
-    return out.getvalue()
+    return csv_text([head, *(row for run in runs for row in rows(run))])
 
 
-def as_markdown(runs: Sequence[Run]) -> str:
+def as_markdown(document: Document) -> str:
     def text(words: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$!#])", r"\\\1", _one_line(words))
 
@@ -100,13 +105,13 @@ def as_markdown(runs: Sequence[Run]) -> str:
             ]
         )
 
-    warned = (f"> **{text(flag)}**" for flag in flags(runs))
-    return "\n\n".join([*warned, *map(block, tables(runs)), *map(text, notes(runs))]) + "\n"
+    warned = (f"> **{text(flag)}**" for flag in document.flags)
+    return "\n\n".join([*warned, *map(block, document.tables), *map(text, document.notes)]) + "\n"
 
 
-def as_latex(runs: Sequence[Run]) -> str:
+def as_latex(document: Document) -> str:
     """Each caption carries the flags and notes, since a table is pasted on its own."""
-    caveats = " ".join([*flags(runs), *notes(runs)])
+    caveats = " ".join([*document.flags, *document.notes])
 
     def text(words: str) -> str:
         return "".join(_LATEX.get(c, c) for c in _one_line(words))
@@ -129,7 +134,8 @@ def as_latex(runs: Sequence[Run]) -> str:
         return "\n".join(lines)
 
     return (
-        "\n\n".join([r"% Needs \usepackage{booktabs,graphicx}", *map(block, tables(runs))]) + "\n"
+        "\n\n".join([r"% Needs \usepackage{booktabs,graphicx}", *map(block, document.tables)])
+        + "\n"
     )
 
 
@@ -139,9 +145,7 @@ def as_html(runs: Sequence[Run]) -> str:
     return render(
         "report.html",
         runs=runs,
-        tables=tables(runs),
-        flags=flags(runs),
-        notes=notes(runs),
+        document=flight_document(runs),
         outcomes=[o for o in OUTCOMES if any(run.overall.outcomes[o] for run in runs)],
         series=series,
         slowest_s=slowest_s or 1,

@@ -19,42 +19,53 @@ from .summary import Run, flags, notes, pilot_name
 MAX_EMBEDDED_BYTES = 30 << 20  # of frames; past this a page opens slowly, and mail refuses it
 
 
+class FrameLinks:
+    """Frames go inside the page if they are few enough, and otherwise stay beside it."""
+
+    def __init__(self, folders: Sequence[RunFolder], ids: Sequence[str], page: Path) -> None:
+        self._folders, self._page, self._homes = folders, page.resolve(), set[str]()
+        frames = {
+            f for each in folders for i in ids for f in each.log_path(i).parent.glob("frames/*")
+        }
+        self._embeds = sum(frame.stat().st_size for frame in frames) <= MAX_EMBEDDED_BYTES
+
+    def url(self, number: int, flight_id: str, name: str) -> str | None:
+        if (file := frame_file(self._folders[number], flight_id, name)) is None:
+            return None
+        if self._embeds:
+            return "data:image/jpeg;base64," + base64.b64encode(file.read_bytes()).decode()
+        home = self._page.parent
+        if not (file := file.resolve()).is_relative_to(home):
+            copy = home / f"{self._page.stem}_frames" / str(number + 1) / flight_id / file.name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            file = shutil.copyfile(file, copy)
+        self._homes.add(file.relative_to(home).parts[0])
+        return quote(file.relative_to(home).as_posix())
+
+    def note(self) -> str | None:
+        homes = ", ".join(sorted(self._homes))
+        return f"Frames are beside this page, in {homes}; keep them together." if homes else None
+
+
 def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> str | None:
     """Returns where the frames are, if they are too many to go in the page."""
     folders = [RunFolder(Path(run.score.run)) for run in runs]
-    frames = (
-        f for each in folders for i in flight_ids for f in each.log_path(i).parent.glob("frames/*")
-    )
-    embeds = sum(frame.stat().st_size for frame in frames) <= MAX_EMBEDDED_BYTES
-    home, homes = page.resolve().parent, set[str]()
-
-    def url(number: int, flight_id: str, name: str) -> str | None:
-        if (file := frame_file(folders[number], flight_id, name)) is None:
-            return None
-        if embeds:
-            return "data:image/jpeg;base64," + base64.b64encode(file.read_bytes()).decode()
-        if not (file := file.resolve()).is_relative_to(home):
-            copy = home / f"{page.stem}_frames" / str(number + 1) / flight_id / file.name
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            file = shutil.copyfile(file, copy)
-        homes.add(file.relative_to(home).parts[0])
-        return quote(file.relative_to(home).as_posix())
+    links = FrameLinks(folders, flight_ids, page)
 
     def stories() -> Iterator[tuple[str, Json]]:
         for number, (run, folder) in enumerate(zip(runs, folders, strict=True)):
             for planned in (each for each in run.plan.flights if each.id in flight_ids):
                 if log := log_so_far(folder, planned.id):
-                    yield f"{number}/{planned.id}", story(log, partial(url, number, planned.id))
+                    yield (
+                        f"{number}/{planned.id}",
+                        story(log, partial(links.url, number, planned.id)),
+                    )
 
     with reading(page):
-        home.mkdir(parents=True, exist_ok=True)
+        page.parent.mkdir(parents=True, exist_ok=True)
         blocks = dict(stories())
         blocks |= {f"map/{name}": backdrop(name) for name in {s["map"] for s in blocks.values()}}
-        beside = (
-            f"Frames are beside this page, in {', '.join(sorted(homes))}; keep them together."
-            if homes
-            else None
-        )
+        beside = links.note()
         blocks["index"] = {
             "runs": [
                 {

@@ -9,7 +9,7 @@ from ..core.actions import Action, Go, Rotate, Unusable
 from ..core.episode import Episode
 from ..core.log import Exchange, Log, Move
 from ..core.verifier import true_depth_m
-from ..flight.logs import BrokenLog, read_log
+from ..flight.logs import BrokenFlight, read_log
 from ..runs.folder import RunFolder
 from ..sim.embedded.footprints import footprint, footprints, ground_colour
 from ..sim.embedded.simulator import target_prop
@@ -22,7 +22,7 @@ _FRAME = re.compile(r"frames/[\w-]+\.jpg")
 def log_so_far(folder: RunFolder, flight_id: str) -> Log | None:
     try:
         return read_log(folder.log_path(flight_id), flight_id)
-    except BrokenLog as broken:
+    except BrokenFlight as broken:
         return broken.partial if broken.partial and broken.partial.ticks else None
 
 

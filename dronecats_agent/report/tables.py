@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, get_args
 
 from ..core.verifier import FailureMode
-from .summary import Group, Run, in_order, paired
+from .summary import Group, Run, flags, in_order, notes, paired
 
 OUTCOMES = ("success", *get_args(FailureMode), "undecided", "error", "missing")
 
@@ -15,6 +15,16 @@ class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 2  # the first columns, which are words; the rest are figures
+
+
+class Document(NamedTuple):
+    tables: Sequence[Table]
+    flags: Sequence[str]  # reasons for doubt
+    notes: Sequence[str]
+
+
+def document(runs: Sequence[Run]) -> Document:
+    return Document(_tables(runs), flags(runs), notes(runs))
 
 
 def rate_text(group: Group | None) -> str:
@@ -42,7 +52,7 @@ def _count(outcome: str) -> Callable[[Group], str]:
     return lambda group: str(group.outcomes[outcome])
 
 
-def tables(runs: Sequence[Run]) -> list[Table]:
+def _tables(runs: Sequence[Run]) -> list[Table]:
     def by(key: str) -> Table:
         names = in_order([name for run in runs for name in run.groups(key)])
         rows = [

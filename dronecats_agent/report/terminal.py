@@ -10,9 +10,8 @@ from rich.text import Text
 
 from ..core.verifier import Verdict, rate_and_bounds
 from ..flight.score import Score
-from .summary import Run, flags, notes
+from .tables import Document
 from .tables import Table as TextTable
-from .tables import tables
 from .text import printable
 
 if TYPE_CHECKING:
@@ -50,13 +49,13 @@ class _Out:
         self.line(table.note + "\n", "dim")
 
 
-def print_report(runs: Sequence[Run]) -> None:
+def print_document(document: Document) -> None:
     out = _Out()
-    for table in tables(runs):
+    for table in document.tables:
         out.table(table)
-    for note in notes(runs):
+    for note in document.notes:
         out.line(note, "dim")
-    for flag in flags(runs):
+    for flag in document.flags:
         out.line(flag, "bold yellow")
 
 

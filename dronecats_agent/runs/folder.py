@@ -1,5 +1,6 @@
 """A run's folder: its plan, its lock, and each job's log."""
 
+import hashlib
 import itertools
 import json
 import os
@@ -154,6 +155,11 @@ class RunFolder:
             aside.mkdir(exist_ok=True)
             places = (aside / f"{job_id}.{n}" for n in itertools.count(1))
             tried.rename(next(place for place in places if not place.exists()))
+
+
+def digest(value: Any) -> str:
+    """A short stand-in for a bulky part of a fingerprint."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def fresh_folder() -> Path:

@@ -11,17 +11,18 @@ from ...core.protocols import Image
 from . import wire
 from .rpc import Connection
 
-_REQUEST = [wire.ImageRequest(camera_name=wire.FORWARD_CAMERA)]
 _FILTER = (wire.FORWARD_CAMERA, wire.SCENE_IMAGE)
 _DETECTION_RADIUS_CM = 100_000.0
 # A request now and then returns no pixels, and detection uses random rays, so it flickers.
 _TRIES = 3
 
 
-def any_frame(rpc: Connection, drone: str) -> Image:
+def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> Image:
     """At whatever size the camera is set to."""
     for _ in range(_TRIES):
-        for response in rpc.call("simGetImages", _REQUEST, drone, False):
+        for response in rpc.call(
+            "simGetImages", [wire.ImageRequest(camera_name=name)], drone, False
+        ):
             shape = (response["height"], response["width"], 3)
             pixels = np.frombuffer(response["image_data_uint8"] or b"", np.uint8)
             if pixels.size == math.prod(shape) and pixels.size and pixels.max():

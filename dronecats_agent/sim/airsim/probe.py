@@ -30,6 +30,19 @@ FLEET = ("Drone1", "Drone2", "Drone3", "Drone4")
 _MOUNT_TOLERANCE_M = 0.2  # admits the stock forward camera
 _PAINT_LOOKS = 15
 
+# One whole sweep for each update, with points measured from the vehicle's spawn point.
+LIDAR_SETTINGS = {
+    "SensorType": 6,
+    "Enabled": True,
+    "DataFrame": "VehicleInertialFrame",
+    "Range": 60,
+    "NumberOfChannels": 64,
+    "RotationsPerSecond": 10,
+    "PointsPerSecond": 128_000,
+    "VerticalFOVUpper": 50,
+    "VerticalFOVLower": -90,
+}
+
 TEXTURE_ADVICE = (
     "AirSim opens texture files on its own machine. Share a folder and give --textures with its "
     "path here and --textures-as with its path there; from WSL, "
@@ -38,12 +51,16 @@ TEXTURE_ADVICE = (
 
 
 def needed_settings(
-    port: int, vehicles: Sequence[str] = FLEET, spacing_m: float = 8.0
+    port: int, vehicles: Sequence[str] = FLEET, spacing_m: float = 8.0, lidar: bool = False
 ) -> dict[str, Any]:
     width, height = IMAGE_SIZE_PX
     capture = {"ImageType": 0, "Width": width, "Height": height, "FOV_Degrees": FOV_DEG}
     mount = dict(zip("XYZ", CAMERA_MOUNT_M, strict=True)) | {"Pitch": 0, "Roll": 0, "Yaw": 0}
-    cameras = {wire.FORWARD_CAMERA: {**mount, "CaptureSettings": [capture]}}
+    below = {"X": 0, "Y": 0, "Z": 0.2, "Pitch": -90, "Roll": 0, "Yaw": 0}
+    cameras = {
+        wire.FORWARD_CAMERA: {**mount, "CaptureSettings": [capture]},
+        wire.DOWNWARD_CAMERA: {**below, "CaptureSettings": [capture]},
+    }
     return {
         "SettingsVersion": 1.2,
         "SimMode": "Multirotor",
@@ -56,6 +73,7 @@ def needed_settings(
                 "Y": spacing_m * n,
                 "Z": 0,
                 "Cameras": cameras,
+                **({"Sensors": {wire.LIDAR: LIDAR_SETTINGS}} if lidar and n == 0 else {}),
             }
             for n, name in enumerate(vehicles)
         },

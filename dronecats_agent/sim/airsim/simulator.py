@@ -10,12 +10,14 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent import futures
 
+import numpy as np
+
 from ...core.controller import MOVE_S, Setpoint
 from ...core.episode import UNREAL, Episode, Errand, Mission, Start, Target
 from ...core.errors import Fault, Finding, InputError, SimulatorLost
-from ...core.geometry import Pose, Vec3, add
+from ...core.geometry import IMAGE_SIZE_PX, Pose, Vec3, add
 from ...core.log import Sighting, Tick, rounded
-from ...core.protocols import Capture
+from ...core.protocols import Capture, Image, Points
 from ..maps import load_map
 from . import camera, probe, wire
 from .rpc import Address, Connection, Pending
@@ -296,6 +298,25 @@ class AirSimSimulator:
             return Capture(image, Sighting.of(pose, target, box, extent))
 
         return list(self._pool.map(shoot, drones))
+
+    def scan(self, drone: str) -> tuple[Image, Points]:
+        self.pause()
+        link = self._cameras[drone]
+        image = camera.any_frame(link, drone, wire.DOWNWARD_CAMERA)
+        sensors = probe.settings_of(link).get("Vehicles", {}).get(drone, {}).get("Sensors", {})
+        lidar = probe.LIDAR_SETTINGS
+        if (
+            image.shape[0] < IMAGE_SIZE_PX[1]
+            or sensors.get(wire.LIDAR, {}).get("DataFrame") != lidar["DataFrame"]
+        ):
+            raise InputError(
+                f"{drone} lacks the downward camera or the LiDAR; "
+                f"`dronecats probe --sim {self.address} --lidar` prints the settings.json to use"
+            )
+        cloud = link.call("getLidarData", wire.LIDAR, drone)["point_cloud"]
+        if len(cloud) < 3:  # the shield would take blindness for a clear way
+            raise Fault(f"the LiDAR of {drone} has no returns, not even from the ground")
+        return image, np.reshape(cloud, (-1, 3)) + self._vehicles[drone].origin
 
     def sees(self, drones: Sequence[str]) -> list[bool]:
         """Detection works only straight after a capture."""

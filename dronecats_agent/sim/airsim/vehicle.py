@@ -25,13 +25,13 @@ _STIRRED_M, _STIRRED_DEG = 0.1, 2.0
 class Vehicle:
     def __init__(self, rpc: Connection, name: str) -> None:
         self._rpc, self.name = rpc, name
-        self._origin: Vec3 = (0.0, 0.0, 0.0)  # a vehicle's own poses count from its spawn point
+        self.origin: Vec3 = (0.0, 0.0, 0.0)  # a vehicle's own poses count from its spawn point
         self._queue: deque[Setpoint] = deque()
         self._flying, self._sent_s, self._steered_s = IDLE, 0.0, 0.0
         self._pending: Pending | None = None
         self._replace = False
         self.preempted: Pending | None = None  # holds one of AirSim's few workers until it returns
-        self._stirred_at = Pose(self._origin)
+        self._stirred_at = Pose(self.origin)
         self._owed = (0.0, 0.0, 0.0)  # forward, down and yaw that were commanded since then
 
     def take_control(self, scale: float) -> None:
@@ -42,11 +42,11 @@ class Vehicle:
     def find_origin(self) -> None:
         # Both poses are of the drawn actor, so their difference is the spawn point.
         local = wire.Pose(**self._rpc.call("simGetVehiclePose", self.name)).position.xyz
-        self._origin = subtract(actor_pose(self._rpc, self.name).position, local)
+        self.origin = subtract(actor_pose(self._rpc, self.name).position, local)
 
     def teleport(self, pose: Pose) -> None:
         self.find_origin()
-        self.teleport_local(pose._replace(position=subtract(pose.position, self._origin)))
+        self.teleport_local(pose._replace(position=subtract(pose.position, self.origin)))
 
     def teleport_local(self, pose: Pose) -> None:
         # Setting the pose alone would keep the velocity.
@@ -55,7 +55,7 @@ class Vehicle:
 
     def hovers_at(self, goal: Pose) -> bool:
         state = self._kinematics()
-        physics = add(state.position.xyz, self._origin)
+        physics = add(state.position.xyz, self.origin)
         drawn = actor_pose(self._rpc, self.name)
         return (
             max(math.dist(at, goal.position) for at in (physics, drawn.position)) < _PLACED_M
@@ -67,7 +67,7 @@ class Vehicle:
         local = self._kinematics().pose
         if not all(map(math.isfinite, (*local.position, *local[1:]))):
             raise Fault(f"{self._rpc.address} has no pose for {self.name}")
-        return local._replace(position=add(local.position, self._origin))
+        return local._replace(position=add(local.position, self.origin))
 
     def drawn_pose(self) -> Pose:
         """The pose that the frame was taken from."""

@@ -10,6 +10,8 @@ from ...core.geometry import Vec3
 
 SCENE_IMAGE = 0
 FORWARD_CAMERA = "0"
+DOWNWARD_CAMERA = "3"
+LIDAR = "Lidar"
 FREE_HEADING = 0  # the drivetrain under which the heading is independent of the course
 
 

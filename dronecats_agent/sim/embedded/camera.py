@@ -104,7 +104,7 @@ class Camera:
         self, scene: Scene, view: Floats, rows: NDArray[np.int64], hidden: str | None
     ) -> tuple[Floats, raster.Spans, Floats]:
         packed = scene.packed
-        geometry = packed.mesh.corners, packed.spans, _compose(view, packed.matrices)
+        geometry = packed.mesh.corners, packed.spans, compose(view, packed.matrices)
         self._ids.fill(raster.SKY)
         self._nearness.fill(0)
         shown = rows[rows != scene.row(hidden)]
@@ -122,7 +122,7 @@ class Camera:
         geometry = (
             packed.mesh.corners,
             packed.spans,
-            _compose(sun, packed.matrices),
+            compose(sun, packed.matrices),
             packed.clusters,
         )
         kept = self._shadows_of
@@ -145,7 +145,7 @@ def _vec(values: Floats) -> Vec3:
     return (float(values[0]), float(values[1]), float(values[2]))
 
 
-def _compose(view: Floats, matrices: Floats) -> Floats:
+def compose(view: Floats, matrices: Floats) -> Floats:
     views = view[:, :3] @ matrices
     views[:, :, 3] += view[:, 3]
     return views

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from ...core.controller import Setpoint
 from ...core.episode import UNREAL, Episode, Errand, Prop, Start, Target
 from ...core.errors import Fault, InputError
-from ...core.geometry import Pose, box_from_pixels
+from ...core.geometry import Pose, box_from_pixels, downward_camera_pose
 from ...core.log import Sighting, Tick, Whereabouts, rounded
-from ...core.protocols import Capture
+from ...core.protocols import Capture, Image, Points
 from ..maps import load_map
-from . import props
+from . import lidar, props
 from .camera import Camera
 from .dynamics import MAX_STEP_S, Goal, in_world
 from .world import World, actor_of
@@ -181,6 +181,12 @@ class EmbeddedSimulator:
                 Capture(frame.image, Sighting.of(self.pose(drone), target, box, extent))
             )
         return captures
+
+    def scan(self, drone: str) -> tuple[Image, Points]:
+        world, pose = self._world, self.pose(drone)
+        world.show_drones()
+        image = world.look(drone, downward_camera_pose(pose)).image
+        return image, lidar.returns(world.scene, pose.position, drone)
 
     def sees(self, drones: Sequence[str]) -> list[bool]:
         self._world.show_drones()

@@ -17,17 +17,20 @@ from ...core.geometry import (
     IMAGE_SIZE_PX,
     Pose,
     add,
+    downward_camera_pose,
     scaled,
     to_body,
     to_world,
     wrap_deg,
 )
 from ..airsim import wire
+from ..embedded import lidar
 from ..embedded.camera import Frame
 from .engine import Engine, Refusal
 from .flight_calls import geo_point
 
 _FORWARD_NAMES = ("", "0", "front_center", "fpv")
+_DOWNWARD_NAMES = ("3", "bottom_center")
 _DEPTH_PLANAR, _DEPTH_PERSPECTIVE = 1, 2
 _FAR_M = 65504.0  # the sky, in Unreal's half floats
 _WATCH_RADIUS_M = 200.0
@@ -40,27 +43,39 @@ class CameraCalls:
 
     def _camera(self, camera: str, vehicle: str, external: bool) -> tuple[str, Pose]:
         """The vehicle's name, and the pose of its camera in the world."""
-        if (
-            external
-            or camera not in _FORWARD_NAMES
-            or (vehicle and vehicle not in self._engine.crafts)
-        ):
+        served = camera in (*_FORWARD_NAMES, *_DOWNWARD_NAMES) and not external
+        if not served or (vehicle and vehicle not in self._engine.crafts):
             raise Refusal(
                 f"There is no camera '{camera}' on '{vehicle}'; this call would crash Unreal. "
-                "Only each vehicle's forward camera is served"
+                "Only each vehicle's forward and downward cameras are served"
             )
         name = self._engine.name_of(vehicle)
         actor = self._engine.world.scene.actors[name]
+        if camera in _DOWNWARD_NAMES:
+            return name, downward_camera_pose(actor.pose)
         lens = to_world(actor.pose, scaled(CAMERA_MOUNT_M, actor.scale[0]))
         return name, actor.pose._replace(position=lens)
 
     def _frame(self, name: str, lens: Pose) -> Frame:
         """Drawn once for a picture and the detections that follow it."""
         scene = self._engine.world.scene
-        state = (name, scene, scene.revision, self._engine.world.weather)
+        state = (name, lens, scene, scene.revision, self._engine.world.weather)
         if self._last is None or self._last[0] != state:
             self._last = state, self._engine.world.look(name, lens)
         return self._last[1]
+
+    def getLidarData(self, lidar_name: str, vehicle: str) -> dict[str, Any]:
+        name, scene = self._engine.name_of(vehicle), self._engine.world.scene
+        if lidar_name not in ("", wire.LIDAR):
+            raise Refusal(f"No lidar with name {lidar_name} exist on vehicle")
+        craft = self._engine.crafts[name]
+        points = lidar.returns(scene, craft.body.position, name) - craft.spawn.position
+        return {
+            "time_stamp": self._engine.clock_ns,
+            "point_cloud": points[::3].astype(np.float32).ravel().tolist(),  # as many as AirSim's
+            "pose": wire.Pose.of(craft.local(craft.body.pose)),
+            "segmentation": [],
+        }
 
     def simGetCameraInfo(self, camera: str, vehicle: str, external: Bool) -> dict[str, Any]:
         name, lens = self._camera(camera, vehicle, external)

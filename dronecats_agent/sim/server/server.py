@@ -26,7 +26,7 @@ from .world_calls import WorldCalls
 
 HOST = "127.0.0.1"
 SPARE_WORKERS = 4  # beyond one for each vehicle at start-up; a move keeps one until it is over
-_DOUBLES = ("latitude", "longitude", "image_data_float")  # the last is single already
+_DOUBLES = ("latitude", "longitude", "image_data_float", "point_cloud")  # two are single already
 
 
 class Server(socketserver.ThreadingTCPServer):

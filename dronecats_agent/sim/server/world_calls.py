@@ -31,7 +31,9 @@ _MAX_TEXTURE_BYTES = 64 << 20
 class WorldCalls:
     def __init__(self, engine: Engine, port: int) -> None:
         self._engine = engine
-        self._settings = probe.needed_settings(port, list(engine.crafts), SPAWN_SPACING_M)
+        self._settings = probe.needed_settings(
+            port, list(engine.crafts), SPAWN_SPACING_M, lidar=True
+        )
         self._settings["ClockSpeed"] = engine.speed
         self._weather_on, self._rain = False, 0.0
 

@@ -1,0 +1,158 @@
+"""Who proposes waypoints: a model, or a script."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from ..core.geometry import Vec3
+from ..core.log import Prompt
+from ..core.parser import objects_in, storable
+from .operators import TOOLS, towards
+from .records import Call, Constants, Lidar, Method, Proposal, Step
+from .world import Sensed
+
+if TYPE_CHECKING:
+    from ..endpoint.client import Endpoint
+    from ..pilots.prompts import Templates
+
+_MAX_COORDINATE_M = 1e6
+_MAX_WORDS_CHARS = 600
+_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "thought": {"type": "string"},
+        "waypoint": {"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 3},
+        "tool_calls": {
+            "type": "array",
+            "items": {"type": "string", "enum": list(TOOLS)},
+            "maxItems": len(TOOLS),
+        },
+    },
+    "required": ["thought", "waypoint", "tool_calls"],
+    "additionalProperties": False,
+}
+
+
+class Situation(NamedTuple):
+    number: int
+    position: Vec3
+    goal: Vec3
+    sensed: Sensed
+    leg_m: float
+    stride_m: float  # how far towards the goal a script or the fallback proposes
+    memory: Sequence[Step]
+    projected_m: Sequence[float]  # after each of the last few steps
+
+
+class Planner(Protocol):
+    def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]: ...
+
+    def reflect(self, step: Step) -> Call | None: ...
+
+
+class Straight:
+    """No model: it heads for the goal, which is all that the paper's metric asks."""
+
+    def __init__(self, constants: Constants) -> None:
+        self._constants = constants
+
+    def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]:
+        here, goal, stride_m = situation.position, situation.goal, situation.stride_m
+        if math.dist(here, goal) <= self._constants.clamp_within_m:
+            stride_m = min(stride_m, self._constants.clamp_step_m)
+        return Proposal(
+            thought="Straight for the goal.", waypoint=towards(here, goal, stride_m)
+        ), []
+
+    def reflect(self, step: Step) -> Call | None:
+        return None
+
+
+def parse_proposal(text: str) -> Proposal | None:
+    """None unless the reply holds one clear waypoint."""
+    found = [fields for fields in objects_in(text) if "waypoint" in fields]
+    if not found or any(fields != found[0] for fields in found):
+        return None
+    fields = found[0]
+    try:
+        if not isinstance(fields["waypoint"], list) or any(
+            isinstance(v, bool) for v in fields["waypoint"]
+        ):
+            return None
+        x, y, z = map(float, fields["waypoint"])
+    except (TypeError, ValueError, OverflowError):
+        return None
+    if not all(abs(value) < _MAX_COORDINATE_M for value in (x, y, z)):
+        return None
+    calls = fields.get("tool_calls")
+    named = {
+        str(c.get("name") if isinstance(c, dict) else c).strip().lower()
+        for c in (calls if isinstance(calls, list) else ())
+    }
+    thought = storable(str(fields.get("thought", "")))
+    return Proposal(
+        thought=thought, waypoint=(x, y, z), tools=tuple(tool for tool in TOOLS if tool in named)
+    )
+
+
+class ModelPlanner:
+    def __init__(
+        self, endpoint: "Endpoint", templates: "Templates", method: Method, constants: Constants
+    ) -> None:
+        self._endpoint, self._templates = endpoint, templates
+        self._method, self._constants = method, constants
+
+    def _ask(self, purpose: Any, prompt: Prompt, jpeg: bytes | None) -> tuple[Call, bool]:
+        from ..endpoint.request import Question
+
+        parts: list[str | bytes] = [prompt.user, jpeg] if jpeg else [prompt.user]
+        answer = self._endpoint.ask(Question(prompt.system, parts, _SCHEMA if jpeg else None))
+        said = {
+            "reply": storable(answer.text),
+            "latency_s": round(answer.latency_s, 4),
+            "tokens": answer.tokens,
+        }
+        return Call(purpose=purpose, prompt=prompt, **said), answer.unusable is None
+
+    def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]:
+        values = situation._asdict() | {
+            "method": self._method,
+            "constants": self._constants,
+            "xyz": xyz,
+        }
+        values |= {
+            "lidar": _said(situation.sensed.lidar),
+            "left_m": math.dist(situation.position, situation.goal),
+        }
+        values |= {"leg_m": situation.leg_m if math.isfinite(situation.leg_m) else None}
+        calls = []
+        for attempt in range(1 + self._constants.retries):
+            system, user = (
+                self._templates.fill(name, values | {"retry": attempt > 0})
+                for name in ("system.txt", "turn.txt")
+            )
+            call, whole = self._ask("plan", Prompt(system=system, user=user), situation.sensed.jpeg)
+            calls.append(call)
+            if whole and (proposal := parse_proposal(call.reply)):
+                return proposal, calls
+        waypoint = towards(situation.position, situation.goal, situation.stride_m)
+        return Proposal(thought="", waypoint=waypoint, fallback=True), calls
+
+    def reflect(self, step: Step) -> Call | None:
+        if self._method != "lapf" or not self._constants.memory:
+            return None
+        names = ("reflect_system.txt", "reflect_turn.txt")
+        system, user = (self._templates.fill(name, {"step": step, "xyz": xyz}) for name in names)
+        return self._ask("reflect", Prompt(system=system, user=user), None)[0]
+
+
+def reflection_in(call: Call) -> str:
+    return " ".join(call.reply.split("</think>")[-1].split())[:_MAX_WORDS_CHARS]
+
+
+def xyz(point: Vec3) -> str:
+    return "[{:.1f}, {:.1f}, {:.1f}]".format(*point)
+
+
+def _said(lidar: Lidar) -> str:
+    return lidar.model_dump_json(exclude_none=True)

@@ -1,0 +1,102 @@
+"""LAPF's settings and the records of its log. Positions are NED metres."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from ..core.episode import Number, Positive, Prop
+from ..core.geometry import Pose, Vec3
+from ..core.log import LOG_VERSION, End, Prompt, Tokens
+from ..core.record import Record, check_version
+
+Method = Literal["lapf", "cot", "pure", "straight"]
+Source = Literal["proposal", "fallback", "hold", "clamp", "correction"]
+Count = Annotated[int, Field(ge=0, le=10_000)]
+
+
+class Constants(Record):
+    # The paper's.
+    steps: Annotated[Count, Field(ge=1)] = 110
+    safe_m: Positive = 5.0
+    memory: Count = 3
+    window: Count = 5
+    # Ours, where the paper's are not known.
+    retries: Count = 2
+    goal_m: Positive = 5.0  # this near is arrival
+    clamp_within_m: Positive = 15.0
+    clamp_step_m: Positive = 5.0
+    injected_m: dict[int, Positive] = {20: 3.0, 40: 4.5, 55: 8.0, 70: 2.0, 90: 4.0}  # by step
+    # Ours, for the closed loop.
+    leg_m: Annotated[Positive, Field(le=40)] = 20.0  # further than this the LiDAR is too coarse
+    speed_mps: Annotated[Positive, Field(le=10)] = 4.0
+    height_m: Positive = 20.0
+    climb_m: Annotated[Number, Field(ge=0)] = 20.0  # a correction goes no higher above the start
+
+
+class Route(Record):
+    start: Vec3
+    goal: Vec3
+    obstacles: tuple[Prop, ...] = ()
+
+
+class Lidar(Record):
+    """All that the model is told of a scan. The boresight points down."""
+
+    returns: int
+    clearance_m: float | None = None  # the least depth of a return below the drone
+    nearest_m: float | None = None
+    farthest_m: float | None = None
+    forward_m: tuple[float, float] | None = None  # the least and greatest, across the boresight
+    right_m: tuple[float, float] | None = None
+    around_m: dict[str, float] | None = None  # closed loop: the nearest thing level, by direction
+
+
+class Call(Record):
+    purpose: Literal["plan", "reflect"]
+    prompt: Prompt
+    reply: str
+    latency_s: float
+    tokens: Tokens | None = None
+
+
+class Proposal(Record):
+    thought: str
+    waypoint: Vec3
+    tools: tuple[str, ...] = ()
+    fallback: bool = False
+
+
+class Step(Record):
+    type: Literal["step"] = "step"
+    number: int
+    frame: str
+    pose: Pose  # of the sensors; in a replay that is the recording's, not the drone's
+    lidar: Lidar
+    origin: Vec3
+    proposal: Proposal
+    clearance_m: float | None = None  # what the obstacle checker found; None if nothing is near
+    hazard: bool
+    source: Source  # of the waypoint
+    waypoint: Vec3
+    track: Annotated[tuple[Vec3, ...], Field(min_length=1)]  # as travelled, after the origin
+    contact: str | None = None
+    outcome: str
+    reflection: str | None = None
+    calls: tuple[Call, ...] = ()
+
+
+class Header(Record):
+    type: Literal["header"] = "header"
+    version: Literal[1]
+    id: str
+    route: Route
+    constants: Constants
+
+    @model_validator(mode="before")
+    @classmethod
+    def _readable(cls, data: Any) -> Any:
+        check_version(data, LOG_VERSION)
+        return data
+
+
+Line = Annotated[Header | Step | End, Field(discriminator="type")]

@@ -1,0 +1,203 @@
+"""`dronecats lapf`: trials as jobs in a run's folder."""
+
+import contextlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from .. import shipped
+from ..core.episode import UNREAL
+from ..core.errors import Fault, InputError
+from ..core.inputs import reading
+from ..core.protocols import Simulator
+from ..core.record import AnyCase, Record
+from ..endpoint.ledger import Ledger
+from ..pilots.prompts import Templates
+from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, digest, fresh_folder
+from ..runs.schedule import Recorder, Schedule
+from ..sim.embedded.simulator import EmbeddedSimulator
+from ..sim.maps import load_map
+from . import uavscenes
+from .agent import navigate
+from .planners import ModelPlanner, Planner, Straight
+from .records import Constants, Method, Route
+from .score import KIND, LapfScore, trial_of, verify
+from .world import ClosedLoop, Sensed, World, draw_route, scene_of
+
+_TOWN = "town"
+_Many = Annotated[int, Field(ge=1, le=10_000)]
+
+
+class Options(Record):
+    method: Annotated[Method | None, AnyCase] = None
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    endpoint: str | None = None
+    timeout_s: Annotated[float, Field(gt=0)] = 600.0  # the paper's
+    prompts: Path | None = None
+    uavscenes: Path | None = None
+    obstacles: bool = True
+    shield: bool | None = None
+    routes: _Many | None = None
+    repeats: _Many = 1
+    seed: int = 0
+    constants: Constants = Constants()
+    parallel: Annotated[int, Field(ge=1, le=256)] | None = None
+    max_calls: Annotated[int, Field(ge=0)] | None = None
+    max_cost_usd: Annotated[float, Field(ge=0)] | None = None
+    prices: tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]] | None = None
+    out: Path | None = None
+    label: str | None = None
+
+    @property
+    def chosen(self) -> Method:
+        return self.method or ("lapf" if self.model else "straight")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        server = self.model or self.base_url or self.api_key_env or self.endpoint or self.prompts
+        if self.chosen == "straight" and server:
+            raise ValueError("straight is a script; for a model give --model, and another --method")
+        if self.chosen != "straight" and not self.model:
+            raise ValueError(f"--method {self.chosen} needs --model")
+        if self.uavscenes and self.routes:
+            raise ValueError("a recording has one route; use --repeats")
+        return self
+
+
+@dataclass(frozen=True)
+class _Trial:
+    id: str
+    route: Route
+    constants: Constants
+    planner: Planner
+    shield: bool
+    place: str | list[Sensed]  # a map, or a recording
+    injects: bool
+
+    def header(self) -> dict[str, Any]:
+        parts = {"route": self.route, "constants": self.constants}
+        return {key: part.model_dump(mode="json", exclude_none=True) for key, part in parts.items()}
+
+    def play(self, worker: Simulator, recorder: Recorder) -> Literal["cap", "stopped"]:
+        world: World
+        try:
+            if isinstance(self.place, str):
+                worker.reset(scene_of(self.route, self.place))
+                world = ClosedLoop(worker, self.route, self.constants)
+            else:
+                injected_m = self.constants.injected_m if self.injects else {}
+                world = uavscenes.Replay(self.place, self.route, injected_m)
+            for step, jpeg in navigate(
+                self.route, world, self.planner, self.constants, self.shield
+            ):
+                recorder.attach(step.frame, jpeg)
+                recorder.write(step)
+        finally:
+            worker.close()
+        return "cap" if step.number == self.constants.steps else "stopped"
+
+
+def run_lapf(
+    airsims: Sequence[Simulator] = (), say: Callable[[str], None] = lambda line: None, **given: Any
+) -> LapfScore:
+    """The keywords are the options of `dronecats lapf`."""
+    with reading("lapf"):
+        options = Options(**given)
+    if airsims and options.uavscenes:
+        raise InputError("a recording needs no --sim")
+    folder = RunFolder(options.out or fresh_folder())
+    folder.refuse_if_busy()
+    with contextlib.ExitStack() as stack:
+        planner, about, parts, notes = _planner(options, stack)
+        trials, plan = _planned(options, planner, about, parts, bool(airsims))
+        for simulator in airsims:
+            with contextlib.suppress(Fault):  # its first trial logs it
+                if refused := simulator.check([scene_of(trials[0].route, UNREAL + "level")]):
+                    raise InputError(*refused.values())
+        parallel = min(
+            options.parallel or (4 if options.model else os.cpu_count() or 1), len(trials)
+        )
+        with folder.claim(plan):
+            todo = [trial for trial in trials if not trial_of(folder, trial.id).measures]
+            say(f"Flying {len(todo)} of {len(trials)} trials into {folder.path}")
+            schedule = Schedule(
+                folder, todo, lambda done: say(f"{done}: {trial_of(folder, done).status}")
+            )
+            schedule.play(airsims or [EmbeddedSimulator() for _ in range(parallel)], stack.close)
+            for note in notes:
+                folder.add_note(note)
+    if schedule.stopped_by:
+        say(f"The run stopped: {schedule.stopped_by}")
+    return verify(folder.path)
+
+
+def _planner(
+    options: Options, stack: contextlib.ExitStack
+) -> tuple[Planner, dict[str, str], dict[str, Any], list[str]]:
+    """With its settings, the rest of its fingerprint, and the notes that it may gather."""
+    if not options.model:
+        return Straight(options.constants), {}, {}, []
+    from ..endpoint.connect import connect
+
+    templates = Templates(shipped.PROMPTS / "lapf", options.prompts)
+    server = options.model, options.base_url, options.api_key_env, options.endpoint
+    ledger = Ledger(options.max_calls, options.max_cost_usd)
+    endpoint = connect(*server, options.timeout_s, ledger, options.prices)
+    stack.callback(endpoint.close)
+    parts = {"prompts": templates.sources, "profile": endpoint.profile.scoring_fields}
+    planner = ModelPlanner(endpoint, templates, options.chosen, options.constants)
+    return planner, endpoint.description, parts, endpoint.notes
+
+
+def _planned(
+    options: Options, planner: Planner, about: dict[str, str], parts: dict[str, Any], airsim: bool
+) -> tuple[list[_Trial], Plan]:
+    constants, method = options.constants, options.chosen
+    # In the paper only LAPF answers hazards.
+    shield = method in ("lapf", "straight") if options.shield is None else options.shield
+    place: str | list[Sensed]
+    if options.uavscenes:
+        place = uavscenes.load_sequence(options.uavscenes)
+        routes, world = {"replay": uavscenes.route_of(place)}, "UAVScenes replay"
+        scenery: Any = [(each.jpeg.hex(), each.pose, each.lidar.model_dump()) for each in place]
+        notes = ["Open loop, as in the paper: waypoints never change what is seen next."]
+    else:
+        place, world = (UNREAL + "level", "airsim") if airsim else (_TOWN, "embedded")
+        names = (f"route-{n:02d}" for n in range(1, (options.routes or 5) + 1))
+        routes = {n: draw_route(f"{options.seed}/{n}", constants, options.obstacles) for n in names}
+        scenery = None if airsim else load_map(_TOWN).model_dump()
+        notes = ["Closed loop: not the paper's experiment, and not comparable with its figures."]
+    if method == "straight":
+        notes.append("No model flew this: straight is a script that heads for the goal.")
+    trials = [
+        _Trial(
+            f"{name}@{n}" if options.repeats > 1 else name,
+            route,
+            constants,
+            planner,
+            shield,
+            place,
+            options.obstacles,
+        )
+        for n in range(1, options.repeats + 1)
+        for name, route in routes.items()
+    ]
+    settings = {"method": method, "shield": shield, "world": world, "obstacles": options.obstacles}
+    parts |= {"constants": constants.model_dump(), "scenery": scenery}
+    parts |= {"routes": {name: route.model_dump() for name, route in routes.items()}}
+    fingerprint = settings | {"model": options.model, "repeats": options.repeats}
+    return trials, Plan(
+        version=RUN_VERSION,
+        kind=KIND,
+        label=options.label,
+        settings=settings | about,
+        fingerprint=fingerprint | {key: digest(value) for key, value in parts.items()},
+        notes=tuple(notes),
+        flights=tuple(Planned(id=trial.id, task=KIND) for trial in trials),
+    )

@@ -1,0 +1,130 @@
+"""What the agent needs of a world, and the closed loop, in which waypoints are really flown."""
+
+import math
+import random
+from typing import NamedTuple, Protocol
+
+import cv2
+import numpy as np
+
+from ..core.controller import YAW_RATE_DPS, Setpoint, duration_s
+from ..core.crew import JPEG_QUALITY
+from ..core.episode import Episode, Prop, Start, Target
+from ..core.geometry import Pose, Vec3, add, heading_deg, subtract, wrap_deg
+from ..core.log import TICK_S, rounded
+from ..core.protocols import Image, Simulator
+from . import lidar
+from .records import Constants, Lidar, Route
+
+FRAME_SIZE_PX = (1024, 768)
+ROUTE_M = 500.0
+_DRONE = "Drone1"
+_AIM_S, _STOP_S = 1.5, 4.0  # for a turn, and a move, to die away
+
+
+class Sensed(NamedTuple):
+    jpeg: bytes
+    pose: Pose
+    lidar: Lidar
+
+
+class World(Protocol):
+    leg_m: float  # the furthest that one waypoint may lie
+    ends_on_arrival: bool
+
+    def sense(self, step: int) -> Sensed: ...
+
+    def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
+        """The obstacle checker, on the last scan."""
+
+    def correction(self, origin: Vec3) -> Vec3: ...
+
+    def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:
+        """The places passed, and what was hit."""
+
+
+def as_jpeg(image: Image) -> bytes:
+    frame = cv2.resize(image, FRAME_SIZE_PX, interpolation=cv2.INTER_AREA)
+    return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+
+
+def draw_route(seed: str, constants: Constants, obstacles: bool) -> Route:
+    """North over the town, with five towers on or near the straight line."""
+    rng, z = random.Random(seed), -constants.height_m
+    goal = (ROUTE_M, round(rng.uniform(-40, 25), 1), z)
+    towers = []
+    for share in (0.16, 0.33, 0.5, 0.67, 0.84) if obstacles else ():
+        along = share + rng.uniform(-0.03, 0.03)
+        size = (rng.uniform(6, 20), rng.uniform(6, 20), constants.height_m + rng.uniform(-2, 35))
+        position = (along * goal[0], along * goal[1] + rng.uniform(-10, 10), 0)
+        look = {"yaw_deg": rng.randrange(90), "colour": rng.choice(("grey", "white", "beige"))}
+        centre = add(position, (0, 0, -size[2] / 2))
+        towers.append(Prop(asset="Cube", position=rounded(centre), scale=rounded(size), **look))
+    return Route(start=(0, 0, z), goal=goal, obstacles=tuple(towers))
+
+
+def scene_of(route: Route, map_name: str) -> Episode:
+    """The route as a simulator sets it, with a pad on the ground under the goal."""
+    pad = Target(asset="Cube", position=(*route.goal[:2], -0.1), scale=(6, 6, 0.2), colour="orange")
+    start = Start(position=(*route.start[:2], 0), height_m=-route.start[2])
+    return Episode(
+        id="route",
+        task="approaching",
+        map=map_name,
+        instruction="Fly to the goal.",
+        starts=(start,),
+        target=pad,
+        props=route.obstacles,
+    )
+
+
+class ClosedLoop:
+    ends_on_arrival = True
+
+    def __init__(self, simulator: Simulator, route: Route, constants: Constants) -> None:
+        """The simulator has been reset to `scene_of` the route."""
+        self._simulator, self._route, self._constants = simulator, route, constants
+        self.leg_m, self._now_s = constants.leg_m, 0.0
+
+    def sense(self, step: int) -> Sensed:
+        image, points = self._simulator.scan(_DRONE)
+        self._pose = self._simulator.pose(_DRONE)
+        self._offsets = points - self._pose.position
+        height, width, _ = image.shape
+        spare = max(0, width - height * 4 // 3) // 2
+        jpeg = as_jpeg(np.ascontiguousarray(image[:, spare : width - spare]))
+        return Sensed(jpeg, self._pose, lidar.all_round_summary(self._offsets, self._pose.yaw_deg))
+
+    def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
+        return lidar.clearance_m(self._offsets, subtract(waypoint, origin))
+
+    def correction(self, origin: Vec3) -> Vec3:
+        top_z = self._route.start[2] - self._constants.climb_m
+        return lidar.swerve(self._offsets, origin, self._route.goal, top_z, self._constants)
+
+    def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:
+        here, yaw_deg = self._pose[:2]
+        north, east, down = subtract(waypoint, here)
+        level_m, move_s = (
+            math.hypot(north, east),
+            math.dist(here, waypoint) / self._constants.speed_mps,
+        )
+        setpoints = []
+        if level_m > 0.1 and abs(turn_deg := wrap_deg(heading_deg(here, waypoint) - yaw_deg)) > 0.1:
+            rate_dps = math.copysign(YAW_RATE_DPS, turn_deg)
+            setpoints.append(
+                Setpoint(kind="turn", duration_s=turn_deg / rate_dps, yaw_rate_dps=rate_dps)
+            )
+            setpoints.append(Setpoint(kind="rest", duration_s=_AIM_S))
+        if move_s > 0.01:
+            move = {"forward_mps": level_m / move_s, "down_mps": down / move_s}
+            setpoints.append(Setpoint(kind="move", duration_s=move_s, **move))
+        self._simulator.command(_DRONE, setpoints)
+        track, contact = [], None
+        for _ in range(math.ceil((duration_s(setpoints) + _STOP_S) / TICK_S)):
+            self._now_s += TICK_S
+            self._simulator.advance(self._now_s)
+            drone = self._simulator.tick(self._now_s).drones[_DRONE]
+            track.append(drone.position)
+            contact = contact or drone.contact
+        return track, contact

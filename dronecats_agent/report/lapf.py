@@ -1,0 +1,122 @@
+"""LAPF's runs as a table, as CSV, and as a page with their paths."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean, stdev
+
+from ..lapf.score import Flown, LapfScore, Measures, read_trial
+from ..runs.folder import RunFolder
+from ..sim.embedded.footprints import footprints
+from .formats import csv_text
+from .page import render
+from .replay import FrameLinks
+from .story import backdrop
+from .tables import Document, Table
+
+_COLUMNS = {
+    "travelled_m": ("travelled m", "{:.1f}", 1),
+    "projected_m": ("with residual m", "{:.1f}", 1),
+    "efficiency": ("efficiency %", "{:.2f}", 100),
+    "detour_ratio": ("detour ratio", "{:.3f}", 1),
+    "clamp_events": ("clamp events", "{:.1f}", 1),
+    "hazards": ("hazards", "{:.1f}", 1),
+    "responses": ("responses", "{:.1f}", 1),
+    "fallback_steps": ("fallback steps", "{:.1f}", 1),
+    "collisions": ("collisions", "{:.1f}", 1),
+}
+_SHARED = ("world", "obstacles", "routes", "constants", "scenery")
+
+
+def name_of(score: LapfScore) -> str:
+    settings = score.settings
+    name = f"{settings['method']}, {settings.get('model', 'a script')}"
+    name += "" if settings["shield"] else ", no shield"
+    return f"{score.label} ({name})" if score.label else name
+
+
+def _world(score: LapfScore) -> str:
+    return (
+        f"{score.settings['world']}, {'obstacles' if score.settings['obstacles'] else 'open field'}"
+    )
+
+
+def _row(score: LapfScore) -> list[str]:
+    measured = [trial.measures for trial in score.trials if trial.measures]
+
+    def cell(key: str) -> str:
+        if not score.complete:  # the trials that fail are not a fair sample to leave out
+            return "-"
+        _, form, factor = _COLUMNS[key]
+        values = [getattr(each, key) * factor for each in measured]
+        spread = f" ± {form.format(stdev(values))}" if len(values) > 1 else ""
+        return form.format(fmean(values)) + spread
+
+    reached = sum(trial.status == "success" for trial in score.trials)
+    return [name_of(score), _world(score), f"{reached}/{len(score.trials)}", *map(cell, _COLUMNS)]
+
+
+def document(scores: Sequence[LapfScore]) -> Document:
+    columns = ["run", "world", "reached", *(title for title, _, _ in _COLUMNS.values())]
+    note = (
+        "Mean ± standard deviation over trials. Efficiency is the mean of the trials' own ratios."
+    )
+    first, *others = (RunFolder(Path(score.run)).plan().fingerprint for score in scores)
+    flags = [
+        f"Not comparable: {name_of(score)} differs from {name_of(scores[0])} in {', '.join(keys)}."
+        for score, other in zip(scores[1:], others, strict=True)
+        if (keys := [key for key in _SHARED if other.get(key) != first.get(key)])
+    ]
+    flags += [f"{t.id}: {t.error or t.status}" for s in scores for t in s.trials if not t.measures]
+    notes = list(dict.fromkeys(note for score in scores for note in score.notes))
+    return Document([Table("LAPF", note, columns, [_row(score) for score in scores])], flags, notes)
+
+
+def as_csv(scores: Sequence[LapfScore]) -> str:
+    """A row for each trial."""
+    rows = [
+        [
+            name_of(score),
+            _world(score),
+            trial.id,
+            trial.status,
+            *(trial.measures.model_dump().values() if trial.measures else ()),
+        ]
+        for score in scores
+        for trial in score.trials
+    ]
+    return csv_text([["run", "world", "trial", "status", *Measures.model_fields], *rows])
+
+
+def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
+    """A plot for each route, with every run's paths. For a `page`, each step and its frame too."""
+    folders = [RunFolder(Path(score.run)) for score in scores]
+    ids = [trial.id for score in scores for trial in score.trials]
+    links = page and FrameLinks(folders, ids, page)
+    plots: dict[tuple[str, str], list[tuple[int, Flown]]] = {}
+    for number, (score, folder) in enumerate(zip(scores, folders, strict=True)):
+        for trial in (trial for trial in score.trials if trial.measures):
+            flown = read_trial(folder.log_path(trial.id), trial.id)
+            key = (
+                f"{trial.id.split('@')[0]} · {_world(score)}",
+                flown.header.route.model_dump_json(),
+            )
+            plots.setdefault(key, []).append((number, flown))
+
+    def view(paths: list[tuple[int, Flown]]) -> list[float]:
+        """North runs to the right, as the routes are long and narrow."""
+        places = [point for _, each in paths for point in (*each.path, each.header.route.goal)]
+        low, high = ([end(p[k] for p in places) for k in (0, 1)] for end in (min, max))
+        pad = 0.07 * max(high[0] - low[0], high[1] - low[1])
+        return [low[0] - pad, low[1] - pad, high[0] - low[0] + 2 * pad, high[1] - low[1] + 2 * pad]
+
+    town = any(score.settings["world"] == "embedded" for score in scores)
+    return render(
+        "lapf.html",
+        document=document(scores),
+        names=[name_of(score) for score in scores],
+        plots=plots,
+        view=view,
+        footprints=footprints,
+        town=backdrop("town" if town else "open"),
+        links=links,
+    )
