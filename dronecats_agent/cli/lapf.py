@@ -2,14 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from .options import (
     BaseUrl,
     KeyEnv,
+    Label,
+    MaxCalls,
+    MaxCost,
     Model,
+    Out,
+    Prices,
     Profile,
     Prompts,
     SimTimeout,
@@ -19,21 +24,7 @@ from .options import (
     option,
     say,
 )
-
-if TYPE_CHECKING:
-    from ..lapf.score import LapfScore
-
-
-def finish(score: "LapfScore", as_json: bool = False) -> None:
-    from ..report.lapf import document
-    from ..report.terminal import print_document
-
-    if as_json:
-        print(score.model_dump_json(indent=2, ensure_ascii=True))
-    else:
-        print_document(document([score]))
-        say(f"Logs and frames: {score.run}; `dronecats replay` plots the paths")
-    raise typer.Exit(0 if score.complete else 1)
+from .results import finish_other
 
 
 def lapf(
@@ -66,11 +57,11 @@ def lapf(
         list[str] | None, option("NAME=VALUE", "A constant, as steps=20.", "--set")
     ] = None,
     parallel: Annotated[int | None, option("N", "Trials at once.")] = None,
-    max_calls: Annotated[int | None, option("N", "Stop after this many calls.")] = None,
-    max_cost: Annotated[float | None, option("USD", "Stop before spending more.")] = None,
-    prices: Annotated[str | None, option("IN,OUT", "USD for a million tokens.")] = None,
-    out: Annotated[Path | None, option("DIR", "The run's folder; the same one resumes.")] = None,
-    label: Annotated[str | None, option("TEXT", "A name for the run in tables.")] = None,
+    max_calls: MaxCalls = None,
+    max_cost: MaxCost = None,
+    prices: Prices = None,
+    out: Out = None,
+    label: Label = None,
 ) -> None:
     """Fly LAPF's waypoint agent or a baseline, and print its path measures."""
     from ..core.inputs import reading
@@ -105,4 +96,4 @@ def lapf(
         out=out,
         label=label,
     )
-    finish(score)
+    finish_other(score)

@@ -4,18 +4,22 @@ import contextlib
 import io
 import signal
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from . import episodes as episodes_cli
-from . import lapf, results
+from . import grid, lapf, results
 from .options import (
     BaseUrl,
     KeyEnv,
+    Label,
+    MaxCalls,
+    MaxCost,
     Model,
     Only,
+    Out,
+    Prices,
     Profile,
     Prompts,
     SimTimeout,
@@ -35,6 +39,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.add_typer(episodes_cli.app, name="episodes")
+app.add_typer(grid.app, name="grid")
 
 
 @app.command()
@@ -68,8 +73,8 @@ def fly(
     latency: Annotated[
         float | None, option("SECONDS", "Realtime, with each call charged this long.")
     ] = None,
-    out: Annotated[Path | None, option("DIR", "The run's folder; the same one resumes.")] = None,
-    label: Annotated[str | None, option("TEXT", "A name for the run in tables.")] = None,
+    out: Out = None,
+    label: Label = None,
     only: Only = None,
     repeats: Annotated[int, option("N", "Flights of each episode.")] = 1,
     seed: Annotated[int, option("N", "For the random pilot.")] = 0,
@@ -80,9 +85,9 @@ def fly(
     watch: Annotated[bool, typer.Option("--watch", help="Show the flights live.")] = False,
     ray: Annotated[str | None, option("ADDRESS", "Fly on this Ray cluster.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the most it can cost.")] = False,
-    max_calls: Annotated[int | None, option("N", "Stop after this many calls.")] = None,
-    max_cost: Annotated[float | None, option("USD", "Stop before spending more.")] = None,
-    prices: Annotated[str | None, option("IN,OUT", "USD for a million tokens of --model.")] = None,
+    max_calls: MaxCalls = None,
+    max_cost: MaxCost = None,
+    prices: Prices = None,
     words: Annotated[
         str | None, option("TEXT", "Fly a free instruction, unscored.", "--say")
     ] = None,

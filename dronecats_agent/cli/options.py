@@ -25,6 +25,11 @@ KeyEnv = Annotated[str | None, option("VAR", "The variable that holds its key.")
 Profile = Annotated[str | None, option("PROFILE", "A profile's name, or a TOML file.")]
 Timeout = Annotated[float, option("SECONDS", "Deadline for each call to the model.")]
 Prompts = Annotated[Path | None, option("DIR", "Templates to use in place of ours.")]
+MaxCalls = Annotated[int | None, option("N", "Stop after this many calls.")]
+MaxCost = Annotated[float | None, option("USD", "Stop before spending more.")]
+Prices = Annotated[str | None, option("IN,OUT", "USD for a million tokens of --model.")]
+Out = Annotated[Path | None, option("DIR", "The run's folder; the same one resumes.")]
+Label = Annotated[str | None, option("TEXT", "A name for the run in tables.")]
 OneSim = Annotated[str, option("URL", "embedded or airsim://HOST:PORT.")]
 
 

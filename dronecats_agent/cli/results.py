@@ -3,15 +3,15 @@
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from . import lapf
 from .options import Only, option, say
 
 if TYPE_CHECKING:
     from ..flight.score import Score
+    from ..report.kinds import Kind
 
 Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
 
@@ -34,16 +34,25 @@ def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
     raise typer.Exit(0 if score.complete else 1)
 
 
-def _are_lapf(runs: list[Path], *flight_options: object) -> bool:
-    from ..core.errors import InputError
-    from ..runs.folder import RunFolder
+def finish_other(score: Any, as_json: bool = False) -> None:
+    """For a run of `lapf` or `grid`."""
+    from ..report.terminal import print_document
 
-    kinds = {RunFolder(run).plan().kind == "lapf" for run in runs}
-    if len(kinds) > 1:
-        raise InputError("runs of `lapf` and of `fly` have no measure in common")
-    if kinds == {True} and any(flight_options):
+    if as_json:
+        print(score.model_dump_json(indent=2, ensure_ascii=True))
+    elif kind := _other_kind([Path(score.run)]):
+        print_document(kind.document([score]))
+        say(f"Logs: {score.run}; `dronecats replay` shows them")
+    raise typer.Exit(0 if score.complete else 1)
+
+
+def _other_kind(runs: list[Path], *flight_options: object) -> "Kind | None":
+    from ..core.errors import InputError
+    from ..report.kinds import kind_of
+
+    if (kind := kind_of(runs)) and any(flight_options):
         raise InputError("--radius, --rule, --only, --video and --check are for runs of `fly`")
-    return kinds.pop()
+    return kind
 
 
 def verify(
@@ -57,10 +66,8 @@ def verify(
     """Judge a run from its logs, and show what other rules would change."""
     from ..flight import score
 
-    if _are_lapf([run], radius, rule != Rule.any):
-        from ..lapf.score import verify as verify_lapf
-
-        lapf.finish(verify_lapf(run), as_json)
+    if kind := _other_kind([run], radius, rule != Rule.any):
+        finish_other(kind.verify(run), as_json)
     finish(score.verify(run, radius, rule.value), as_json, audit=True)
 
 
@@ -89,12 +96,10 @@ def replay(
         if not html:
             webbrowser.open(page.resolve().as_uri())
 
-    if _are_lapf(runs, video, check, only):
+    if kind := _other_kind(runs, video, check, only):
         from ..authoring.write import save
-        from ..lapf.score import verify as verify_lapf
-        from ..report.lapf import as_html
 
-        save(page, as_html([verify_lapf(run) for run in runs], page))
+        save(page, kind.as_html([kind.verify(run) for run in runs], page))
         offer_page()
         return
     if len(runs) > (1 if video or check else 2):
@@ -132,13 +137,10 @@ def report(
     from ..report.summary import load_runs
     from ..report.terminal import print_document
 
-    if _are_lapf(runs):
-        from ..lapf.score import verify as verify_lapf
-        from ..report import lapf as paths
-
-        scores = [verify_lapf(run) for run in runs]
-        document, complete = paths.document(scores), all(score.complete for score in scores)
-        own = (partial(paths.as_html, scores), partial(paths.as_csv, scores))
+    if kind := _other_kind(runs):
+        scores = [kind.verify(run) for run in runs]
+        document, complete = kind.document(scores), all(score.complete for score in scores)
+        own = (partial(kind.as_html, scores, None), partial(kind.as_csv, scores))
     else:
         loaded = load_runs(runs)
         document, complete = tables.document(loaded), all(run.score.complete for run in loaded)

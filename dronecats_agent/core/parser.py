@@ -18,7 +18,7 @@ _THINK_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[think\]", r
 _SPECIAL_TOKEN = re.compile(r"<\|\w+\|>")
 _OBJECT_START = re.compile(r"\{\s*[\"']")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
-_ANSWER_KEY = re.compile("action|waypoint", re.IGNORECASE)
+_ANSWER_KEY = re.compile("action|waypoint|chosen_tool|moves", re.IGNORECASE)
 _DRONE_KEY = re.compile(r"drone[ _-]?([0-9]{1,3})")
 _CONFLICT = object()  # stands for a key that was given twice with different values
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from statistics import fmean
-from typing import Annotated, Literal, NamedTuple, get_args
+from typing import Annotated, Literal, NamedTuple, Protocol, get_args
 
 from pydantic import AfterValidator
 
@@ -150,7 +150,12 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
     )
 
 
-def rate_and_bounds(verdicts: Sequence[Verdict]) -> tuple[float | None, tuple[float, float]]:
+class Judged(Protocol):
+    @property
+    def status(self) -> str: ...
+
+
+def rate_and_bounds(verdicts: Sequence[Judged]) -> tuple[float | None, tuple[float, float]]:
     """Long failing flights meet more faults than short good ones, so leaving out the flights
     that have no verdict would flatter the rate. While there are any, there are only bounds."""
     low = fmean(verdict.status == "success" for verdict in verdicts)

@@ -14,11 +14,11 @@ from ..core.episode import UNREAL
 from ..core.errors import Fault, InputError
 from ..core.inputs import reading
 from ..core.protocols import Simulator
-from ..core.record import AnyCase, Record
-from ..endpoint.ledger import Ledger
+from ..core.record import AnyCase
+from ..endpoint.access import Access
 from ..pilots.prompts import Templates
 from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, digest, fresh_folder
-from ..runs.schedule import Recorder, Schedule
+from ..runs.schedule import Recorder, play_run
 from ..sim.embedded.simulator import EmbeddedSimulator
 from ..sim.maps import load_map
 from . import uavscenes
@@ -32,13 +32,8 @@ _TOWN = "town"
 _Many = Annotated[int, Field(ge=1, le=10_000)]
 
 
-class Options(Record):
+class Options(Access):
     method: Annotated[Method | None, AnyCase] = None
-    model: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-    endpoint: str | None = None
-    timeout_s: Annotated[float, Field(gt=0)] = 600.0  # the paper's
     prompts: Path | None = None
     uavscenes: Path | None = None
     obstacles: bool = True
@@ -48,9 +43,6 @@ class Options(Record):
     seed: int = 0
     constants: Constants = Constants()
     parallel: Annotated[int, Field(ge=1, le=256)] | None = None
-    max_calls: Annotated[int, Field(ge=0)] | None = None
-    max_cost_usd: Annotated[float, Field(ge=0)] | None = None
-    prices: tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]] | None = None
     out: Path | None = None
     label: str | None = None
 
@@ -60,8 +52,7 @@ class Options(Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        server = self.model or self.base_url or self.api_key_env or self.endpoint or self.prompts
-        if self.chosen == "straight" and server:
+        if self.chosen == "straight" and (self.model or self.prompts):
             raise ValueError("straight is a script; for a model give --model, and another --method")
         if self.chosen != "straight" and not self.model:
             raise ValueError(f"--method {self.chosen} needs --model")
@@ -123,17 +114,17 @@ def run_lapf(
         parallel = min(
             options.parallel or (4 if options.model else os.cpu_count() or 1), len(trials)
         )
-        with folder.claim(plan):
-            todo = [trial for trial in trials if not trial_of(folder, trial.id).measures]
-            say(f"Flying {len(todo)} of {len(trials)} trials into {folder.path}")
-            schedule = Schedule(
-                folder, todo, lambda done: say(f"{done}: {trial_of(folder, done).status}")
-            )
-            schedule.play(airsims or [EmbeddedSimulator() for _ in range(parallel)], stack.close)
-            for note in notes:
-                folder.add_note(note)
-    if schedule.stopped_by:
-        say(f"The run stopped: {schedule.stopped_by}")
+        workers = airsims or [EmbeddedSimulator() for _ in range(parallel)]
+        play_run(
+            folder,
+            plan,
+            trials,
+            workers,
+            lambda name: trial_of(folder, name).status,
+            say,
+            stack.close,
+            notes,
+        )
     return verify(folder.path)
 
 
@@ -143,12 +134,8 @@ def _planner(
     """With its settings, the rest of its fingerprint, and the notes that it may gather."""
     if not options.model:
         return Straight(options.constants), {}, {}, []
-    from ..endpoint.connect import connect
-
     templates = Templates(shipped.PROMPTS / "lapf", options.prompts)
-    server = options.model, options.base_url, options.api_key_env, options.endpoint
-    ledger = Ledger(options.max_calls, options.max_cost_usd)
-    endpoint = connect(*server, options.timeout_s, ledger, options.prices)
+    endpoint = options.connect()
     stack.callback(endpoint.close)
     parts = {"prompts": templates.sources, "profile": endpoint.profile.scoring_fields}
     planner = ModelPlanner(endpoint, templates, options.chosen, options.constants)

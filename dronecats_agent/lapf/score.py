@@ -1,7 +1,6 @@
 """LAPF's measures, from its logs alone."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,7 +10,7 @@ from ..core.geometry import Vec3
 from ..core.log import End
 from ..core.record import Record
 from ..runs.folder import RunFolder
-from ..runs.reading import BrokenLog, numbered
+from ..runs.reading import BrokenLog, whole
 from .operators import efficiency, projected_m, travelled_m
 from .records import Header, Line, Step
 
@@ -62,15 +61,8 @@ class LapfScore(Record):
 
 
 def read_trial(path: Path, trial_id: str) -> Flown:
-    records: Sequence[Header | Step | End] = [record for _, record in numbered(path, _LINE)]
-    if not records or not isinstance(end := records[-1], End):
-        raise BrokenLog(f"{path} has no end: the trial was cut short")
-    if end.reason == "error":
-        raise BrokenLog(end.error or "the trial ended in an error")
-    header, steps = records[0], [step for step in records[1:-1] if isinstance(step, Step)]
-    if not isinstance(header, Header) or header.id != trial_id:
-        raise BrokenLog(f"{path} does not begin with the header of {trial_id}")
-    count = header.constants.steps if end.reason == "cap" else len(records) - 2
+    header, steps, end = whole(path, trial_id, _LINE, Header, Step)
+    count = header.constants.steps if end.reason == "cap" else len(steps)
     if not steps or [step.number for step in steps] != list(range(1, count + 1)):
         raise BrokenLog(f"{path}: a step is missing")
     return Flown(header, steps)

@@ -67,6 +67,12 @@ def document(scores: Sequence[LapfScore]) -> Document:
         if (keys := [key for key in _SHARED if other.get(key) != first.get(key)])
     ]
     flags += [f"{t.id}: {t.error or t.status}" for s in scores for t in s.trials if not t.measures]
+    flags += [
+        f"{name_of(score)} stopped short of the goal in some trials. The paper's efficiency counts "
+        "the rest of the way as flown perfectly, so even standing still scores 100%."
+        for score in scores
+        if any(trial.status == "failure" for trial in score.trials)
+    ]
     notes = list(dict.fromkeys(note for score in scores for note in score.notes))
     return Document([Table("LAPF", note, columns, [_row(score) for score in scores])], flags, notes)
 

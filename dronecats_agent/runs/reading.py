@@ -3,12 +3,14 @@
 import codecs
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import explain
+from ..core.log import End
 
+H = TypeVar("H")
 T = TypeVar("T")
 
 
@@ -28,3 +30,19 @@ def numbered(path: Path, kinds: TypeAdapter[T]) -> Iterator[tuple[int, T]]:
                 yield number, parse(line)
         except ValidationError as error:
             raise BrokenLog(f"{path}, line {number}: {explain(error)}") from None
+
+
+def whole(
+    path: Path, job_id: str, kinds: TypeAdapter[Any], header: type[H], step: type[T]
+) -> tuple[H, list[T], End]:
+    """A log that is a header, steps of one kind, and an end that is no error."""
+    first, *rest = [record for _, record in numbered(path, kinds)] or [None]
+    if not rest or not isinstance(end := rest.pop(), End):
+        raise BrokenLog(f"{path} has no end: it was cut short")
+    if end.reason == "error":
+        raise BrokenLog(end.error or "it ended in an error")
+    if not isinstance(first, header) or getattr(first, "id", None) != job_id:
+        raise BrokenLog(f"{path} does not begin with the header of {job_id}")
+    if not all(isinstance(record, step) for record in rest):
+        raise BrokenLog(f"{path} has a second header or end")
+    return first, rest, end

@@ -1,0 +1,131 @@
+"""A model that describes tools once, and chooses among them or writes raw moves."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+
+from ..core.log import Prompt
+from ..core.parser import objects_in, storable
+from ..endpoint.client import Endpoint
+from ..endpoint.request import Question
+from ..pilots.prompts import Templates
+from . import pictures
+from .library import Library, Tool, offsets
+from .score import Turn
+from .world import MOVES, MOVES_A_TURN, WAIT, Sight
+
+_WORDS = {"wait": "W", "up": "U", "down": "D", "left": "L", "right": "R"}
+_QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 95]  # cells have hard edges
+
+
+def _schema(key: str, value: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": {key: value},
+        "required": [key],
+        "additionalProperties": False,
+    }
+
+
+_MOVES_SCHEMA = _schema(
+    "moves",
+    {
+        "type": "array",
+        "items": {"type": "string", "enum": list(_WORDS)},
+        "minItems": MOVES_A_TURN,
+        "maxItems": MOVES_A_TURN,
+    },
+)
+
+
+def describe(library: Library, endpoint: Endpoint, templates: Templates, form: str) -> Library:
+    """One call for each tool, for its "short" or its "long" description; the other stays."""
+
+    def rewritten(tool: Tool) -> Tool:
+        values = {"tool": tool, "offsets": offsets(tool.moves), "form": form}
+        answer = endpoint.ask(
+            Question(templates.fill("rules.txt", {}), [templates.fill("describe.txt", values)])
+        )
+        words = " ".join(storable(answer.text).split("</think>")[-1].split())
+        return tool.model_copy(update={form: words or getattr(tool, form)})
+
+    tools = tuple(map(rewritten, library.tools))
+    return Library(version=1, described_by=f"{endpoint.model} ({form} form)", tools=tools)
+
+
+def chosen_in(text: str, choices: Sequence[str] | None) -> str | None:
+    """The one tool that a reply names, or with no choices its raw moves, padded with waits."""
+    key = "moves" if choices is None else "chosen_tool"
+    said = [fields[key] for fields in objects_in(text) if key in fields]
+    if not said or any(each != said[0] for each in said):
+        return None
+    if choices is not None:
+        return name if (name := str(said[0]).strip().upper()) in choices else None
+    words = [str(word).strip().lower() for word in said[0]] if isinstance(said[0], list) else []
+    moves = [_WORDS.get(word, word.upper()) for word in words]
+    valid = 0 < len(moves) <= MOVES_A_TURN and all(move in MOVES for move in moves)
+    return "".join(moves).ljust(MOVES_A_TURN, "W") if valid else None
+
+
+@dataclass(frozen=True)
+class ModelChooser:
+    endpoint: Endpoint
+    templates: Templates
+    library: Library
+    filtered: bool
+    close_up: bool
+    thinking: bool
+
+    def choose(
+        self, sight: Sight, choices: Sequence[str] | None, rng: random.Random
+    ) -> tuple[Turn, dict[str, bytes]]:
+        views = {"wide": pictures.wide(sight)} | (
+            {"close": pictures.close_up(sight)} if self.close_up else {}
+        )
+        frames = {
+            f"frames/{sight.time:03d}-{name}.jpg": cv2.imencode(".jpg", view, _QUALITY)[1].tobytes()
+            for name, view in views.items()
+        }
+        tools = {
+            t.moves: t.short if self.filtered else t.long
+            for t in self.library.tools
+            if t.moves in (choices or ())
+        }
+        written = self.thinking and not self.endpoint.profile.reasoning_on
+        values = {
+            "tools": tools,
+            "filtered": self.filtered,
+            "close_up": self.close_up,
+            "written": written,
+        }
+        prompt = Prompt(
+            system=self.templates.fill("rules.txt", {}),
+            user=self.templates.fill("turn.txt", values),
+        )
+        schema = (
+            _MOVES_SCHEMA
+            if choices is None
+            else _schema("chosen_tool", {"type": "string", "enum": list(choices)})
+        )
+        answer = self.endpoint.ask(
+            Question(prompt.system, [prompt.user, *frames.values()], schema, self.thinking)
+        )
+        moves = None if answer.unusable else chosen_in(answer.text, choices)
+        # As the author does: a random safe tool if there is a filter, and otherwise a wait.
+        instead = rng.choice(choices) if choices and self.filtered else WAIT
+        turn = Turn(
+            agent=sight.agent,
+            offered=None if choices is None else tuple(choices),
+            moves=moves or instead,
+            source="chosen" if moves else "unusable reply",
+            frames=tuple(frames),
+            prompt=prompt,
+            reply=storable(answer.text),
+            reasoning=answer.reasoning and storable(answer.reasoning),
+            latency_s=round(answer.latency_s, 4),
+            tokens=answer.tokens,
+        )
+        return turn, frames

@@ -1,0 +1,126 @@
+"""A grid episode's log, and its verdict: the logged moves are played again on the logged cars."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field, JsonValue, TypeAdapter, model_validator
+
+from ..core.log import LOG_VERSION, End, Prompt, Tokens
+from ..core.record import Record, check_version
+from ..core.verifier import rate_and_bounds
+from ..runs.folder import RunFolder
+from ..runs.reading import BrokenLog, whole
+from .choosing import distance
+from .library import Moves
+from .world import SIZE, Cell, Grid
+
+KIND = "grid"
+_Index = Annotated[int, Field(ge=0, lt=SIZE)]
+
+
+class Header(Record):
+    type: Literal["header"] = "header"
+    version: Literal[1]
+    id: str
+    cars: tuple[tuple[_Index, _Index], ...]  # at time 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _readable(cls, data: Any) -> Any:
+        check_version(data, LOG_VERSION)
+        return data
+
+
+class Turn(Record):
+    type: Literal["turn"] = "turn"
+    agent: Cell
+    offered: tuple[Moves, ...] | None = None  # None when the model writes its own moves
+    moves: Moves
+    source: Literal["chosen", "only one", "none safe", "unusable reply"]
+    frames: tuple[str, ...] = ()
+    prompt: Prompt | None = None
+    reply: str | None = None
+    reasoning: str | None = None
+    latency_s: float | None = None
+    tokens: Tokens | None = None
+
+
+_LINE: TypeAdapter[Header | Turn | End] = TypeAdapter(
+    Annotated[Header | Turn | End, Field(discriminator="type")]
+)
+
+
+class Played(NamedTuple):
+    header: Header
+    turns: list[Turn]
+    passed: list[list[Cell]]  # in each turn
+    grid: Grid
+
+
+class GridVerdict(Record):
+    id: str
+    task: str = KIND
+    status: Literal["success", "failure", "error", "missing"]
+    failure_mode: Literal["collision", "timed_out"] | None = None
+    error: str | None = None
+    navigation_error_m: float | None = None  # moves left to the goal, with a cell as a metre
+    steps: int | None = None
+    calls: int | None = None
+    unusable_replies: int | None = None
+    latency_s: float | None = None
+    completion_tokens: int | None = None
+
+
+class GridScore(Record):
+    success_rate: float | None
+    bounds: tuple[float, float]
+    run: str
+    label: str | None
+    settings: dict[str, JsonValue]
+    notes: tuple[str, ...]
+    flights: tuple[GridVerdict, ...]
+
+    @property
+    def complete(self) -> bool:
+        return self.success_rate is not None
+
+
+def read_episode(path: Path, episode_id: str) -> Played:
+    header, turns, _ = whole(path, episode_id, _LINE, Header, Turn)
+    grid, passed = Grid(header.cars), []
+    for number, turn in enumerate(turns, 1):
+        if grid.over or turn.agent != grid.agent:
+            raise BrokenLog(f"{path}: turn {number} does not follow from the moves before it")
+        passed.append(grid.play(turn.moves))
+    if not grid.over:
+        raise BrokenLog(f"{path}: the turns stop before the episode's end")
+    return Played(header, turns, passed, grid)
+
+
+def verdict_of(folder: RunFolder, episode_id: str) -> GridVerdict:
+    if not (path := folder.log_path(episode_id)).exists():
+        return GridVerdict(id=episode_id, status="missing")
+    try:
+        _, turns, _, grid = read_episode(path, episode_id)
+    except BrokenLog as error:
+        return GridVerdict(id=episode_id, status="error", error=str(error))
+    return GridVerdict(
+        id=episode_id,
+        status="success" if grid.ending == "goal" else "failure",
+        failure_mode=None if grid.ending == "goal" else grid.ending or "timed_out",
+        navigation_error_m=distance(grid.agent),
+        steps=len(turns),
+        calls=sum(turn.reply is not None for turn in turns),
+        unusable_replies=sum(turn.source == "unusable reply" for turn in turns),
+        latency_s=sum(turn.latency_s or 0 for turn in turns),
+        completion_tokens=sum(turn.tokens.completion for turn in turns if turn.tokens),
+    )
+
+
+def verify(run: Path) -> GridScore:
+    folder = RunFolder(run)
+    plan = folder.plan()
+    flights = tuple(verdict_of(folder, planned.id) for planned in plan.flights)
+    rate, bounds = rate_and_bounds(flights)
+    about = plan.model_dump(include={"label", "settings", "notes"})
+    return GridScore(success_rate=rate, bounds=bounds, run=str(run), flights=flights, **about)

@@ -1,0 +1,109 @@
+"""The grid's rules. A cell is (row, column), with rows increasing downward.
+
+Every car rises one row at each step and wraps round, so on a grid that scrolls with them the cars
+stand still. A set of cells on that grid is one integer, with a bit for each cell.
+"""
+
+import random
+from collections.abc import Iterable
+from functools import cache
+from typing import Literal, NamedTuple
+
+Cell = tuple[int, int]
+Ending = Literal["goal", "collision"] | None
+
+SIZE = 25
+START, GOAL = (0, 0), (SIZE - 1, SIZE - 1)
+CARS = 25
+SIGHT = 10  # rows and columns either way; the window does not wrap
+MOVES_A_TURN, TURNS = 5, 30
+# Wait, up, down, left, right: also the order in which the search breaks ties.
+MOVES = {"W": (0, 0), "U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
+WAIT = "W" * MOVES_A_TURN
+CELLS = [(row, column) for row in range(SIZE) for column in range(SIZE)]
+
+
+def bits(cells: Iterable[Cell], time: int) -> int:
+    return sum({1 << (row + time) % SIZE * SIZE + column for row, column in cells})
+
+
+def moved(cell: Cell, move: str) -> Cell:
+    """A wall absorbs the move."""
+    row, column = (min(max(at + by, 0), SIZE - 1) for at, by in zip(cell, MOVES[move], strict=True))
+    return row, column
+
+
+class Sweep(NamedTuple):
+    end: Cell
+    danger: int  # a car on any of these would be hit
+
+
+@cache
+def _sweep(cell: Cell, phase: int, moves: str) -> Sweep:
+    danger = 0
+    for time, move in enumerate(moves, phase):
+        before, cell = cell, moved(cell, move)
+        danger |= bits([cell], time + 1)
+        if cell[0] > before[0]:  # head-on, the two would swap places
+            danger |= bits([cell], time)
+        if cell == GOAL:
+            break
+    return Sweep(cell, danger)
+
+
+def sweep(cell: Cell, time: int, moves: str) -> Sweep:
+    """Where the moves lead if nothing is hit. They stop at the goal."""
+    return _sweep(cell, time % SIZE, moves)
+
+
+@cache
+def window(cell: Cell, phase: int) -> int:
+    near = (c for c in CELLS if max(abs(c[0] - cell[0]), abs(c[1] - cell[1])) <= SIGHT)
+    return bits(near, phase)
+
+
+class Sight(NamedTuple):
+    """All that the agent has, from one turn or from several."""
+
+    agent: Cell
+    time: int
+    known: int
+    cars: int
+
+    def joined(self, earlier: "Sight") -> "Sight":
+        return self._replace(known=self.known | earlier.known, cars=self.cars | earlier.cars)
+
+
+def place_cars(rng: random.Random, start: Cell = START) -> list[Cell]:
+    """Independently, so two may share a cell."""
+    return rng.choices([cell for cell in CELLS if cell not in (start, GOAL)], k=CARS)
+
+
+class Grid:
+    def __init__(self, cars: Iterable[Cell], agent: Cell = START) -> None:
+        self._cars = bits(cars, 0)
+        self.agent, self.time, self.turns = agent, 0, 0
+        self.ending: Ending = None
+
+    @property
+    def over(self) -> bool:
+        return self.ending is not None or self.turns == TURNS
+
+    def sight(self) -> Sight:
+        known = window(self.agent, self.time % SIZE)
+        return Sight(self.agent, self.time, known, self._cars & known)
+
+    def play(self, moves: str) -> list[Cell]:
+        """One turn; returns the cells passed. A collision outranks reaching the goal."""
+        passed = []
+        self.turns += 1
+        for move in moves:
+            self.agent, danger = sweep(self.agent, self.time, move)
+            self.time += 1
+            passed.append(self.agent)
+            self.ending = (
+                "collision" if danger & self._cars else "goal" if self.agent == GOAL else None
+            )
+            if self.ending:
+                break
+        return passed

@@ -1,0 +1,115 @@
+"""Grid runs as a table, as CSV, and as a page that steps through their episodes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+from ..geodesics.score import GridScore, GridVerdict, read_episode
+from ..geodesics.world import SIGHT, SIZE
+from ..runs.folder import RunFolder
+from .formats import csv_text
+from .page import render
+from .replay import FrameLinks
+from .statistics import wilson
+from .tables import Document, Table
+
+MAX_SHOWN = 200  # episodes of a run in a page
+
+
+def name_of(score: GridScore) -> str:
+    settings = score.settings
+    name = str(settings.get("model") or f"{settings['policy']} baseline")
+    name += ", thinking" * bool(settings.get("thinking")) + ", no close-up" * (
+        settings.get("close_up") is False
+    )
+    return f"{score.label} ({name})" if score.label else name
+
+
+def _condition(score: GridScore) -> str:
+    return f"{score.settings['tools']}, filter: {score.settings['filter']}"
+
+
+def _row(score: GridScore) -> list[str]:
+    flights, modes = score.flights, Counter(flight.failure_mode for flight in score.flights)
+    if score.success_rate is None:
+        rate = "{:.0%} to {:.0%} (bounds)".format(*score.bounds)
+    else:
+        low, high = wilson(score.success_rate, len(flights))
+        rate = f"{score.success_rate:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
+    won = [flight.steps or 0 for flight in flights if flight.status == "success"]
+    calls, waited_s = sum(f.calls or 0 for f in flights), sum(f.latency_s or 0 for f in flights)
+    figures = [modes["collision"], modes["timed_out"], f"{fmean(won):.1f}" if won else "-", calls]
+    figures += [
+        sum(f.unusable_replies or 0 for f in flights),
+        f"{waited_s / calls:.2f} s" if calls else "-",
+    ]
+    return [name_of(score), _condition(score), f"{rate} n={len(flights)}", *map(str, figures)]
+
+
+def document(scores: Sequence[GridScore]) -> Document:
+    columns = [
+        "run",
+        "condition",
+        "reached the goal",
+        "collided",
+        "timed out",
+        "turns to goal",
+        "calls",
+        "unusable",
+        "latency",
+    ]
+    table = Table(
+        "Grid world", "With Wilson's 95% interval.", columns, [_row(score) for score in scores]
+    )
+    played = [[flight.id for flight in score.flights] for score in scores]
+    flags = [
+        f"{name_of(s)} played other seeds than the first run."
+        for s, ids in zip(scores, played, strict=True)
+        if ids != played[0]
+    ]
+    flags += [f"{f.id}: {f.error}" for score in scores for f in score.flights if f.error]
+    return Document([table], flags, list(dict.fromkeys(n for score in scores for n in score.notes)))
+
+
+def as_csv(scores: Sequence[GridScore]) -> str:
+    """A row for each episode."""
+    rows = (
+        [name_of(s), _condition(s), *f.model_dump().values()] for s in scores for f in s.flights
+    )
+    return csv_text([["run", "condition", *GridVerdict.model_fields], *rows])
+
+
+def as_html(scores: Sequence[GridScore], page: Path | None = None) -> str:
+    """For a `page`, the episodes too."""
+    folders, episodes = [RunFolder(Path(score.run)) for score in scores], []
+    links = page and FrameLinks(
+        folders, [f.id for s in scores for f in s.flights[:MAX_SHOWN]], page
+    )
+    for number, score in enumerate(scores):
+        for verdict in (flight for flight in score.flights[:MAX_SHOWN] if links and flight.steps):
+            played = read_episode(folders[number].log_path(verdict.id), verdict.id)
+            turns = [
+                turn.model_dump(
+                    include={"agent", "offered", "moves", "source", "reply", "reasoning"}
+                )
+                | {
+                    "passed": passed,
+                    "frames": [links and links.url(number, verdict.id, f) for f in turn.frames],
+                }
+                for turn, passed in zip(played.turns, played.passed, strict=True)
+            ]
+            title = f"{verdict.id}: {verdict.failure_mode or 'goal'} ({name_of(score)})"
+            episodes.append({"title": title, "cars": played.header.cars, "turns": turns})
+    notes = [links.note()] if links else []
+    notes += [f"The first {MAX_SHOWN} episodes of a run are shown."] * any(
+        len(s.flights) > MAX_SHOWN for s in scores
+    )
+    return render(
+        "grid.html",
+        document=document(scores),
+        episodes=episodes,
+        size=SIZE,
+        sight=SIGHT,
+        remarks=filter(None, notes),
+    )

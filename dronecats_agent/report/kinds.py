@@ -1,0 +1,34 @@
+"""The runs of `lapf` and `grid`, behind the one shape that `verify`, `report` and `replay` need."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..core.errors import InputError
+from ..runs.folder import RunFolder
+from .tables import Document
+
+
+class Kind(NamedTuple):
+    verify: Callable[[Path], Any]  # a score record that says whether it is `complete`
+    document: Callable[[Sequence[Any]], Document]
+    as_csv: Callable[[Sequence[Any]], str]
+    as_html: Callable[[Sequence[Any], Path | None], str]
+
+
+def kind_of(runs: Sequence[Path]) -> Kind | None:
+    """None for flights, which have more to offer."""
+    names = sorted({RunFolder(run).plan().kind for run in runs})
+    if len(names) > 1:
+        raise InputError(f"runs of {' and '.join(names)} have no measure in common")
+    if names == ["lapf"]:
+        from ..lapf import score as paths
+        from . import lapf
+
+        return Kind(paths.verify, lapf.document, lapf.as_csv, lapf.as_html)
+    if names == ["grid"]:
+        from ..geodesics import score as turns
+        from . import grid
+
+        return Kind(turns.verify, grid.document, grid.as_csv, grid.as_html)
+    return None
