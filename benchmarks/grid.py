@@ -10,7 +10,7 @@ from dronecats_agent.geodesics.library import Library, load_library, make_librar
 from dronecats_agent.geodesics.run import Options, turns
 from dronecats_agent.geodesics.world import Grid, place_cars
 
-FIRST_SEED = 1_000_000  # nothing was tuned on these
+FIRST_SEED = 2_000_000  # nothing was tuned on these
 
 
 def play(library: Library, policy: str, kind: str, episodes: int) -> tuple[float, float]:

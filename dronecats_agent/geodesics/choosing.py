@@ -1,5 +1,6 @@
 """The filters that leave only safe tools, and the baselines that choose among them."""
 
+import math
 import random
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -67,7 +68,8 @@ def _random(sight: Sight, choices: Sequence[str], tools: Tools, rng: random.Rand
 
 
 def _greedy(sight: Sight, choices: Sequence[str], tools: Tools, rng: random.Random) -> str:
-    return min(choices, key=lambda tool: distance(sweep(sight.agent, sight.time, tool).end))
+    """As the crow flies. By moves, most tools would tie, and the library's order would decide."""
+    return min(choices, key=lambda tool: math.dist(sweep(sight.agent, sight.time, tool).end, GOAL))
 
 
 def _montecarlo(sight: Sight, choices: Sequence[str], tools: Tools, rng: random.Random) -> str:
