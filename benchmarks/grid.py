@@ -28,7 +28,7 @@ def play(library: Library, policy: str, kind: str, episodes: int) -> tuple[float
 
 if __name__ == "__main__":
     print("| Policy | Episodes | Paper's filter | Memory filter | A turn |\n|---|---|---|---|---|")
-    for policy, count in (("random", 2000), ("greedy", 2000), ("montecarlo", 300)):
+    for policy, count in (("random", 2000), ("greedy", 2000), ("montecarlo", 500)):
         (paper, ms), (memory, _) = (
             play(load_library("paper"), policy, kind, count) for kind in ("paper", "memory")
         )

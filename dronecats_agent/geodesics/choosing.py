@@ -13,8 +13,6 @@ Tools = tuple[str, ...]
 Baseline = Callable[[Sight, Sequence[str], Tools, random.Random], str]
 
 LOOK_AHEAD_TURNS = 3
-# For each turn. Ours: like the author's player, it then never runs out of turns.
-_DISCOUNT = 0.5
 SAMPLED_WORLDS, HORIZON_TURNS = 200, 8  # the author's
 
 
@@ -73,30 +71,29 @@ def _greedy(sight: Sight, choices: Sequence[str], tools: Tools, rng: random.Rand
 
 
 def _montecarlo(sight: Sight, choices: Sequence[str], tools: Tools, rng: random.Random) -> str:
-    """Scatter the cars that it does not see, and follow each choice greedily in each such world."""
+    """Scatter the cars that it does not see, and play on from each choice in each such world."""
     unseen = [1 << bit for bit in range(SIZE * SIZE) if not sight.known >> bit & 1]
     count = CARS - sight.cars.bit_count() if unseen else 0
     worlds = [sight.cars | sum(set(rng.choices(unseen, k=count))) for _ in range(SAMPLED_WORLDS)]
 
     def worth(tool: str) -> float:
         end, danger = sweep(sight.agent, sight.time, tool)
-        return sum(_rollout(end, sight.time, cars, tools) for cars in worlds if not danger & cars)
+        survived = (cars for cars in worlds if not danger & cars)
+        return sum(_rollout(end, sight.time, cars, tools, rng) for cars in survived)
 
     return max(choices, key=worth)
 
 
-def _rollout(cell: Cell, time: int, cars: int, tools: Tools) -> float:
+def _rollout(cell: Cell, time: int, cars: int, tools: Tools, rng: random.Random) -> float:
+    """With random safe tools: 1 at the goal, 0 with no way on, and between them by nearness."""
     for turn in range(1, HORIZON_TURNS):
         if cell == GOAL:
-            return _DISCOUNT**turn
-        phase = (time + turn * MOVES_A_TURN) % SIZE
-        # It avoids only what it would see; with foresight, putting off every risk would look best.
-        visible = cars & window(cell, phase)
-        ways = (way for way in _nearest_first(cell, phase, tools) if not way.danger & visible)
-        if (way := next(ways, None)) is None or way.danger & cars:
+            break
+        ways = _nearest_first(cell, (time + turn * MOVES_A_TURN) % SIZE, tools)
+        if not (ends := [end for end, danger in ways if not danger & cars]):
             return 0.0
-        cell = way.end
-    return float(_DISCOUNT ** (HORIZON_TURNS + distance(cell) / MOVES_A_TURN))
+        cell = rng.choice(ends)
+    return 1 / (1 + distance(cell))
 
 
 BASELINES: dict[str, Baseline] = {"random": _random, "greedy": _greedy, "montecarlo": _montecarlo}
