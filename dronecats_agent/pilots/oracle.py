@@ -27,8 +27,8 @@ class Oracle:
         heights_z = [start[2] for start in starts]
         heights_z += [self._height_z(heights_z[0], goal[2]) for goal in goals[:8]]
         band_z = min(heights_z) - HULL_HALF_HEIGHT_M, max(heights_z) + HULL_HALF_HEIGHT_M
-        solids = (actor_of(prop).triangles for prop in scenery_of(episode))
-        self._route = Route(solids, starts + goals, band_z)
+        solids = (actor_of(prop).triangles(band_z) for prop in scenery_of(episode))
+        self._route = Route(solids, starts + goals)
 
     def decide(self, observation: Observation) -> Reply:
         return say([self._action(view.truth) for view in observation.views.values() if view.truth])

@@ -23,19 +23,16 @@ _GROWTHS = [cv2.getStructuringElement(shape, (3, 3)) for shape in (cv2.MORPH_CRO
 
 
 class Route:
-    def __init__(
-        self, solids: Iterable[Floats], places: list[Vec3], band_z: tuple[float, float]
-    ) -> None:
+    def __init__(self, solids: Iterable[Floats], places: list[Vec3]) -> None:
         """`solids` are arrays of triangles; the grid covers `places` with a margin."""
         self._low = np.min(places, 0)[:2] - _MARGIN_M
         size_m = np.max(places, 0)[:2] + _MARGIN_M - self._low
         self._cell_m = max(_CELL_M, float(size_m.max()) / 1000)
         self._solid = np.zeros((size_m / self._cell_m).astype(int), np.uint8)
         for triangles in solids:
-            z = triangles[..., 2]
-            within = triangles[(z.min(1) < band_z[1]) & (z.max(1) > band_z[0])]
-            cells = np.round((within[..., :2] - self._low) / self._cell_m).astype(np.int32)
-            cv2.polylines(self._solid, list(np.ascontiguousarray(cells[..., ::-1])), True, (1,))
+            cells = np.round((triangles[..., 1::-1] - self._low[::-1]) / self._cell_m)
+            if cells.size and cells.max() >= 0 and cells.min() < max(self._solid.shape):
+                cv2.polylines(self._solid, list(cells.astype(np.int32, "C")), True, (1,))
         room = cv2.distanceTransform(1 - self._solid, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
         self._tight = room * self._cell_m < _CLEARANCE_M
         self._flooded: tuple[Vec3, NDArray[np.int32]] | None = None

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ...core.geometry import FOCAL_PX, IMAGE_SIZE_PX, Box, Pose, Vec3, axes
 from ...core.protocols import Image
-from . import edges, raster, shade, textures
+from . import facets, raster, shade, textures
+from .kernel import Singles
 from .mesh import Floats
 from .scene import Packed, Scene
 
@@ -27,7 +28,7 @@ class Frame(NamedTuple):
 
     image: Image
     ids: raster.Ids
-    nearness: raster.Depths  # one over the depth along the optical axis; 0 for the sky
+    nearness: Singles  # one over the depth along the optical axis; 0 for the sky
 
     @property
     def rows(self) -> raster.Ids:
@@ -46,10 +47,8 @@ class Camera:
     """One thread at a time: it keeps its buffers from frame to frame."""
 
     def __init__(self) -> None:
-        shape = IMAGE_SIZE_PX[::-1]
-        self._ids = np.empty(shape, np.int32)
-        self._nearness = np.empty(shape, np.float32)
-        self._pixels = np.empty(shape, np.uint32)
+        self._ids, self._pixels = np.empty((2, *IMAGE_SIZE_PX[::-1]), np.int32)
+        self._nearness = np.empty(self._ids.shape, np.float32)
         self._shadows = np.empty((_SHADOW_PX, _SHADOW_PX), np.float32)
         self._shadows_of: tuple[Packed, Floats] | None = None
 
@@ -59,11 +58,11 @@ class Camera:
         """`hidden` is the drone that carries the camera. It still casts its shadow."""
         packed, conditions = scene.packed, textures.WEATHER[weather]
         pixels, ids, nearness = self._pixels, self._ids, self._nearness
-        view = _view(pose)
-        geometry = self._draw(scene, view, _in_view(view, packed.spheres), hidden)
+        view = view_of(pose)
+        self._draw(scene, view, _in_view(view, packed.spheres), hidden)
 
         across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
-        rays = shade.Rays(_vec(np.array(pose.position, float)), corner, across, down)
+        rays = facets.Rays(_vec(np.array(pose.position, float)), corner, across, down)
         sun = _sun_view(pose.position)
         light = shade.Light(
             _vec(_TO_SUN),
@@ -71,30 +70,32 @@ class Camera:
             _vec(np.array(conditions.horizon, float)),
             conditions.haze_m,
             (_vec(sun[0]), _vec(sun[1]), _vec(sun[2])),
-            _vec(sun[:, 3]),
+            _vec(sun @ (*pose.position, 1)),
             1.3 * _SHADOW_TEXEL_M,
+        )
+        sky, stage = (
+            textures.sky(conditions),
+            facets.Stage(packed.mesh, packed.spans, packed.matrices, packed.paints),
         )
         with self._shadow_map(packed, sun) as shadows:
             shade.shade(
-                pixels.ravel(),
+                pixels,
+                nearness,
                 ids,
                 rays,
                 light,
-                textures.sky(conditions),
+                sky,
                 shadows,
-                packed.mesh,
                 packed.atlas,
-                packed.spans,
-                packed.matrices,
-                packed.paints,
+                stage,
+                facets.known_table(),
             )
-        edges.smooth_edges(pixels, nearness, ids, *geometry)
         image = cv2.cvtColor(pixels.view(np.uint8).reshape(*ids.shape, 4), cv2.COLOR_BGRA2BGR)
         return Frame(cast(Image, image), ids, nearness)
 
     def shows(self, scene: Scene, pose: Pose, actor: str, hidden: str) -> bool:
         """Whether `render` would give the actor a pixel, without the work of colouring."""
-        view, row = _view(pose), scene.row(actor)
+        view, row = view_of(pose), scene.row(actor)
         if row not in (rows := _in_view(view, scene.packed.spheres)):
             return False
         self._draw(scene, view, rows, hidden)
@@ -102,17 +103,15 @@ class Camera:
 
     def _draw(
         self, scene: Scene, view: Floats, rows: NDArray[np.int64], hidden: str | None
-    ) -> tuple[Floats, raster.Spans, Floats]:
+    ) -> None:
         packed = scene.packed
-        geometry = packed.mesh.corners, packed.spans, compose(view, packed.matrices)
-        self._ids.fill(raster.SKY)
-        self._nearness.fill(0)
-        shown = rows[rows != scene.row(hidden)]
-        raster.draw(self._nearness, self._ids, *geometry, packed.clusters, shown)
-        return geometry
+        self._ids.view(np.int8).fill(raster.SKY)  # as bytes, it is twice as quick
+        self._nearness.view(np.int8).fill(0)
+        geometry = packed.columns, packed.spans, compose(view, packed.matrices), packed.clusters
+        raster.draw(self._nearness, self._ids, *geometry, rows[rows != scene.row(hidden)])
 
     @contextmanager
-    def _shadow_map(self, packed: Packed, sun: Floats) -> Iterator[raster.Depths]:
+    def _shadow_map(self, packed: Packed, sun: Floats) -> Iterator[Singles]:
         """The fixed actors' shadows are kept. The movers' are drawn in, then taken out again."""
         shadows = self._shadows
         centres = packed.spheres[:, :3] @ sun[:2, :3].T + sun[:2, 3]
@@ -120,7 +119,7 @@ class Camera:
         low, high = (np.clip(centres + s * reach, 0, _SHADOW_PX).astype(int) for s in (-1, 1))
         casts = (low < high).all(1) & (packed.solid | packed.moves)
         geometry = (
-            packed.mesh.corners,
+            packed.columns,
             packed.spans,
             compose(sun, packed.matrices),
             packed.clusters,
@@ -151,11 +150,11 @@ def compose(view: Floats, matrices: Floats) -> Floats:
     return views
 
 
-def _view(pose: Pose) -> Floats:
+def view_of(pose: Pose, size_px: tuple[int, int] = IMAGE_SIZE_PX) -> Floats:
     """3x4, from the world to homogeneous pixels, whose centres are at whole numbers."""
-    centre_x, centre_y = ((side - 1) / 2 for side in IMAGE_SIZE_PX)
-    lens = np.array([[centre_x, FOCAL_PX, 0], [centre_y, 0, FOCAL_PX], [1, 0, 0]])
-    turn = lens @ np.array(axes(pose))
+    centre_x, centre_y = ((side - 1) / 2 for side in size_px)
+    focal_px = FOCAL_PX * size_px[0] / IMAGE_SIZE_PX[0]
+    turn = np.array([[centre_x, focal_px, 0], [centre_y, 0, focal_px], [1, 0, 0]]) @ axes(pose)
     return np.column_stack([turn, -turn @ pose.position])
 
 

@@ -1,69 +1,77 @@
 """Smoothing the stair-steps at the edges of triangles, without drawing the frame any larger."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .kernel import cross, helper, kernel, placed
-from .mesh import Floats
-from .raster import ROW_SHIFT, SKY, TRIANGLE_MASK, Depths, Ids, Spans
+from .facets import SIDES, Known, Rays, Stage, slot_of
+from .kernel import Singles, corner, helper
+from .lanes import LANES, Lanes, bits, first_bit, greater, load
+from .raster import SKY, Ids
+from .textures import Words
 
 _CONTRAST = 24  # summed over the channels; a fainter edge is not worth smoothing
 
 
-@kernel
-def smooth_edges(
-    pixels: NDArray[np.uint32],
-    nearness: Depths,
-    ids: Ids,
-    corners: Floats,
-    spans: Spans,
-    views: Floats,
+@helper
+def smooth_row(
+    pixels: Words, nearness: Singles, ids: Ids, y: int, known: Known, rays: Rays, stage: Stage
 ) -> None:
-    """Blend neighbours by where the nearer one's triangle really ends between them."""
-    height, width = ids.shape
-    for y in range(height - 1):
-        for x in range(width - 1):
-            if ids[y, x] == ids[y, x + 1] and ids[y, x] == ids[y + 1, x]:
-                continue
-            for down in range(2):
-                px, py, qx, qy = x, y, x + 1 - down, y + down
-                if ids[py, px] == ids[qy, qx] or not _differ(pixels[py, px], pixels[qy, qx]):
-                    continue
-                if nearness[qy, qx] > nearness[py, px]:
-                    px, py, qx, qy = qx, qy, px, py
-                reach = _reach(ids[py, px], px, py, qx, qy, corners, spans, views)
-                if reach > 1 and ids[qy, qx] != SKY:  # the other lies on it, as a line on a road
-                    px, py, qx, qy = qx, qy, px, py
-                    reach = _reach(ids[py, px], px, py, qx, qy, corners, spans, views)
-                if not 0 <= reach <= 1:
-                    continue
-                if reach > 0.5:
-                    px, py, qx, qy = qx, qy, px, py
-                pixels[py, px] = _blend(pixels[py, px], pixels[qy, qx], int(abs(reach - 0.5) * 256))
+    """Blend each pixel with those beside and below it, by where the nearer triangle really ends."""
+    width = ids.shape[1]
+    for first in range(0, width, LANES):
+        at = y * width + first
+        beside, below = _steps(pixels, ids, at, at + 1), _steps(pixels, ids, at, at + width)
+        if first + LANES == width:  # the last has no neighbour beside it
+            beside &= (1 << LANES - 1) - 1
+        pairs = beside | below << LANES
+        while pairs:
+            k, pairs = first_bit(pairs), pairs & pairs - 1
+            x, down = first + (k & LANES - 1), int(k >= LANES)
+            # p is the nearer; q lies `way` pixels from it.
+            flip = int(nearness[y + down, x + 1 - down] > nearness[y, x])
+            px, py, way = x + flip * (1 - down), y + flip * down, 1 - 2 * flip
+            for _ in range(2):
+                qx, qy = px + way * (1 - down), py + way * down
+                slot = slot_of(known, ids[py, px], rays, stage)
+                reach = _reach(known.vectors, slot, px, py, qx - px, qy - py)
+                if reach <= 1 or ids[qy, qx] == SKY:
+                    break
+                px, py, way = qx, qy, -way  # the other lies on it, as a line on a road
+            if 0 <= reach <= 1:
+                p, q, share = pixels[py, px], pixels[qy, qx], int((reach - 0.5) * 256)
+                pixels[py, px] = _blend(p, q, max(-share, 0))
+                pixels[qy, qx] = _blend(q, p, max(share, 0))
 
 
 @helper
-def _reach(
-    mark: int, px: int, py: int, qx: int, qy: int, corners: Floats, spans: Spans, views: Floats
-) -> float:
-    """How far from its pixel p towards q a triangle ends: over 1 if it goes on past q, and
-    negative if that edge is better smoothed along the other axis."""
-    row = mark >> ROW_SHIFT
-    a, b, c = placed(corners, spans[row, 0] + (mark & TRIANGLE_MASK), views, row)
-    reach, square = 2.0, True
-    for edge in (cross(c, b), cross(a, c), cross(b, a)):
-        here = edge[0] * px + edge[1] * py + edge[2]
-        there = edge[0] * qx + edge[1] * qy + edge[2]
-        if there < 0 <= here and here / (here - there) < reach:
-            reach, square = here / (here - there), (abs(edge[0]) >= abs(edge[1])) == (py == qy)
-    return reach if square else -1.0
+def _steps(pixels: Words, ids: Ids, here: int, there: int) -> int:
+    """A bit for each of eight pairs of pixels that differ in both triangle and colour."""
+    others = bits(load(ids, here) != load(ids, there))
+    if not others:
+        return 0
+    a, b = load(pixels, here), load(pixels, there)
+    contrast = _gap(a, b) + _gap(a >> 8, b >> 8) + _gap(a >> 16, b >> 16)
+    return int(others & bits(contrast >= _CONTRAST))
 
 
 @helper
-def _differ(a: int, b: int) -> bool:
-    a, b = int(np.int32(a)), int(np.int32(b))
-    difference = abs((a & 255) - (b & 255)) + abs((a >> 8 & 255) - (b >> 8 & 255))
-    return difference + abs((a >> 16 & 255) - (b >> 16 & 255)) >= _CONTRAST
+def _gap(a: Lanes, b: Lanes) -> Lanes:
+    """Between their lowest bytes."""
+    return greater((a & 255) - (b & 255), (b & 255) - (a & 255))
+
+
+@helper
+def _reach(known: Singles, slot: int, x: int, y: int, dx: int, dy: int) -> float:
+    """How far from its pixel towards a neighbour a triangle ends: over 1 if it goes on past it,
+    and negative if that edge is better smoothed along the other axis."""
+    reach, square = np.float32(2), True
+    for k in range(3):
+        rest, across, down = corner(known, slot, SIDES + k)
+        here = across * np.float32(x) + down * np.float32(y) + rest
+        falls = -(across * np.float32(dx) + down * np.float32(dy))
+        ends = (here >= 0) & (here < falls) & (here / falls < reach)
+        reach = here / falls if ends else reach
+        square = (square & ~ends) | (ends & ((abs(across) >= abs(down)) == (dy == 0)))
+    return float(reach) if square else -1.0
 
 
 @helper

@@ -1,19 +1,29 @@
 """The numba decorator, and the vector arithmetic that the kernels share."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numpy.typing import NDArray
 
 from ...core import geometry
 from ...core.geometry import Vec3
 from .mesh import Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
+Singles = NDArray[np.float32]
+
+# numba notices a change only in a kernel's own file, not in the helpers that are compiled into it.
+_SOURCES = (*sorted(Path(__file__).parent.glob("*.py")), Path(geometry.__file__))
+_EDITION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:8]
 
 
 def kernel(function: F) -> F:
     """No fast-math: neighbouring triangles meet without cracks only under exact arithmetic."""
+    function.__qualname__ += f"_{_EDITION}"  # which names its files in the cache
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
@@ -45,7 +55,7 @@ def mix(a: Vec3, b: Vec3, c: Vec3, weights: Vec3) -> Vec3:
 
 
 @helper
-def corner(corners: Floats, triangle: int, k: int) -> Vec3:
+def corner(corners: NDArray[Any], triangle: int, k: int) -> tuple[Any, Any, Any]:
     return (corners[triangle, k, 0], corners[triangle, k, 1], corners[triangle, k, 2])
 
 

@@ -2,17 +2,15 @@
 
 import numpy as np
 
-from ...core.geometry import Pose, Vec3, axes
+from ...core.geometry import Pose, Vec3
 from ...core.protocols import Points
 from . import raster
-from .camera import compose
+from .camera import compose, view_of
 from .scene import Scene
 
 RANGE_M = 60.0
 _SIDE_PX = 80  # a return each 1.4 degrees at most, so half a metre apart at 20 m
 _FACES = ((0, 0), (90, 0), (180, 0), (270, 0), (0, 90), (0, -90))  # yaw and pitch
-_CENTRE, _FOCAL = (_SIDE_PX - 1) / 2, _SIDE_PX / 2
-_LENS = np.array([[_CENTRE, _FOCAL, 0], [_CENTRE, 0, _FOCAL], [1, 0, 0]])
 
 
 def returns(scene: Scene, origin: Vec3, carrier: str) -> Points:
@@ -22,12 +20,12 @@ def returns(scene: Scene, origin: Vec3, carrier: str) -> Points:
     rows = rows[rows != scene.row(carrier)]
     ids, found = np.empty((_SIDE_PX, _SIDE_PX), np.int32), []
     for yaw_deg, pitch_deg in _FACES:
-        turn = _LENS @ np.array(axes(Pose(origin, yaw_deg, pitch_deg)))
-        views = compose(np.column_stack([turn, -turn @ origin]), packed.matrices)
+        view = view_of(Pose(origin, yaw_deg, pitch_deg), (_SIDE_PX, _SIDE_PX))
+        views = compose(view, packed.matrices)
         nearness = np.zeros(ids.shape, np.float32)
-        raster.draw(nearness, ids, packed.mesh.corners, packed.spans, views, packed.clusters, rows)
+        raster.draw(nearness, ids, packed.columns, packed.spans, views, packed.clusters, rows)
         y, x = np.nonzero(nearness > 1 / RANGE_M)
-        rays = np.column_stack([x, y, np.ones(len(x))]) @ np.linalg.inv(turn).T
+        rays = np.column_stack([x, y, np.ones(len(x))]) @ np.linalg.inv(view[:, :3]).T
         found.append(rays / nearness[y, x, None])
     offsets = np.concatenate(found)
     return np.asarray(offsets[np.linalg.norm(offsets, axis=1) < RANGE_M] + origin)

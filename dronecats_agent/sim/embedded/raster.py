@@ -4,29 +4,43 @@ Corners are homogeneous pixel coordinates (x * w, y * w, w). A pixel is inside a
 is on the inner side of the three planes through the eye and an edge, so nothing needs clipping.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.geometry import Vec3
-from .kernel import corner, cross, dot, helper, kernel, mix, placed, scaled, subtract, transform
+from .kernel import Singles, corner, cross, dot, helper, kernel, mix, scaled, subtract, transform
+from .lanes import (
+    LANES,
+    Lanes,
+    bits,
+    ceil,
+    convert,
+    counting,
+    first_bit,
+    floor,
+    greater,
+    lesser,
+    load,
+    store,
+    where,
+)
 from .mesh import CLUSTER, Floats
 
 Ids = NDArray[np.int32]
 Spans = NDArray[np.int64]
-Depths = NDArray[np.float32]
 
 SKY = -1
 ROW_SHIFT = 16  # an id is an actor's row, then a triangle's number within the actor
 TRIANGLE_MASK = (1 << ROW_SHIFT) - 1
+# For eight triangles at once: three edges, the plane of nearness, and the first and last row.
+_PLANE, _ROWS, _PREPARED = 3, 4, 5
 
 
 @kernel
 def draw(
-    nearness: Depths,
+    nearness: Singles,
     ids: Ids,
-    corners: Floats,
+    columns: Floats,
     spans: Spans,
     views: Floats,
     clusters: Floats,
@@ -35,18 +49,33 @@ def draw(
     """Keep the greatest nearness at each pixel: for the camera, one over the depth.
 
     With empty `ids` the view is the sun's: parallel, with nearness as its third coordinate.
+    The width is a multiple of eight.
     """
+    prepared, ends = np.empty((_PREPARED, 3, LANES)), np.empty((2, LANES), np.int32)
     for row in rows:
-        for first in range(spans[row, 0], spans[row, 1], CLUSTER):
-            if ids.size and _hidden(nearness, clusters, first // CLUSTER, views, row):
+        for cluster in range(spans[row, 0], spans[row, 1], CLUSTER):
+            if ids.size and _hidden(nearness, clusters, cluster // CLUSTER, views, row):
                 continue
-            for triangle in range(first, min(first + CLUSTER, spans[row, 1])):
-                a, b, c = placed(corners, triangle, views, row)
-                _fill(nearness, ids, a, b, c, row << ROW_SHIFT | triangle - spans[row, 0])
+            for first in range(cluster, min(cluster + CLUSTER, spans[row, 1]), LANES):
+                a = transform(views, row, _corners(columns, first, 0))
+                b = transform(views, row, _corners(columns, first, 1))
+                c = transform(views, row, _corners(columns, first, 2))
+                shown = _prepare(prepared, a, b, c, nearness.shape, ids.size == 0)
+                shown &= (1 << min(spans[row, 1] - first, LANES)) - 1
+                while shown:
+                    k, shown = first_bit(shown), shown & shown - 1
+                    mark = row << ROW_SHIFT | first + k - spans[row, 0]
+                    _fill(nearness, ids, prepared, k, ends, mark)
 
 
 @helper
-def _hidden(nearness: Depths, clusters: Floats, cluster: int, views: Floats, row: int) -> bool:
+def _corners(columns: Floats, first: int, k: int) -> Vec3:
+    at = (first * 3 + k * LANES) * 3
+    return load(columns, at), load(columns, at + LANES), load(columns, at + 2 * LANES)
+
+
+@helper
+def _hidden(nearness: Singles, clusters: Floats, cluster: int, views: Floats, row: int) -> bool:
     """Whether a cluster's box is surely off the frame, or behind what is drawn already."""
     x, y, w = transform(views, row, corner(clusters, cluster, 0))
     half, ahead = corner(clusters, cluster, 1), corner(views, row, 2)
@@ -60,13 +89,18 @@ def _hidden(nearness: Depths, clusters: Floats, cluster: int, views: Floats, row
     top, bottom = max(np.ceil(y - dy), 0.0), min(np.floor(y + dy), nearness.shape[0] - 1.0)
     if left > right or top > bottom:
         return True
-    for py in range(np.uint32(top), np.uint32(bottom + 1)):
-        open_pixels = 0
-        for px in range(np.uint32(left), np.uint32(right + 1)):
-            open_pixels += nearness[py, px] <= np.float32(nearest)
-        if open_pixels:
-            return False
+    for py in range(int(top), int(bottom) + 1):
+        for px in range(int(left) & -LANES, int(right) + 1, LANES):
+            open_pixels = load(nearness, py * nearness.shape[1] + px) <= nearest
+            if bits(open_pixels & _between(px, int(left), int(right))):
+                return False
     return True
+
+
+@helper
+def _between(x: int, first: int, last: int) -> Lanes:
+    xs = counting(np.int32) + x
+    return (xs >= first) & (xs <= last)
 
 
 @helper
@@ -75,52 +109,86 @@ def _reach_along(direction: Vec3, half: Vec3) -> float:
 
 
 @helper
-def _fill(nearness: Depths, ids: Ids, a: Vec3, b: Vec3, c: Vec3, mark: int) -> None:
-    height, width = nearness.shape
-    values, parallel = (1.0, 1.0, 1.0), ids.size == 0
+def _prepare(
+    prepared: Floats, a: Lanes, b: Lanes, c: Lanes, shape: tuple[int, ...], parallel: bool
+) -> int:
+    """Returns a bit for each triangle that may cover a pixel."""
+    one = convert(1, np.float64)
+    values = (one, one, one)
     if parallel:
         values = (a[2], b[2], c[2])
-        a, b, c = (a[0], a[1], 1.0), (b[0], b[1], 1.0), (c[0], c[1], 1.0)
+        a, b, c = (a[0], a[1], one), (b[0], b[1], one), (c[0], c[1], one)
     e0 = cross(c, b)
     size = dot(a, e0)
-    if size <= 0 or max(a[2], b[2], c[2]) <= 0:  # facing away, or behind
-        return
-    top, bottom = 0.0, height - 1.0
-    if min(a[2], b[2], c[2]) > 0:
-        top, bottom = _pixels_spanned(a, b, c, 1, height)
-        left, right = _pixels_spanned(a, b, c, 0, width)
-        if top > bottom or left > right:
-            return
-    e1, e2 = cross(a, c), cross(b, a)
-    plane = mix(e0, e1, e2, scaled(values, 1 / size))
-    for y in range(int(top), int(bottom) + 1):
-        left, right = _clip(e0, y, 0.0, width - 1.0)
-        left, right = _clip(e1, y, left, right)
-        left, right = _clip(e2, y, left, right)
-        if left > right:
-            continue
-        base, line = plane[1] * y + plane[2], np.uint32(y)
-        for x in range(np.uint32(math.ceil(left)), np.uint32(math.floor(right) + 1)):
-            value = np.float32(base + plane[0] * x)
-            if value > nearness[line, x]:
-                nearness[line, x] = value
-                if not parallel:
-                    ids[line, x] = mark
+    shown = bits((size > 0) & (greater(greater(a[2], b[2]), c[2]) > 0))  # facing us, and not behind
+    if not shown:
+        return 0
+    top, bottom = _pixels_spanned(a, b, c, 1, shape[0])
+    left, right = _pixels_spanned(a, b, c, 0, shape[1])
+    shown &= bits((top <= bottom) & (left <= right))
+    if shown:
+        e1, e2 = cross(a, c), cross(b, a)
+        _keep(prepared, 0, e0)
+        _keep(prepared, 1, e1)
+        _keep(prepared, 2, e2)
+        _keep(prepared, _PLANE, mix(e0, e1, e2, scaled(values, 1 / size)))
+        _keep(prepared, _ROWS, (top, bottom, one))
+    return int(shown)
 
 
 @helper
-def _pixels_spanned(a: Vec3, b: Vec3, c: Vec3, axis: int, size: int) -> tuple[float, float]:
-    """The first and the last, of a triangle that is wholly ahead. Many a far one spans none."""
+def _keep(prepared: Floats, part: int, vector: Vec3) -> None:
+    for axis in range(3):
+        store(prepared, (part * 3 + axis) * LANES, vector[axis])
+
+
+@helper
+def _kept(prepared: Floats, part: int, k: int) -> Vec3:
+    return prepared[part, 0, k], prepared[part, 1, k], prepared[part, 2, k]
+
+
+@helper
+def _pixels_spanned(a: Lanes, b: Lanes, c: Lanes, axis: int, size: int) -> tuple[Lanes, Lanes]:
+    """The first and the last. Many a far triangle spans none; one that reaches behind, all."""
+    ahead = lesser(lesser(a[2], b[2]), c[2]) > 0
     pa, pb, pc = a[axis] / a[2], b[axis] / b[2], c[axis] / c[2]
-    return max(np.ceil(min(pa, pb, pc)), 0.0), min(np.floor(max(pa, pb, pc)), size - 1.0)
+    first = greater(ceil(lesser(lesser(pa, pb), pc)), 0)
+    last = lesser(floor(greater(greater(pa, pb), pc)), size - 1)
+    return where(ahead, first, 0), where(ahead, last, size - 1)
 
 
 @helper
-def _clip(edge: Vec3, y: int, left: float, right: float) -> tuple[float, float]:
-    """The part of a row's span that is on the inner side of an edge."""
-    rest = edge[1] * y + edge[2]
-    if edge[0] > 0:
-        return max(left, -rest / edge[0]), right
-    if edge[0] < 0:
-        return left, min(right, -rest / edge[0])
-    return left, right if rest >= 0 else -1.0
+def _fill(nearness: Singles, ids: Ids, prepared: Floats, k: int, ends: Ids, mark: int) -> None:
+    """The spans of eight rows at once, then each span eight pixels at once."""
+    width, plane = nearness.shape[1], _kept(prepared, _PLANE, k)
+    top, bottom, _ = _kept(prepared, _ROWS, k)
+    for band in range(int(top), int(bottom) + 1, LANES):
+        ys = counting(np.float64) + band
+        left, right = convert(0, np.float64), convert(width - 1, np.float64)
+        for edge in range(3):
+            left, right = _clip(_kept(prepared, edge, k), ys, left, right)
+        left, right = ceil(left), floor(right)
+        lines = bits((left <= right) & (ys <= bottom))
+        store(ends, 0, convert(left, np.int32))
+        store(ends, LANES, convert(right, np.int32))
+        while lines:
+            line, lines = first_bit(lines), lines & lines - 1
+            y, first, last = band + line, ends[0, line], ends[1, line]
+            base = plane[1] * y + plane[2]
+            for x in range(first & -LANES, last + 1, LANES):
+                value = convert(base + plane[0] * (counting(np.float64) + x), np.float32)
+                before = load(nearness, y * width + x)
+                nearer = (value > before) & _between(x, first, last)
+                store(nearness, y * width + x, where(nearer, value, before))
+                if ids.size:
+                    store(ids, y * width + x, where(nearer, mark, load(ids, y * width + x)))
+
+
+@helper
+def _clip(edge: Vec3, y: Lanes, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
+    """The part of each row's span that is on the inner side of an edge."""
+    across, rest = convert(edge[0], np.float64), edge[1] * y + edge[2]
+    crossing = (0 - rest) / across
+    left = where(across > 0, greater(left, crossing), left)
+    right = where(across < 0, lesser(right, crossing), right)
+    return left, where((across != 0) | (rest >= 0), right, -1)

@@ -12,6 +12,7 @@ from ...core.geometry import Extent, Pose, Vec3, axes
 from ...core.protocols import Image
 from ..once import once
 from . import textures
+from .lanes import LANES
 from .mesh import CLUSTER, Floats, Mesh, join, padded
 from .props import mesh_of
 
@@ -41,10 +42,13 @@ class Actor:
         """3x4, from the actor's own frame to the world."""
         return np.column_stack([np.transpose(axes(self.pose)) * self.scale, self.pose.position])
 
-    @property
-    def triangles(self) -> Floats:
-        matrix = self.matrix
-        return np.asarray(mesh_of(self.asset).corners @ matrix[:, :3].T + matrix[:, 3])
+    def triangles(self, band_z: tuple[float, float] = (-np.inf, np.inf)) -> Floats:
+        """In the world. An upright actor leaves out those that are wholly outside the band."""
+        matrix, corners = self.matrix, mesh_of(self.asset).corners
+        if not matrix[2, :2].any():
+            least_z, greatest_z = _heights(self.asset) * matrix[2, 2] + matrix[2, 3]
+            corners = corners[(least_z < band_z[1]) & (greatest_z > band_z[0])]
+        return np.asarray(corners.reshape(-1, 3) @ matrix[:, :3].T + matrix[:, 3]).reshape(-1, 3, 3)
 
     @property
     def extent(self) -> Extent:
@@ -57,6 +61,7 @@ class Packed(NamedTuple):
     """Each asset's triangles once; the other arrays have a row for each actor."""
 
     mesh: Mesh
+    columns: Floats  # the corners again, by eights: group, corner, xyz, triangle
     clusters: Floats  # the centre and half of the size of each one's box
     atlas: textures.Atlas
     names: list[str]
@@ -116,7 +121,7 @@ class Scene:
 def _pack(named: dict[str, Actor]) -> Packed:
     actors = list(named.values())
     assets = tuple(sorted({actor.asset for actor in actors}))
-    mesh, clusters, spans = _library(assets)
+    mesh, columns, clusters, spans = _library(assets)
     pictures, paints = list(textures.tiles()), []
     for bgr, inscription in (actor.paint for actor in actors):
         paints.append((*(bgr or (-1, -1, -1)), len(pictures) if inscription else -1))
@@ -124,6 +129,7 @@ def _pack(named: dict[str, Actor]) -> Packed:
             pictures.append(inscription)
     packed = Packed(
         mesh,
+        columns,
         clusters,
         textures.atlas(pictures),
         list(named),
@@ -141,14 +147,15 @@ def _pack(named: dict[str, Actor]) -> Packed:
 
 
 @once
-def _library(assets: tuple[str, ...]) -> tuple[Mesh, Floats, dict[str, tuple[int, int]]]:
+def _library(assets: tuple[str, ...]) -> tuple[Mesh, Floats, Floats, dict[str, tuple[int, int]]]:
     meshes = [padded(mesh_of(asset)) for asset in assets]
     firsts = accumulate((len(each.corners) for each in meshes), initial=0)
     spans = {a: (n, n + len(mesh_of(a).corners)) for a, n in zip(assets, firsts, strict=False)}
     mesh = join(meshes)
     points = mesh.corners.reshape(-1, CLUSTER * 3, 3)
     low, high = points.min(1), points.max(1)
-    return mesh, np.stack([low + high, high - low], axis=1) / 2, spans
+    columns = np.moveaxis(mesh.corners.reshape(-1, LANES, 3, 3), 1, -1).copy()
+    return mesh, columns, np.stack([low + high, high - low], axis=1) / 2, spans
 
 
 def _place(packed: Packed, row: int, actor: Actor) -> None:
@@ -156,6 +163,12 @@ def _place(packed: Packed, row: int, actor: Actor) -> None:
     matrix = packed.matrices[row] = actor.matrix
     packed.spheres[row, :3] = matrix @ centre
     packed.spheres[row, 3] = np.linalg.norm(half * actor.scale)
+
+
+@cache
+def _heights(asset: str) -> Floats:
+    z = mesh_of(asset).corners[..., 2]
+    return np.array([z.min(1), z.max(1)])
 
 
 @cache

@@ -40,7 +40,7 @@ def solid_in_way(
 def _solid_in(scene: Scene, centre: Floats, half_axes: Floats, skip: str | None) -> str | None:
     to_box = np.linalg.inv(half_axes).T
     for name in _near(scene, centre, float(np.linalg.norm(half_axes)), skip):
-        triangles = scene.actors[name].triangles - centre
+        triangles = scene.actors[name].triangles() - centre
         if _meets_unit_box(triangles @ to_box) or _encloses_origin(triangles):
             return name
     return None

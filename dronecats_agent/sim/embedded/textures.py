@@ -12,6 +12,8 @@ from ..once import once
 
 Field = Any  # a float array, through more arithmetic than numpy's stubs can follow
 
+Words = NDArray[np.int32]  # four bytes each: a pixel's blue, green and red, or four texels
+
 TILE_GREY = 128  # a tile of this value leaves its material's colour as it is
 _SIZE_PX = 512
 _SKY_SIZE_PX = (2048, 512)  # azimuth; sine of the elevation
@@ -86,32 +88,37 @@ TILES: dict[str, tuple[float, Callable[[], Field]]] = {
 
 
 class Texture(NamedTuple):
-    texels: NDArray[np.uint32]  # each mip level in turn, and in it each plane: grey, or B, G, R
+    texels: Words  # each mip level in turn, and in it each plane: grey, or B, G, R
     levels: NDArray[np.int64]  # for each: offset, log2 of the width, log2 of the height
 
 
 class Atlas(NamedTuple):
-    texels: NDArray[np.uint32]
+    texels: Words
     levels: NDArray[np.int64]  # texture, level, as in `Texture`
 
 
 LEVELS = 12
 
 
+def _tiled(words: Words) -> Words:
+    """Four rows interleaved, so that a line of the processor's cache holds a square of texels."""
+    return np.ascontiguousarray(words.reshape(-1, 4, words.shape[-1]).swapaxes(1, 2))
+
+
 def texture(image: Image) -> Texture:
     """Mipmapped, and stretched to powers of two so that wrapping is a mask."""
-    log_h, log_w = (min(LEVELS - 1, int(np.ceil(np.log2(side)))) for side in image.shape[:2])
+    log_h, log_w = np.clip(np.ceil(np.log2(image.shape[:2])), 2, LEVELS - 1).astype(int).tolist()
     level: Field = image
     texels, levels, offset = [], [], 0
     for _ in range(LEVELS):
         level = cv2.resize(level, (1 << log_w, 1 << log_h), interpolation=cv2.INTER_AREA)
-        planes = np.moveaxis(np.atleast_3d(level), 2, 0).astype(np.uint32)
+        planes = np.moveaxis(np.atleast_3d(level), 2, 0).astype(np.int32)
         # A word is a texel and its neighbours to the right, below, and below right.
         pairs = planes | np.roll(planes, -1, axis=2) << 8
-        texels.append((pairs | np.roll(pairs, -1, axis=1) << 16).ravel())
+        texels.append(_tiled(pairs | np.roll(pairs, -1, axis=1) << 16).ravel())
         levels.append((offset, log_w, log_h))
         offset += texels[-1].size
-        log_w, log_h = max(log_w - 1, 0), max(log_h - 1, 0)
+        log_w, log_h = max(log_w - 1, 0), max(log_h - 1, 2)
     return Texture(np.concatenate(texels), np.array(levels))
 
 
@@ -128,7 +135,7 @@ def tiles() -> list[Texture]:
 
 
 @once
-def sky(weather: Weather) -> NDArray[np.uint32]:
+def sky(weather: Weather) -> Words:
     """A panorama with clouds and far hills, which show a pilot that it has turned."""
     width_px, height_px = _SKY_SIZE_PX
     rise = ((np.arange(height_px, dtype=np.float32) + 0.5) / height_px)[:, None]
@@ -153,4 +160,4 @@ def sky(weather: Weather) -> NDArray[np.uint32]:
         colour = horizon + (np.array([80, 95, 50], np.float32) - horizon) * share
         image = blend(image, colour, np.asarray(hill, np.float32))
     fine = cv2.resize(np.clip(image, 0, 255).astype(np.uint8), None, fx=2, fy=2)
-    return np.asarray(cv2.cvtColor(fine, cv2.COLOR_BGR2BGRA).view(np.uint32)[..., 0])
+    return _tiled(cv2.cvtColor(fine, cv2.COLOR_BGR2BGRA).view(np.int32)[..., 0])

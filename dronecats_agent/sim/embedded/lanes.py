@@ -1,0 +1,255 @@
+"""Eight numbers at once, for the kernels.
+
+numba vectorises only the simplest loops, so this gives it LLVM's portable vectors as a type, with
+the usual operators. A plain number that meets lanes is spread over them and takes their type.
+Each lane is rounded as the same number alone would be, on any processor.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+LANES = 8
+Lanes = Any  # they exist only in compiled code
+Code = tuple[Any, Callable[..., Any]]  # an intrinsic's signature, and what writes its instructions
+
+_I32 = ir.IntType(32)
+# To its callers an intrinsic lacks its first parameter, and returns what its signature says.
+intrinsic: Callable[[Callable[..., Code]], Callable[..., Lanes]] = extending.intrinsic
+first_bit: Callable[[int], int] = trailing_zeros
+
+
+class _Type(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")  # type: ignore[no-untyped-call]
+
+
+@register_model(_Type)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Type) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, LANES))
+
+
+class _Written(ir.Instruction):  # type: ignore[misc]
+    """An instruction that llvmlite's builder has no method for."""
+
+    def __init__(self, builder: Any, kind: Any, form: str, *operands: Any) -> None:
+        super().__init__(builder.block, kind, form, operands)
+        builder._insert(self)
+
+    def descr(self, lines: list[str]) -> None:
+        typed = (f"{each.type} {each.get_reference()}" for each in self.operands)
+        lines.append(self.opname.format(*typed) + "\n")
+
+
+_MASK = _Type(types.boolean)
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, wanted: _Type) -> Any:
+    if kind == wanted:
+        return value
+    one = context.cast(builder, value, kind, wanted.dtype)
+    vector = builder.insert_element(context.get_value_type(wanted)(ir.Undefined), one, _I32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, LANES)(None))
+
+
+def _common(*kinds: Any) -> _Type | None:
+    found = {kind for kind in kinds if isinstance(kind, _Type)}
+    return found.pop() if len(found) == 1 else None
+
+
+def _operator(function: Any, floats: Any, integers: Any, result: _Type | None = None) -> None:
+    """`floats` and `integers` write the instruction, given a builder and the two operands."""
+
+    @type_callable(function)
+    def typed(_: Any) -> Any:
+        return lambda a, b: _common(a, b) and (result or _common(a, b))
+
+    @lower_builtin(function, _Type, _Type)
+    @lower_builtin(function, _Type, types.Number)
+    @lower_builtin(function, types.Number, _Type)
+    def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = _common(*signature.args)
+        assert kind is not None
+        pairs = zip(values, signature.args, strict=True)
+        a, b = (_spread(context, builder, *pair, kind) for pair in pairs)
+        return (floats if isinstance(kind.dtype, types.Float) else integers)(builder, a, b)
+
+
+def _comparison(function: Any, sign: str, picks: bool = False) -> None:
+    def written(compare: Any) -> Any:
+        if picks:
+            return lambda builder, a, b: builder.select(compare(builder, sign, a, b), a, b)
+        return lambda builder, a, b: compare(builder, sign, a, b)
+
+    _operator(function, written(_B.fcmp_ordered), written(_B.icmp_signed), None if picks else _MASK)
+
+
+def lesser(a: Lanes, b: Lanes) -> Lanes:
+    """In each lane; `b` where either is NaN."""
+
+
+def greater(a: Lanes, b: Lanes) -> Lanes:
+    """In each lane; `b` where either is NaN."""
+
+
+_B = ir.IRBuilder
+_operator(operator.add, _B.fadd, _B.add)
+_operator(operator.sub, _B.fsub, _B.sub)
+_operator(operator.mul, _B.fmul, _B.mul)
+_operator(operator.truediv, _B.fdiv, None)
+_operator(operator.and_, None, _B.and_)
+_operator(operator.or_, None, _B.or_)
+_operator(operator.lshift, None, _B.shl)
+_operator(operator.rshift, None, _B.ashr)
+_comparison(operator.lt, "<")
+_comparison(operator.le, "<=")
+_comparison(operator.gt, ">")
+_comparison(operator.ge, ">=")
+_comparison(operator.ne, "!=")
+_comparison(lesser, "<", picks=True)
+_comparison(greater, ">", picks=True)
+
+
+def _rounding(name: str) -> Any:
+    def typed(_: Any, lanes: Any) -> Code:
+        def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            full = f"llvm.{name}.v{LANES}f{lanes.dtype.bitwidth}"
+            kind = ir.FunctionType(values[0].type, [values[0].type])
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, full), values)
+
+        return lanes(lanes), code
+
+    return intrinsic(typed)
+
+
+sqrt, floor, ceil, magnitude = map(_rounding, ("sqrt", "floor", "ceil", "fabs"))
+
+
+@intrinsic
+def counting(_: Any, dtype: Any) -> Code:
+    """0 to 7."""
+    kind = _Type(dtype.instance_type)
+    return kind(dtype), lambda context, *_: context.get_value_type(kind)(list(range(LANES)))
+
+
+@intrinsic
+def convert(_: Any, value: Any, dtype: Any) -> Code:
+    """Lanes of another type, or a number spread. To int32 it truncates, and NaN gives any value."""
+    kind = _Type(dtype.instance_type)
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if not isinstance(value, _Type):
+            return _spread(context, builder, values[0], value, kind)
+        wanted = context.get_value_type(kind)
+        if kind.dtype == types.int32:
+            # Unfrozen, a number out of range would be poison to whatever it is clamped by.
+            return _Written(builder, wanted, "freeze {}", builder.fptosi(values[0], wanted))
+        return (builder.sitofp if value.dtype == types.int32 else builder.fptrunc)(
+            values[0], wanted
+        )
+
+    return kind(value, dtype), code
+
+
+@intrinsic
+def where(_: Any, mask: Any, a: Any, b: Any) -> Code:
+    kind = _common(a, b)
+    assert kind is not None
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values[1:], (a, b), strict=True)
+        return builder.select(values[0], *(_spread(context, builder, *p, kind) for p in pairs))
+
+    return kind(mask, a, b), code
+
+
+@intrinsic
+def bits(_: Any, mask: Any) -> Code:
+    """A bit for each lane that is true; the first lane's is the lowest."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(mask), code
+
+
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: int) -> Any:
+    """To `count` items of a contiguous array, from an index that counts across its rows."""
+    assert kind.layout == "C"
+    parts = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (index, builder.add(index, index.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, end, parts.nitems)
+    return builder.gep(parts.data, [index])
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Code:
+    """The eight items from a flat index."""
+    kind = _Type(array.dtype)
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = _pointer(context, builder, array, *values, LANES)
+        vector = context.get_value_type(kind)
+        return builder.load(builder.bitcast(first, vector.as_pointer()), align=4)
+
+    return kind(array, types.intp), code
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, lanes: Any) -> Code:
+    kind = _Type(array.dtype)
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = _pointer(context, builder, array, *values[:2], LANES)
+        vector = _spread(context, builder, values[2], lanes, kind)
+        # Volatile, or LLVM turns a `where` before it into a masked store, which is slow on AMD.
+        place = builder.bitcast(first, vector.type.as_pointer())
+        _Written(builder, ir.VoidType(), "store volatile {}, {}, align 4", vector, place)
+
+    return types.void(array, types.intp, lanes), code
+
+
+def _gathered(context: Any, builder: Any, kind: Any, values: Any, count: int) -> Any:
+    """For each lane in turn, `count` neighbouring items, each such group in one load."""
+    array, offset, indices = values
+    group = ir.IntType(kind.dtype.bitwidth * count)
+    found = ir.VectorType(group, LANES)(ir.Undefined)
+    for k in map(_I32, range(LANES)):
+        index = builder.add(offset, builder.zext(builder.extract_element(indices, k), offset.type))
+        place = builder.bitcast(
+            _pointer(context, builder, kind, array, index, count), group.as_pointer()
+        )
+        found = builder.insert_element(found, builder.load(place, align=4), k)
+    return builder.bitcast(found, ir.VectorType(context.get_value_type(kind.dtype), LANES * count))
+
+
+@intrinsic
+def gather(_: Any, array: Any, offset: Any, indices: Any) -> Code:
+    """The item at each lane's flat index past the offset. No index may be negative."""
+    signature = _Type(array.dtype)(array, types.intp, indices)
+    return signature, lambda context, builder, _, values: _gathered(
+        context, builder, array, values, 1
+    )
+
+
+@intrinsic
+def gather_pairs(_: Any, array: Any, offset: Any, indices: Any) -> Code:
+    """As `gather`, and the items that follow those."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        both = _gathered(context, builder, array, values, 2)
+        picks = (ir.VectorType(_I32, LANES)(list(range(k, 2 * LANES, 2))) for k in (0, 1))
+        halves = [builder.shuffle_vector(both, both, pick) for pick in picks]
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(_Type(array.dtype), 2)(array, types.intp, indices), code
