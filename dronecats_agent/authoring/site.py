@@ -82,14 +82,14 @@ class Site:
             for name, actor in scene.actors.items()
             if (actor.asset, actor.pose) == (prop.asset, prop.pose)
         )
-        frame = self._camera.render(scene, lens)
+        frame = self._camera.render(scene.packed, lens)
         if (box := frame.box_px(scene.row(name))) is None:
             return Showing(0.0, 0.0)
         pixels = np.count_nonzero(frame.rows == scene.row(name))
         alone = World(Map(version=1, ground="grass"), self.map.ground_z, self._camera)
         alone.add_prop(name, prop)
         whole = np.count_nonzero(
-            self._camera.render(alone.scene, lens).rows == alone.scene.row(name)
+            self._camera.render(alone.scene.packed, lens).rows == alone.scene.row(name)
         )
         return Showing(
             (box[2] - box[0]) * (box[3] - box[1]) / math.prod(IMAGE_SIZE_PX), pixels / whole

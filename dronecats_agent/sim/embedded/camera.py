@@ -13,7 +13,7 @@ from ...core.protocols import Image
 from . import facets, raster, shade, textures
 from .kernel import Singles
 from .mesh import Floats
-from .scene import Packed, Scene
+from .scene import Packed
 
 _TO_SUN = np.array([-0.5, -0.38, -0.78]) / np.linalg.norm([-0.5, -0.38, -0.78])  # south-west
 # Shadows are kept for a square round the camera, and drawn again when it leaves a cell.
@@ -27,6 +27,7 @@ class Frame(NamedTuple):
     """`ids` and `nearness` hold only until the camera's next frame."""
 
     image: Image
+    boxes: raster.Ids  # for each actor
     ids: raster.Ids
     nearness: Singles  # one over the depth along the optical axis; 0 for the sky
 
@@ -37,10 +38,8 @@ class Frame(NamedTuple):
 
     def box_px(self, row: int) -> Box | None:
         """Round every pixel that shows this actor; None if there is not one."""
-        first = row << raster.ROW_SHIFT
-        mask = cv2.inRange(self.ids, first, first + raster.TRIANGLE_MASK)
-        x, y, w, h = cv2.boundingRect(mask)
-        return (x, y, x + w, y + h) if w else None
+        left, top, right, bottom = self.boxes[row].tolist()
+        return (left, top, right, bottom) if left < right else None
 
 
 class Camera:
@@ -50,16 +49,16 @@ class Camera:
         self._ids, self._pixels = np.empty((2, *IMAGE_SIZE_PX[::-1]), np.int32)
         self._nearness = np.empty(self._ids.shape, np.float32)
         self._shadows = np.empty((_SHADOW_PX, _SHADOW_PX), np.float32)
-        self._shadows_of: tuple[Packed, Floats] | None = None
+        self._shadows_of: tuple[object, Floats] | None = None
 
     def render(
-        self, scene: Scene, pose: Pose, weather: str = "clear", hidden: str | None = None
+        self, packed: Packed, pose: Pose, weather: str = "clear", hidden: str | None = None
     ) -> Frame:
         """`hidden` is the drone that carries the camera. It still casts its shadow."""
-        packed, conditions = scene.packed, textures.WEATHER[weather]
+        conditions = textures.WEATHER[weather]
         pixels, ids, nearness = self._pixels, self._ids, self._nearness
         view = view_of(pose)
-        self._draw(scene, view, _in_view(view, packed.spheres), hidden)
+        self._draw(packed, view, _in_view(view, packed.spheres), hidden)
 
         across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
         rays = facets.Rays(_vec(np.array(pose.position, float)), corner, across, down)
@@ -77,9 +76,11 @@ class Camera:
             textures.sky(conditions),
             facets.Stage(packed.mesh, packed.spans, packed.matrices, packed.paints),
         )
+        boxes = np.tile(np.array([*IMAGE_SIZE_PX, 0, 0], np.int32), (len(packed.names), 1))
         with self._shadow_map(packed, sun) as shadows:
             shade.shade(
                 pixels,
+                boxes,
                 nearness,
                 ids,
                 rays,
@@ -91,24 +92,23 @@ class Camera:
                 facets.known_table(),
             )
         image = cv2.cvtColor(pixels.view(np.uint8).reshape(*ids.shape, 4), cv2.COLOR_BGRA2BGR)
-        return Frame(cast(Image, image), ids, nearness)
+        return Frame(cast(Image, image), boxes, ids, nearness)
 
-    def shows(self, scene: Scene, pose: Pose, actor: str, hidden: str) -> bool:
+    def shows(self, packed: Packed, pose: Pose, actor: str, hidden: str) -> bool:
         """Whether `render` would give the actor a pixel, without the work of colouring."""
-        view, row = view_of(pose), scene.row(actor)
-        if row not in (rows := _in_view(view, scene.packed.spheres)):
+        view, row = view_of(pose), packed.row(actor)
+        if row not in (rows := _in_view(view, packed.spheres)):
             return False
-        self._draw(scene, view, rows, hidden)
+        self._draw(packed, view, rows, hidden)
         return bool((self._ids >> raster.ROW_SHIFT == row).any())
 
     def _draw(
-        self, scene: Scene, view: Floats, rows: NDArray[np.int64], hidden: str | None
+        self, packed: Packed, view: Floats, rows: NDArray[np.int64], hidden: str | None
     ) -> None:
-        packed = scene.packed
         self._ids.view(np.int8).fill(raster.SKY)  # as bytes, it is twice as quick
         self._nearness.view(np.int8).fill(0)
         geometry = packed.columns, packed.spans, compose(view, packed.matrices), packed.clusters
-        raster.draw(self._nearness, self._ids, *geometry, rows[rows != scene.row(hidden)])
+        raster.draw(self._nearness, self._ids, *geometry, rows[rows != packed.row(hidden)])
 
     @contextmanager
     def _shadow_map(self, packed: Packed, sun: Floats) -> Iterator[Singles]:
@@ -125,10 +125,10 @@ class Camera:
             packed.clusters,
         )
         kept = self._shadows_of
-        if kept is None or kept[0] is not packed or not np.array_equal(kept[1], sun):
+        if kept is None or kept[0] is not packed.rows or not np.array_equal(kept[1], sun):
             shadows.fill(-np.inf)
             raster.draw(shadows, _NO_IDS, *geometry, np.flatnonzero(casts & ~packed.moves))
-            self._shadows_of = packed, sun
+            self._shadows_of = packed.rows, sun  # which every `still` of it shares
         movers = np.flatnonzero(casts & packed.moves)
         patches = [np.s_[low[n, 1] : high[n, 1], low[n, 0] : high[n, 0]] for n in movers]
         saved = [shadows[patch].copy() for patch in patches]

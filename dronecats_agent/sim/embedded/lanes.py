@@ -7,7 +7,7 @@ Each lane is rounded as the same number alone would be, on any processor.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import extending, types
@@ -22,20 +22,20 @@ Code = tuple[Any, Callable[..., Any]]  # an intrinsic's signature, and what writ
 _I32 = ir.IntType(32)
 # To its callers an intrinsic lacks its first parameter, and returns what its signature says.
 intrinsic: Callable[[Callable[..., Code]], Callable[..., Lanes]] = extending.intrinsic
-first_bit: Callable[[int], int] = trailing_zeros
+first_bit = cast(Callable[[int], int], trailing_zeros)
 
 
 class _Type(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")  # type: ignore[no-untyped-call]
+        super().__init__(f"Lanes({dtype})")
 
 
 @register_model(_Type)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Type) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(element, LANES))
+        super().__init__(manager, kind, ir.VectorType(element, LANES))  # type: ignore[no-untyped-call]
 
 
 class _Written(ir.Instruction):  # type: ignore[misc]
@@ -73,15 +73,15 @@ def _operator(function: Any, floats: Any, integers: Any, result: _Type | None = 
     def typed(_: Any) -> Any:
         return lambda a, b: _common(a, b) and (result or _common(a, b))
 
-    @lower_builtin(function, _Type, _Type)
-    @lower_builtin(function, _Type, types.Number)
-    @lower_builtin(function, types.Number, _Type)
     def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = _common(*signature.args)
         assert kind is not None
         pairs = zip(values, signature.args, strict=True)
         a, b = (_spread(context, builder, *pair, kind) for pair in pairs)
         return (floats if isinstance(kind.dtype, types.Float) else integers)(builder, a, b)
+
+    for operands in ((_Type, _Type), (_Type, types.Number), (types.Number, _Type)):
+        lower_builtin(function, *operands)(lowered)
 
 
 def _comparison(function: Any, sign: str, picks: bool = False) -> None:
@@ -198,7 +198,7 @@ def load(_: Any, array: Any, index: Any) -> Code:
     kind = _Type(array.dtype)
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _pointer(context, builder, array, *values, LANES)
+        first = _pointer(context, builder, array, values[0], values[1], LANES)
         vector = context.get_value_type(kind)
         return builder.load(builder.bitcast(first, vector.as_pointer()), align=4)
 
@@ -210,7 +210,7 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Code:
     kind = _Type(array.dtype)
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        first = _pointer(context, builder, array, *values[:2], LANES)
+        first = _pointer(context, builder, array, values[0], values[1], LANES)
         vector = _spread(context, builder, values[2], lanes, kind)
         # Volatile, or LLVM turns a `where` before it into a masked store, which is slow on AMD.
         place = builder.bitcast(first, vector.type.as_pointer())

@@ -73,6 +73,14 @@ class Packed(NamedTuple):
     solid: NDArray[np.bool_]
     moves: NDArray[np.bool_]
 
+    def row(self, name: str | None) -> int:
+        """An actor's, or -1 for none."""
+        return -1 if name is None else self.rows[name]
+
+    def still(self) -> "Packed":
+        """As it is now, whatever moves next."""
+        return self._replace(matrices=self.matrices.copy(), spheres=self.spheres.copy())
+
 
 class Scene:
     def __init__(self) -> None:
@@ -107,8 +115,7 @@ class Scene:
         self.revision += 1
 
     def row(self, name: str | None) -> int:
-        """An actor's row in `packed`, or -1 for none."""
-        return -1 if name is None else self.packed.rows[name]
+        return self.packed.row(name)
 
     @property
     def packed(self) -> Packed:

@@ -31,7 +31,7 @@ from .lanes import (
     store,
     where,
 )
-from .raster import SKY, Ids
+from .raster import ROW_SHIFT, SKY, Ids
 from .textures import Atlas, Words
 
 _SKY_SPAN_PX = 64
@@ -57,6 +57,7 @@ class Light(NamedTuple):
 @kernel
 def shade(
     pixels: Words,
+    boxes: Ids,
     nearness: Singles,
     ids: Ids,
     rays: facets.Rays,
@@ -67,7 +68,7 @@ def shade(
     stage: facets.Stage,
     known: facets.Known,
 ) -> None:
-    """`pixels` gets one BGR word for each."""
+    """Each pixel gets a BGR word, and each actor's box grows round the pixels that show it."""
     height, width = ids.shape
     texels, levels = atlas
     surfaces = np.ones((facets.ROWS, width + LANES), np.float32)
@@ -84,6 +85,9 @@ def shade(
             if mark == SKY:
                 _shade_sky(behind, x, end, y, rays, sky)
                 continue
+            row = mark >> ROW_SHIFT
+            boxes[row, 0], boxes[row, 1] = min(boxes[row, 0], x), min(boxes[row, 1], y)
+            boxes[row, 2], boxes[row, 3] = max(boxes[row, 2], end), y + 1
             slot = facets.slot_of(known, mark, rays, stage)
             facets.paint(surfaces, x, end, y, known.vectors, slot, texels, levels)
         # In three short loops, since a processor overlaps the rounds of a long one poorly.

@@ -119,9 +119,9 @@ class World:
     def look(self, drone: str, mount: Pose | None = None) -> Frame:
         """Through a drone's forward camera, or through one at another pose in the world."""
         pose = mount or camera_pose(self.scene.actors[drone].pose)
-        return self.camera.render(self.scene, pose, self.weather, hidden=drone)
+        return self.camera.render(self.scene.packed, pose, self.weather, hidden=drone)
 
     def sees(self, drone: str, actor: str) -> bool:
         return self.camera.shows(
-            self.scene, camera_pose(self.scene.actors[drone].pose), actor, drone
+            self.scene.packed, camera_pose(self.scene.actors[drone].pose), actor, drone
         )

@@ -1,8 +1,13 @@
 """The RPC methods for pictures and detections. Their names are AirSim's."""
 
+import fnmatch
 import math
-from fnmatch import fnmatchcase
-from typing import Any
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -15,6 +20,7 @@ from ...core.geometry import (
     FOCAL_PX,
     FOV_DEG,
     IMAGE_SIZE_PX,
+    Box,
     Pose,
     add,
     downward_camera_pose,
@@ -25,7 +31,9 @@ from ...core.geometry import (
 )
 from ..airsim import wire
 from ..embedded import lidar
-from ..embedded.camera import Frame
+from ..embedded.camera import Camera, Frame
+from ..embedded.scene import Actor
+from ..embedded.world import World
 from .engine import Engine, Refusal
 from .flight_calls import geo_point
 
@@ -35,11 +43,35 @@ _DEPTH_PLANAR, _DEPTH_PERSPECTIVE = 1, 2
 _FAR_M = 65504.0  # the sky, in Unreal's half floats
 _WATCH_RADIUS_M = 200.0
 
+Fields = dict[str, Any]
+T = TypeVar("T")
+Later = Callable[[], T]  # what is left of a call once the world need no longer stand still
+
+
+class _Eye:
+    """A vehicle's camera. It draws once for a picture and the detections that follow it."""
+
+    def __init__(self) -> None:
+        self._camera, self._lock = Camera(), threading.Lock()
+        self._last: tuple[object, Frame] | None = None
+
+    def shot(self, world: World, name: str, lens: Pose, read: Callable[[Frame], T]) -> Later[T]:
+        state = (lens, world.scene, world.scene.revision, world.weather)
+        packed, weather = world.scene.packed.still(), world.weather
+
+        def develop() -> T:
+            with self._lock:
+                if self._last is None or self._last[0] != state:
+                    self._last = state, self._camera.render(packed, lens, weather, hidden=name)
+                return read(self._last[1])
+
+        return develop
+
 
 class CameraCalls:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._last: tuple[object, Frame] | None = None
+        self._eyes: dict[str, _Eye] = defaultdict(_Eye)
 
     def _camera(self, camera: str, vehicle: str, external: bool) -> tuple[str, Pose]:
         """The vehicle's name, and the pose of its camera in the world."""
@@ -56,15 +88,7 @@ class CameraCalls:
         lens = to_world(actor.pose, scaled(CAMERA_MOUNT_M, actor.scale[0]))
         return name, actor.pose._replace(position=lens)
 
-    def _frame(self, name: str, lens: Pose) -> Frame:
-        """Drawn once for a picture and the detections that follow it."""
-        scene = self._engine.world.scene
-        state = (name, lens, scene, scene.revision, self._engine.world.weather)
-        if self._last is None or self._last[0] != state:
-            self._last = state, self._engine.world.look(name, lens)
-        return self._last[1]
-
-    def getLidarData(self, lidar_name: str, vehicle: str) -> dict[str, Any]:
+    def getLidarData(self, lidar_name: str, vehicle: str) -> Fields:
         name, scene = self._engine.name_of(vehicle), self._engine.world.scene
         if lidar_name not in ("", wire.LIDAR):
             raise Refusal(f"No lidar with name {lidar_name} exist on vehicle")
@@ -77,7 +101,7 @@ class CameraCalls:
             "segmentation": [],
         }
 
-    def simGetCameraInfo(self, camera: str, vehicle: str, external: Bool) -> dict[str, Any]:
+    def simGetCameraInfo(self, camera: str, vehicle: str, external: Bool) -> Fields:
         name, lens = self._camera(camera, vehicle, external)
         across, down = (2 * FOCAL_PX / side for side in IMAGE_SIZE_PX)
         matrix = [[0, across, 0, 0], [0, 0, -down, 0], [0, 0, 0, 10], [-1, 0, 0, 0]]
@@ -89,50 +113,35 @@ class CameraCalls:
 
     def simGetImages(
         self, requests: list[wire.ImageRequest], vehicle: str, external: Bool
-    ) -> list[dict[str, Any]]:
-        return [self._image(request, vehicle, external) for request in requests]
+    ) -> Later[list[Fields]]:
+        images = [self._image(request, vehicle, external) for request in requests]
+        return lambda: [image() for image in images]
 
-    def simGetImage(self, camera: str, image_type: Int, vehicle: str, external: Bool) -> bytes:
+    def simGetImage(self, camera: str, image_type: Int, vehicle: str, external: Bool) -> Later[Any]:
         request = wire.ImageRequest(camera_name=camera, image_type=image_type, compress=True)
-        return bytes(self._image(request, vehicle, external)["image_data_uint8"])
+        image = self._image(request, vehicle, external)
+        return lambda: image()["image_data_uint8"]
 
-    def _image(self, request: wire.ImageRequest, vehicle: str, external: bool) -> dict[str, Any]:
+    def _image(self, request: wire.ImageRequest, vehicle: str, external: bool) -> Later[Fields]:
         name, lens = self._camera(request.camera_name, vehicle, external)
-        frame, data, floats = self._frame(name, lens), b"", []
-        kind = request.image_type
-        if kind == wire.SCENE_IMAGE and not request.pixels_as_float:
-            data = (
-                cv2.imencode(".png", frame.image)[1] if request.compress else frame.image
-            ).tobytes()
-        elif kind in (_DEPTH_PLANAR, _DEPTH_PERSPECTIVE) and request.pixels_as_float:
-            depth_m = 1 / np.maximum(frame.nearness, 1 / _FAR_M)
-            if kind == _DEPTH_PERSPECTIVE:
-                x, y = (np.arange(side) - (side - 1) / 2 for side in IMAGE_SIZE_PX)
-                depth_m *= np.sqrt(1 + (x[None] ** 2 + y[:, None] ** 2) / FOCAL_PX**2)
-            floats = np.minimum(depth_m, _FAR_M).ravel().tolist()
-        else:
-            raise Refusal("Only Scene as bytes, and DepthPlanar or DepthPerspective as floats")
         local = wire.Pose.of(self._engine.crafts[name].local(lens))
-        return {
-            "image_data_uint8": data,
-            "image_data_float": floats,
+        about = request.model_dump() | {
             "camera_position": local.position,
-            "camera_name": request.camera_name,
             "camera_orientation": local.orientation,
             "time_stamp": self._engine.clock_ns,
             "message": "",
-            "pixels_as_float": request.pixels_as_float,
-            "compress": request.compress,
             "width": IMAGE_SIZE_PX[0],
             "height": IMAGE_SIZE_PX[1],
-            "image_type": kind,
         }
+        return self._eyes[name].shot(
+            self._engine.world, name, lens, lambda frame: _pixels(request, frame) | about
+        )
 
     def simAddDetectionFilterMeshName(
         self, camera: str, image_type: Int, wildcard: str, vehicle: str, external: Bool
     ) -> None:
         name, _ = self._camera(camera, vehicle, external)
-        self._engine.crafts[name].watched.setdefault(image_type, []).append(wildcard.lower())
+        self._engine.crafts[name].watched.setdefault(image_type, []).append(wildcard)
 
     def simClearDetectionMeshNames(
         self, camera: str, image_type: Int, vehicle: str, external: Bool
@@ -148,32 +157,55 @@ class CameraCalls:
 
     def simGetDetections(
         self, camera: str, image_type: Int, vehicle: str, external: Bool
-    ) -> list[dict[str, Any]]:
+    ) -> Later[list[Fields]]:
         """A wildcard matches an actor's name or its mesh's."""
         name, lens = self._camera(camera, vehicle, external)
-        craft, scene, detections = self._engine.crafts[name], self._engine.world.scene, []
-        wildcards = [w.replace("[", "[[]") for w in craft.watched.get(image_type, [])]
+        craft, world = self._engine.crafts[name], self._engine.world
+        wildcards = [
+            fnmatch.translate(w.replace("[", "[[]")) for w in craft.watched.get(image_type, [])
+        ]
+        wanted = re.compile("|".join(wildcards), re.IGNORECASE).fullmatch
         radius_m = craft.watch_radius_m.get(image_type, _WATCH_RADIUS_M)
-        for row, (other, actor) in enumerate(scene.actors.items()):
-            origin, labels = actor.pose.position, (other.lower(), actor.asset.lower())
-            if (
-                any(fnmatchcase(label, wildcard) for label in labels for wildcard in wildcards)
-                and math.dist(origin, lens.position) <= radius_m
-                and (box := self._frame(name, lens).box_px(row))
-            ):
-                low, high = (wire.Vector.of(to_body(lens, add(origin, c))) for c in actor.extent)
-                seen = Pose(to_body(lens, origin), wrap_deg(actor.pose.yaw_deg - lens.yaw_deg))
-                left, top, right, bottom = map(float, box)
-                detections.append(
-                    {
-                        "name": other,
-                        "geo_point": geo_point(origin),
-                        "box2D": {
-                            "min": {"x_val": left, "y_val": top},
-                            "max": {"x_val": right, "y_val": bottom},
-                        },
-                        "box3D": {"min": low, "max": high},
-                        "relative_pose": wire.Pose.of(seen),
-                    }
-                )
-        return detections
+        near = [
+            (row, other, replace(actor))
+            for row, (other, actor) in enumerate(world.scene.actors.items())
+            if (wanted(other) or wanted(actor.asset))
+            and math.dist(actor.pose.position, lens.position) <= radius_m
+        ]
+
+        def detect(frame: Frame) -> list[Fields]:
+            return [
+                _detection(other, actor, lens, box)
+                for row, other, actor in near
+                if (box := frame.box_px(row))
+            ]
+
+        return self._eyes[name].shot(world, name, lens, detect) if near else list
+
+
+def _pixels(request: wire.ImageRequest, frame: Frame) -> Fields:
+    kind, data, floats = request.image_type, b"", []
+    if kind == wire.SCENE_IMAGE and not request.pixels_as_float:
+        data = (cv2.imencode(".png", frame.image)[1] if request.compress else frame.image).tobytes()
+    elif kind in (_DEPTH_PLANAR, _DEPTH_PERSPECTIVE) and request.pixels_as_float:
+        depth_m = 1 / np.maximum(frame.nearness, 1 / _FAR_M)
+        if kind == _DEPTH_PERSPECTIVE:
+            x, y = (np.arange(side) - (side - 1) / 2 for side in IMAGE_SIZE_PX)
+            depth_m *= np.sqrt(1 + (x[None] ** 2 + y[:, None] ** 2) / FOCAL_PX**2)
+        floats = np.minimum(depth_m, _FAR_M).ravel().tolist()
+    else:
+        raise Refusal("Only Scene as bytes, and DepthPlanar or DepthPerspective as floats")
+    return {"image_data_uint8": data, "image_data_float": floats}
+
+
+def _detection(name: str, actor: Actor, lens: Pose, box_px: Box) -> Fields:
+    origin, (left, top, right, bottom) = actor.pose.position, map(float, box_px)
+    low, high = (wire.Vector.of(to_body(lens, add(origin, corner))) for corner in actor.extent)
+    seen = Pose(to_body(lens, origin), wrap_deg(actor.pose.yaw_deg - lens.yaw_deg))
+    return {
+        "name": name,
+        "geo_point": geo_point(origin),
+        "box2D": {"min": {"x_val": left, "y_val": top}, "max": {"x_val": right, "y_val": bottom}},
+        "box3D": {"min": low, "max": high},
+        "relative_pose": wire.Pose.of(seen),
+    }

@@ -5,7 +5,6 @@ import time
 
 from ...core.geometry import Pose
 from ..airsim import wire
-from ..embedded.camera import Camera
 from ..embedded.contact import HULL_HALF_HEIGHT_M
 from ..embedded.dynamics import Body
 from ..embedded.world import World
@@ -33,14 +32,13 @@ class Engine:
         self.clock_ns = time.time_ns()
         self.home_level, self._home_ground_z, self._drones = level, ground_z, drones
         self.crafts: dict[str, Craft] = {}
-        self._camera = Camera()
         self.load(level)
 
     def load(self, level: str) -> None:
         """A fresh world: spawned objects go, and the vehicles are back on the ground."""
         ground_z = self._home_ground_z if level == self.home_level else None
         self.level = level
-        self.world = World(load_map(level), ground_z, self._camera)
+        self.world = World(load_map(level), ground_z)
         for craft in self.crafts.values():
             craft.cancel()
         self.crafts = {}

@@ -85,7 +85,8 @@ class Server(socketserver.ThreadingTCPServer):
             _refuse_non_finite(params)
             with self._engine.lock:
                 result = method(*params)
-            return None, _single(plain(result.result() if isinstance(result, Future) else result))
+            rest = result.result if isinstance(result, Future) else result
+            return None, _single(plain(rest() if callable(rest) else rest))
         except Exception as error:  # rpclib reports any exception, and carries on
             cause = "std::bad_cast" if isinstance(error, ValidationError) else error
             return (
