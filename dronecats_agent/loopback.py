@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from .core.inputs import reading
+from .files import reading
 
 _MAX_BODY_BYTES = 32 << 20
 _POLICY = "frame-ancestors 'none'; base-uri 'none'"

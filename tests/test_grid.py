@@ -166,7 +166,7 @@ def test_verify_and_replay(page, tmp_path):
 
 @pytest.mark.skipif(not REAL_MODEL["base_url"], reason="needs a real model")
 def test_a_real_model_describes_and_plays(tmp_path):
-    assert len(build_library(0, 0, "short", **REAL_MODEL).tools) == 5
+    assert len(build_library(0, "short", **REAL_MODEL).tools) == 5
     run_grid(episodes=1, max_calls=3, out=tmp_path, **REAL_MODEL)
     (log,) = tmp_path.rglob("log.jsonl")
     assert log.read_text().count('"reply":') == 3

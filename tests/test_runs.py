@@ -68,6 +68,18 @@ def test_a_pilot_of_the_users_own(tmp_path):
     assert "1/1" in dronecats("fly", path, "--pilot", "mine:pilot", cwd=tmp_path).stdout
 
 
+def test_an_own_pilot_is_not_shared_between_threads_and_cannot_resume_once_edited(tmp_path):
+    code = "import threading\n\n\ndef pilot(seen):\n    return f'{threading.get_ident()}'\n"
+    (tmp_path / "mine.py").write_text(code)
+    path = write(tmp_path, *(episode(id=name, cap_s=20) for name in "abcd"))
+    command = ("fly", path, "--pilot", "mine:pilot", "--out", "run")
+    dronecats(*command, cwd=tmp_path)
+    replies = {d["reply"] for name in "abcd" for d in records(tmp_path / "run", name, "decision")}
+    assert len(replies) == 1
+    (tmp_path / "mine.py").write_text(code.replace("return f'", "return f'thread "))
+    assert "the pilot's code" in dronecats(*command, cwd=tmp_path, status=2).stderr
+
+
 def test_resume_flies_only_what_has_no_verdict_and_keeps_the_old_log(endpoint, tmp_path):
     server = endpoint(lambda r: Raw(400, "No") if r.number == 6 else steer_by_pixels(r))
     run = tmp_path / "run"

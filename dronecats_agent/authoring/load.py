@@ -12,8 +12,8 @@ from pydantic import Field, model_validator
 from .. import shipped
 from ..core.episode import Episode
 from ..core.errors import InputError
-from ..core.inputs import decode_json, read_limited, reading
 from ..core.record import Record, check_version
+from ..files import decode_json, read_limited, reading
 from . import published
 
 EPISODE_VERSION = 1

@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from ..core.episode import Episode
-from ..core.inputs import reading
 from .load import EPISODE_VERSION
 
 
@@ -40,12 +38,3 @@ def as_text(episodes: Iterable[Episode], schema_url: str | None = None) -> str:
     listed = ",\n".join(f"    {{\n{body}\n    }}" for body in bodies)
     schema = f'  "$schema": {json.dumps(schema_url)},\n' if schema_url else ""
     return f'{{\n{schema}  "version": {EPISODE_VERSION},\n  "episodes": [\n{listed}\n  ]\n}}\n'
-
-
-def save(path: Path, text: str) -> None:
-    """Whole or not at all."""
-    draft = path.with_name(f".{path.name}.new")
-    with reading(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text.encode())
-        draft.replace(path)

@@ -68,9 +68,10 @@ def generate(
 ) -> None:
     """Make fresh episodes, each checked and solved by the oracle."""
     from ..authoring import generate as making
-    from ..authoring.write import as_text, save
+    from ..authoring.write import as_text
     from ..core.episode import TASKS
     from ..core.errors import InputError
+    from ..files import save
     from ..flight.trial import is_valid
     from ..sim.embedded.simulator import EmbeddedSimulator
 

@@ -21,13 +21,14 @@ from .options import (
     Textures,
     TexturesAs,
     Timeout,
+    given,
     option,
-    say,
 )
 from .results import finish_other
 
 
 def lapf(
+    context: typer.Context,
     method: Annotated[
         str | None, option("NAME", "lapf, cot or pure; with no model, straight.")
     ] = None,
@@ -35,7 +36,7 @@ def lapf(
     base_url: BaseUrl = None,
     api_key_env: KeyEnv = None,
     endpoint: Profile = None,
-    timeout: Timeout = 600,
+    timeout_s: Timeout = 600,
     prompts: Prompts = None,
     uavscenes: Annotated[
         Path | None, option("DIR", "Replay this recording, as the paper does.")
@@ -58,42 +59,21 @@ def lapf(
     ] = None,
     parallel: Annotated[int | None, option("N", "Trials at once.")] = None,
     max_calls: MaxCalls = None,
-    max_cost: MaxCost = None,
+    max_cost_usd: MaxCost = None,
     prices: Prices = None,
     out: Out = None,
     label: Label = None,
 ) -> None:
     """Fly LAPF's waypoint agent or a baseline, and print its path measures."""
-    from ..core.inputs import reading
+    from ..files import reading
     from ..flight.simulators import airsims
     from ..lapf.run import run_lapf
+    from ..report.progress import TerminalWatcher
 
     with reading("--set takes NAME=VALUE, with the value in JSON"):
         pairs = (change.partition("=") for change in changes or ())
         constants = {name.strip().lower(): json.loads(value) for name, _, value in pairs}
     urls = [url for url in sim or () if url.strip().lower() != "embedded"]
-    score = run_lapf(
-        airsims(urls, textures, textures_as, sim_timeout),
-        say,
-        method=method,
-        model=model,
-        base_url=base_url,
-        api_key_env=api_key_env,
-        endpoint=endpoint,
-        timeout_s=timeout,
-        prompts=prompts,
-        uavscenes=uavscenes,
-        obstacles=obstacles,
-        shield=shield,
-        routes=routes,
-        repeats=repeats,
-        seed=seed,
-        constants=constants,
-        parallel=parallel,
-        max_calls=max_calls,
-        max_cost_usd=max_cost,
-        prices=prices and prices.split(","),
-        out=out,
-        label=label,
-    )
-    finish_other(score)
+    simulators = airsims(urls, textures, textures_as, sim_timeout)
+    options = given(context, "changes", "sim", "sim_timeout", "textures", "textures_as")
+    finish_other(run_lapf(simulators, TerminalWatcher(), constants=constants, **options))

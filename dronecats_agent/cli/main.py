@@ -4,7 +4,7 @@ import contextlib
 import io
 import signal
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -27,6 +27,7 @@ from .options import (
     Textures,
     TexturesAs,
     Timeout,
+    given,
     option,
     say,
 )
@@ -44,12 +45,13 @@ app.add_typer(grid.app, name="grid")
 
 @app.command()
 def fly(
+    context: typer.Context,
     episodes: Sources = None,
     model: Model = None,
     base_url: BaseUrl = None,
     api_key_env: KeyEnv = None,
     endpoint: Profile = None,
-    timeout: Timeout = 120,
+    timeout_s: Timeout = 120,
     prompts: Prompts = None,
     pilot: Annotated[
         str | None,
@@ -59,7 +61,7 @@ def fly(
         list[str] | None,
         option("URL", "embedded (default) or airsim://HOST:PORT; repeat for a pool."),
     ] = None,
-    sim_timeout: SimTimeout = 20,
+    sim_timeout_s: SimTimeout = 20,
     textures: Textures = None,
     textures_as: TexturesAs = None,
     crew: Annotated[str, option("NAME", "For four drones: fleet or commander.")] = "fleet",
@@ -70,8 +72,8 @@ def fly(
     clock: Annotated[
         str | None, option("MODE", "step (default on embedded) or realtime (default on AirSim).")
     ] = None,
-    latency: Annotated[
-        float | None, option("SECONDS", "Realtime, with each call charged this long.")
+    latency_s: Annotated[
+        float | None, option("SECONDS", "Realtime, with each call charged this long.", "--latency")
     ] = None,
     out: Out = None,
     label: Label = None,
@@ -86,14 +88,12 @@ def fly(
     ray: Annotated[str | None, option("ADDRESS", "Fly on this Ray cluster.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the most it can cost.")] = False,
     max_calls: MaxCalls = None,
-    max_cost: MaxCost = None,
+    max_cost_usd: MaxCost = None,
     prices: Prices = None,
     words: Annotated[
         str | None, option("TEXT", "Fly a free instruction, unscored.", "--say")
     ] = None,
-    map_name: Annotated[
-        str | None, option("NAME", "For --say. Default: residential.", "--map")
-    ] = None,
+    map: Annotated[str | None, option("NAME", "For --say. Default: residential.", "--map")] = None,
 ) -> None:
     """Fly episodes, and print their score."""
     from ..core.errors import InputError
@@ -101,38 +101,7 @@ def fly(
     from ..report.progress import LiveWatcher, TerminalWatcher
     from ..report.terminal import print_estimate
 
-    options: dict[str, Any] = dict(  # noqa: C408
-        model=model,
-        base_url=base_url,
-        api_key_env=api_key_env,
-        endpoint=endpoint,
-        timeout_s=timeout,
-        prompts=prompts,
-        pilot=pilot,
-        sim=sim or "embedded",
-        sim_timeout_s=sim_timeout,
-        textures=textures,
-        textures_as=textures_as,
-        crew=crew,
-        commander_model=commander_model,
-        commander_base_url=commander_base_url,
-        commander_api_key_env=commander_api_key_env,
-        commander_endpoint=commander_endpoint,
-        clock=clock,
-        latency_s=latency,
-        out=out,
-        label=label,
-        only=only or (),
-        repeats=repeats,
-        seed=seed,
-        full=full,
-        parallel=parallel,
-        ray=ray,
-        max_calls=max_calls,
-        max_cost_usd=max_cost,
-        prices=prices,
-        map=map_name,
-    )
+    options = given(context, "episodes", "watch", "dry_run", "words")
     if words is not None:
         if episodes or dry_run or watch:
             raise InputError("--say takes no episodes, --dry-run or --watch; it prints each step")
@@ -155,14 +124,15 @@ for command in (results.verify, results.replay, results.report, lapf.lapf):
 
 @app.command()
 def probe(
+    context: typer.Context,
     model: Model = None,
     base_url: BaseUrl = None,
     api_key_env: KeyEnv = None,
     endpoint: Profile = None,
-    timeout: Timeout = 120,
+    timeout_s: Timeout = 120,
     prompts: Prompts = None,
     sim: Annotated[str | None, option("URL", "airsim://HOST:PORT")] = None,
-    sim_timeout: SimTimeout = 20,
+    sim_timeout_s: SimTimeout = 20,
     textures: Textures = None,
     textures_as: TexturesAs = None,
     lidar: Annotated[bool, typer.Option("--lidar", help="Print settings for `lapf`.")] = False,
@@ -177,15 +147,13 @@ def probe(
     if model:
         from ..flight.model_probe import probe_model
 
-        server = {"base_url": base_url, "api_key_env": api_key_env, "endpoint": endpoint}
-        good = print_findings(
-            probe_model(model=model, timeout_s=timeout, prompts=prompts, **server)
-        )
+        options = given(context, "sim", "sim_timeout_s", "textures", "textures_as", "lidar")
+        good = print_findings(probe_model(**options))
     if sim:
         from ..flight.simulators import airsim
         from ..sim.airsim.probe import needed_settings
 
-        simulator = airsim(sim, textures, textures_as, sim_timeout)
+        simulator = airsim(sim, textures, textures_as, sim_timeout_s)
         good &= print_findings(simulator.examine())
         print_settings(needed_settings(simulator.address.port, lidar=lidar))
     raise typer.Exit(0 if good else 1)

@@ -18,19 +18,29 @@ Sources = Annotated[
 Only = Annotated[list[str] | None, option("GLOB", "Only the ids that match; commas separate.")]
 Textures = Annotated[Path | None, option("DIR", "Where to write textures for AirSim to open.")]
 TexturesAs = Annotated[str | None, option("PATH", "That folder's path on AirSim's machine.")]
-SimTimeout = Annotated[float, option("SECONDS", "Deadline for each call to AirSim.", min=0.1)]
+SimTimeout = Annotated[
+    float, option("SECONDS", "Deadline for each call to AirSim.", "--sim-timeout", min=0.1)
+]
 Model = Annotated[str | None, option("NAME", "The model that flies.", "--model")]
 BaseUrl = Annotated[str | None, option("URL", "Its OpenAI-compatible server.")]
 KeyEnv = Annotated[str | None, option("VAR", "The variable that holds its key.")]
 Profile = Annotated[str | None, option("PROFILE", "A profile's name, or a TOML file.")]
-Timeout = Annotated[float, option("SECONDS", "Deadline for each call to the model.")]
+Timeout = Annotated[float, option("SECONDS", "Deadline for each call to the model.", "--timeout")]
 Prompts = Annotated[Path | None, option("DIR", "Templates to use in place of ours.")]
 MaxCalls = Annotated[int | None, option("N", "Stop after this many calls.")]
-MaxCost = Annotated[float | None, option("USD", "Stop before spending more.")]
+MaxCost = Annotated[float | None, option("USD", "Stop before spending more.", "--max-cost")]
 Prices = Annotated[str | None, option("IN,OUT", "USD for a million tokens of --model.")]
 Out = Annotated[Path | None, option("DIR", "The run's folder; the same one resumes.")]
 Label = Annotated[str | None, option("TEXT", "A name for the run in tables.")]
 OneSim = Annotated[str, option("URL", "embedded or airsim://HOST:PORT.")]
+
+
+def given(context: typer.Context, *but: str) -> dict[str, Any]:
+    """A command's options as the keywords of its function in Python, whose names they have."""
+    values = context.params.items()
+    return {
+        name: value for name, value in values if name not in but and value not in (None, (), [])
+    }
 
 
 def say(line: str) -> None:

@@ -97,7 +97,7 @@ def replay(
             webbrowser.open(page.resolve().as_uri())
 
     if kind := _other_kind(runs, video, check, only):
-        from ..authoring.write import save
+        from ..files import save
 
         save(page, kind.as_html([kind.verify(run) for run in runs], page))
         offer_page()
@@ -132,7 +132,7 @@ def report(
     latex: Annotated[Path | None, option("FILE", "Also write LaTeX tables.")] = None,
 ) -> None:
     """Tabulate and compare runs."""
-    from ..authoring.write import save
+    from ..files import save
     from ..report import formats, tables
     from ..report.summary import load_runs
     from ..report.terminal import print_document

@@ -37,16 +37,16 @@ def plan(
 ) -> tuple[Setpoint, ...]:
     """What to fly for an action that was chosen on a frame taken at `captured`."""
     if isinstance(action, Rotate) and action.angle_deg:
-        return _turn(action.angle_deg)
+        return turn(action.angle_deg)
     if not isinstance(action, Go):
         return (HOVER,)
     # At unit depth, so that an absurd depth cannot overflow.
     forward, right, down = back_project(action.point, 1.0)
     turned_deg = current.yaw_deg - captured.yaw_deg
     bearing_deg = wrap_deg(math.degrees(math.atan2(right, forward)) - turned_deg)
-    turn = _turn(bearing_deg) if abs(bearing_deg) > TURN_THRESHOLD_DEG else ()
+    aim = turn(bearing_deg) if abs(bearing_deg) > TURN_THRESHOLD_DEG else ()
     if action.depth_m < limits.stop_depth_m:
-        return (*turn, HOVER)
+        return (*aim, HOVER)
 
     level = math.hypot(forward, right)
     if abs(down) < LEVEL_SLOPE * level:
@@ -60,7 +60,7 @@ def plan(
     move = Setpoint(
         kind="move", duration_s=MOVE_S, forward_mps=level_m / MOVE_S, down_mps=down_m / MOVE_S
     )
-    return (*turn, move)
+    return (*aim, move)
 
 
 def duration_s(setpoints: Iterable[Setpoint]) -> float:
@@ -71,9 +71,9 @@ def turning_s(setpoints: Iterable[Setpoint]) -> float:
     return duration_s(s for s in setpoints if s.kind in ("turn", "rest"))
 
 
-def _turn(angle_deg: float) -> tuple[Setpoint, Setpoint]:
+def turn(angle_deg: float, rest_s: float = REST_S) -> tuple[Setpoint, Setpoint]:
     rate_dps = math.copysign(YAW_RATE_DPS, angle_deg)
     return (
         Setpoint(kind="turn", duration_s=angle_deg / rate_dps, yaw_rate_dps=rate_dps),
-        Setpoint(kind="rest", duration_s=REST_S),
+        Setpoint(kind="rest", duration_s=rest_s),
     )

@@ -6,16 +6,14 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-import cv2
-
 from .actions import Action, Convention, Unusable
 from .errors import Fault
 from .log import Sighting, rounded
 from .orders import Briefing
 from .parser import parse, parse_orders, storable
-from .protocols import Image, Observation, Pilot, Reply
+from .pictures import Image, as_jpeg
+from .protocols import Observation, Pilot, Reply
 
-JPEG_QUALITY = 85  # the authors' release
 # A live world cannot be wound back. It may run this much longer than the good attempt took.
 MAX_LOST_S = 2.0
 
@@ -31,11 +29,7 @@ class Seat:
     remote: bool = False  # it only waits on a server, so several such calls may overlap
 
     def encode(self, image: Image) -> bytes:
-        size_px = self.convention.image_size_px
-        frame = image
-        if image.shape[1::-1] != size_px:
-            frame = cv2.resize(image, size_px, interpolation=cv2.INTER_AREA).astype(image.dtype)
-        return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+        return as_jpeg(image, self.convention.image_size_px)
 
     def read(self, reply: Reply) -> list[Action]:
         if reply.unusable:

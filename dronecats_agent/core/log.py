@@ -21,18 +21,23 @@ def rounded(value: Any) -> Any:
     return None if value is None else round(value, 4) + 0.0
 
 
-class Header(Record):
+class Beginning(Record):
+    """The first record of any kind of log."""
+
     type: Literal["header"] = "header"
     version: Literal[1]
     id: str
-    episode: Episode
-    settings: dict[str, Any] = {}
 
     @model_validator(mode="before")
     @classmethod
     def _readable(cls, data: Any) -> Any:
         check_version(data, LOG_VERSION)
         return data
+
+
+class Header(Beginning):
+    episode: Episode
+    settings: dict[str, Any] = {}
 
 
 class Whereabouts(Record):

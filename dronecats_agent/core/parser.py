@@ -62,12 +62,19 @@ def parse_orders(text: str, drones: Sequence[str]) -> Briefing:
     return Briefing(orders, words("notes"), None if orders else "no order was in words")
 
 
-def objects_in(text: str) -> list[Fields]:
-    """A reply's JSON objects, with keys in lower case; none if it is cut off or too long."""
+def answer_in(text: str, key: str, *also: str) -> Fields:
+    """The reply's object that has this key, in lower case. Empty if two such differ in these."""
     try:
-        return list(_objects(text))
+        found = [fields for fields in _objects(text) if key in fields]
     except _Unclear:
-        return []
+        return {}
+    meanings = [[fields.get(name) for name in (key, *also)] for fields in found]
+    return found[-1] if found and meanings.count(meanings[0]) == len(found) else {}
+
+
+def prose_in(text: str) -> str:
+    """What follows the reasoning, on one line."""
+    return " ".join(storable(_THINK_END.split(text)[-1]).split())
 
 
 def storable(text: str) -> str:

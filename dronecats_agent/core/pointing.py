@@ -24,11 +24,11 @@ def conventions(image_size_px: tuple[int, int]) -> list[Convention]:
     ]
 
 
-def hits(action: Action, box: Box) -> bool:
+def hits(action: Action, box: Box, slack: float = _SLACK) -> bool:
     if not isinstance(action, Go):
         return False
     (x, y), (left, top, right, bottom) = action.point, box
-    return left - _SLACK <= x <= right + _SLACK and top - _SLACK <= y <= bottom + _SLACK
+    return left - slack <= x <= right + slack and top - slack <= y <= bottom + slack
 
 
 def evidence(decisions: Iterable[Decision], used: Convention) -> list[Fits]:

@@ -13,8 +13,8 @@ from .geometry import Pose
 from .history import Past
 from .log import Decision, Orders, Prompt, Sighting, Tick, Tokens
 from .orders import Order
+from .pictures import Image
 
-Image = NDArray[np.uint8]  # rows, columns, BGR
 Points = NDArray[np.float64]  # one xyz a row
 
 

@@ -12,6 +12,7 @@ from .actions import Finished, Go, Rotate, Unusable
 from .episode import Episode
 from .geometry import back_project, camera_pose, distance_to_extent_m, dot, subtract, to_body
 from .log import TICK_S, Decision, Log, Move, Sighting, rounded
+from .pointing import hits
 from .record import Record
 
 Rule = Literal["any", "first", "last", "dwell", "proximity"]
@@ -72,7 +73,12 @@ class _Act(NamedTuple):
         return isinstance(self.move.action, Finished)
 
     def qualifies(self, radius_m: float) -> bool:
-        return self.declares and self.move.capture.visible and self.distance_m <= radius_m
+        return self.declares and in_reach(self.move.capture, self.distance_m, radius_m)
+
+
+def in_reach(seen: Sighting, distance_m: float, radius_m: float) -> bool:
+    """Whether a declaration on this frame would count."""
+    return seen.visible and distance_m <= radius_m
 
 
 def succeeds(episode: Episode, decision: Decision) -> bool:
@@ -254,10 +260,7 @@ def _oscillates(acts: list[_Act], drone: str) -> bool:
 
 
 def _points_at_target(move: Move) -> bool:
-    if not isinstance(move.action, Go) or move.capture.box is None:
-        return False
-    (x, y), (left, top, right, bottom) = move.action.point, move.capture.box
-    return left <= x <= right and top <= y <= bottom
+    return move.capture.box is not None and hits(move.action, move.capture.box, slack=0)
 
 
 def _copied_share(decisions: Sequence[Decision]) -> float | None:

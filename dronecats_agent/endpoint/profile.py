@@ -10,8 +10,8 @@ from pydantic import Field, JsonValue, StringConstraints, model_validator
 from ..core.actions import Convention
 from ..core.errors import InputError
 from ..core.geometry import IMAGE_SIZE_PX
-from ..core.inputs import read_limited, reading, tidy_keys
 from ..core.record import AnyCase, Record
+from ..files import read_limited, reading, tidy_keys
 from .address import origin
 from .ledger import Prices
 

@@ -8,10 +8,10 @@ from typing import Any
 from ..core import loop
 from ..core.crew import Clock, Crew, Seat
 from ..core.errors import Fault, InputError
-from ..core.inputs import reading
 from ..core.log import Decision, Exchange, Log, Orders, Tick
 from ..core.protocols import Observation, Reply
 from ..core.verifier import judge, succeeds
+from ..files import reading
 from ..runs.folder import Plan, RunFolder
 from ..sim.embedded.simulator import EmbeddedSimulator, obstacle
 from .fingerprint import PROTOCOL, episode_digest

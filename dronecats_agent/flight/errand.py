@@ -11,12 +11,12 @@ from ..core.episode import Errand
 from ..core.errors import InputError
 from ..core.log import Decision
 from ..core.protocols import Simulator
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, fresh_folder
+from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder
+from ..runs.progress import Watcher
 from ..runs.schedule import Recorder, Schedule
 from . import simulators
 from .options import Options
 from .piloting import Piloting
-from .progress import Watcher
 
 KIND = "say"
 
@@ -70,7 +70,7 @@ def say(instruction: str, watcher: Watcher | None = None, **given: Any) -> Outco
     if not instruction.strip() or (options.map and not options.embedded):
         raise InputError("--say needs some words, and takes --map only on the embedded simulator")
     (simulator,) = simulators.pool(options, 1)
-    folder = RunFolder(options.out or fresh_folder())
+    folder = RunFolder(options.out)
     with contextlib.closing(Piloting(options)) as piloting:
         place = options.map or "residential"
         errand = Errand(instruction=instruction.strip(), map=place, start=simulator.present(place))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core import actions, controller, crew, geometry, history, log, orders
+from ..core import actions, controller, crew, geometry, history, log, orders, pictures
 from ..core.episode import UNREAL, Episode
 from ..runs.folder import digest
 from ..sim.embedded import contact, dynamics
@@ -12,7 +12,18 @@ from ..sim.maps import load_map
 # Raise this with any change to the loop, the parser, the props or the renderer that can move a
 # score. Changes to the constants of the modules below are noticed by themselves.
 PROTOCOL = 1
-_CONSTANTS_OF = (actions, controller, crew, geometry, history, log, orders, contact, dynamics)
+_CONSTANTS_OF = (
+    actions,
+    controller,
+    crew,
+    geometry,
+    history,
+    log,
+    orders,
+    pictures,
+    contact,
+    dynamics,
+)
 # A server may move to another port, and a profile's file may be renamed.
 _HARMLESS = ("base_url", "endpoint", "commander_base_url", "commander_endpoint")
 

@@ -1,33 +1,17 @@
 """How a run is to be flown: the options of `dronecats fly`, checked before anything starts."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from ..core.crew import Clock
-from ..core.errors import InputError, explain
-from ..core.record import AnyCase, Record, Word
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Dollars = Annotated[float, Field(ge=0)]
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
+from ..core.record import AnyCase, Word
+from ..endpoint.access import Access, Seconds, Server, Text
 
 
-class Server(NamedTuple):
-    model: str
-    base_url: str | None = None
-    api_key_env: str | None = None
-    endpoint: str | None = None
-
-
-class Options(Record):
-    model: Text | None = None
-    base_url: Text | None = None
-    api_key_env: Text | None = None
-    endpoint: Text | None = None
+class Options(Access):
     timeout_s: Seconds = 120.0
-    prompts: Path | None = None
     pilot: Any = None  # a baseline's name, "module:attr", or the function or class itself
     sim: Annotated[tuple[Text, ...], Field(min_length=1)] = ("embedded",)
     sim_timeout_s: Seconds = 20.0
@@ -40,25 +24,11 @@ class Options(Record):
     commander_endpoint: Text | None = None
     clock: Annotated[Literal["step", "realtime"] | None, AnyCase] = None
     latency_s: Annotated[float, Field(ge=0, le=86_400)] | None = None
-    out: Path | None = None
-    label: Text | None = None
     only: tuple[str, ...] = ()
     repeats: Annotated[int, Field(ge=1, le=10_000)] = 1
-    seed: int = 0
     full: bool = False
-    parallel: Annotated[int, Field(ge=1, le=256)] | None = None
     ray: Text | None = None
-    max_calls: Annotated[int, Field(ge=0)] | None = None
-    max_cost_usd: Dollars | None = None
-    prices: tuple[Dollars, Dollars] | None = None  # for a million prompt and completion tokens
     map: Word | None = None  # for a free instruction
-
-    @classmethod
-    def checked(cls, given: dict[str, Any]) -> Self:
-        try:
-            return cls(**given)
-        except ValidationError as error:
-            raise InputError(explain(error)) from None
 
     @property
     def embedded(self) -> bool:
@@ -79,22 +49,18 @@ class Options(Record):
         }
 
     @property
-    def calls_a_model(self) -> bool:
-        return bool(self.model or self.commander_model)
+    def own_pilot(self) -> bool:
+        return ":" in self.pilot if isinstance(self.pilot, str) else self.pilot is not None
 
     @property
-    def pilot_server(self) -> Server | None:
-        return (
-            Server(self.model, self.base_url, self.api_key_env, self.endpoint)
-            if self.model
-            else None
-        )
+    def calls_a_model(self) -> bool:
+        return bool(self.model or self.commander_model)
 
     @property
     def commander_server(self) -> Server | None:
         """The pilots' server and key serve the commander too, unless it is given another."""
         if self.crew != "commander" or not self.commander_model:
-            return self.pilot_server if self.crew == "commander" else None
+            return self.server if self.crew == "commander" else None
         own = (self.commander_base_url, self.commander_api_key_env, self.commander_endpoint)
         if self.commander_base_url or (self.commander_endpoint and not self.base_url):
             return Server(self.commander_model, *own)
@@ -104,21 +70,13 @@ class Options(Record):
     @model_validator(mode="before")
     @classmethod
     def _one_or_many(cls, data: dict[str, Any]) -> dict[str, Any]:
-        if isinstance(data.get("prices"), str):
-            data = data | {"prices": data["prices"].split(",")}
         return data | {k: (data[k],) for k in ("sim", "only") if isinstance(data.get(k), str)}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.model and self.pilot is not None:
             raise ValueError("give --model or --pilot, not both")
-        # Otherwise a forgotten --model would fly the oracle, and pass for a perfect model.
-        for name in ("base_url", "api_key_env", "endpoint"):
-            flag = name.replace("_", "-")
-            if getattr(self, name) and not self.model:
-                raise ValueError(f"--{flag} needs --model")
-            if getattr(self, f"commander_{name}") and not self.commander_model:
-                raise ValueError(f"--commander-{flag} needs --commander-model")
+        self._refuse_without_model("commander_")
         if any((sim.lower() == "embedded") != self.embedded for sim in self.sim):
             raise ValueError("embedded and AirSim scores are not comparable; fly them as two runs")
         if self.ray and not self.embedded:

@@ -9,12 +9,13 @@ from ..core.crew import Crew, Seat
 from ..core.episode import Episode, Mission
 from ..core.errors import InputError
 from ..core.protocols import Pilot
+from ..endpoint.access import Server
 from ..endpoint.ledger import Ledger
 from ..pilots import baselines, custom
 from ..pilots.colour import Colour
 from ..pilots.oracle import Oracle
 from ..runs.cluster import Cluster
-from .options import Options, Server
+from .options import Options
 
 if TYPE_CHECKING:
     from ..endpoint.client import Endpoint
@@ -42,11 +43,11 @@ class Piloting:
         self.settings: dict[str, Any] = {}
         self.fingerprint: dict[str, Any] = {}  # beyond the settings
         self.endpoints: list[Endpoint] = []
-        self.ledger = Ledger(options.max_calls, options.max_cost_usd)
+        self.ledger = options.ledger()
         self._options = options
         self._own_module: ModuleType | None = None
         self._notes: list[str] = []
-        server, commander = options.pilot_server, options.commander_server
+        server, commander = options.server, options.commander_server
         self._seat = (
             self._model(server, commands=False) if server else self._scripted(options.pilot)
         )
@@ -80,7 +81,7 @@ class Piloting:
 
     def _scripted(self, pilot: Any) -> MakeSeat:
         pilot = "oracle" if pilot is None else pilot
-        if isinstance(pilot, str) and ":" not in pilot:
+        if not self._options.own_pilot:
             name = pilot.strip().lower().replace("color", "colour")
             if name not in BASELINES:
                 raise InputError(
@@ -95,20 +96,17 @@ class Piloting:
         self.settings["pilot"] = name
         thing = custom.load(pilot) if isinstance(pilot, str) else pilot
         own = custom.factory(thing)
+        self.fingerprint["the pilot's code"] = custom.source_of(thing)
         self._own_module = sys.modules.get(getattr(thing, "__module__", ""))
         return lambda _, __, drones: Seat(own(), drones)
 
     def _model(self, server: Server, commands: bool) -> MakeSeat:
         # Importing the SDK takes most of a second, which a baseline's run need not pay.
-        from ..endpoint.connect import connect
         from ..pilots.model import ModelPilot
         from ..pilots.prompts import Prompts
 
         prompts = Prompts(self._options.prompts)
-        options = self._options
-        # --prices are those of --model, or of the commander's where it is the only one.
-        prices = options.prices if server.model == (options.model or server.model) else None
-        endpoint = connect(*server, options.timeout_s, self.ledger, prices)
+        endpoint = self._options.connect(server, self.ledger)
         self.endpoints.append(endpoint)
         profile, role = endpoint.profile, "commander_" if commands else ""
         if not commands:

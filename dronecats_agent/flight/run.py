@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from ..authoring.load import load_episodes
 from ..core.episode import UNREAL
 from ..core.errors import InputError
-from ..core.verifier import Verdict
 from ..endpoint.ledger import Ledger
 from ..runs import cluster
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, fresh_folder
-from ..runs.schedule import Job, Schedule
+from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder
+from ..runs.play import Calls, finished, play
+from ..runs.progress import Watcher
+from ..runs.schedule import Job
 from ..sim.embedded.simulator import EmbeddedSimulator
 from . import simulators
 from .estimate import Estimate, estimate
@@ -20,7 +21,6 @@ from .fingerprint import episode_digest, fingerprint
 from .job import Flight
 from .options import Options
 from .piloting import Piloting
-from .progress import Tally, Watcher
 from .score import KIND, Score, verdict_of, verify
 
 _EMBEDDED_NOTE = "Embedded simulator: not comparable with the paper's scores, which are Unreal's."
@@ -33,11 +33,6 @@ class _Run(NamedTuple):
     flights: list[Flight]
     plan: Plan
     folder: RunFolder
-
-    def judged(self) -> dict[str, Verdict]:
-        """The flights that an earlier try has finished."""
-        verdicts = (verdict_of(self.folder, planned) for planned in self.plan.flights)
-        return {each.id: each for each in verdicts if each.status not in ("error", "missing")}
 
 
 def fly(*episodes: str | Path, watcher: Watcher | None = None, **options: Any) -> Score:
@@ -61,15 +56,15 @@ def fly(*episodes: str | Path, watcher: Watcher | None = None, **options: Any) -
             )
             workers = [nodes] * (run.options.parallel or nodes.cpus)
             jobs = [cluster.RemoteJob(flight, EmbeddedSimulator) for flight in run.flights]
-        with run.folder.claim(run.plan):
-            _play(run, jobs, workers, watcher or Watcher())
+        calls = Calls(run.piloting.ledger.spent, run.piloting.close)
+        play(run.folder, run.plan, jobs, workers, verdict_of, calls, watcher or Watcher())
     return verify(run.folder.path)
 
 
 def dry_run(*episodes: str | Path, **options: Any) -> Estimate:
     """The most that `fly` can take with the same arguments. Makes no call and writes nothing."""
     with _planned(episodes, options) as run:
-        judged = run.judged() if run.folder.resumes(run.plan) else {}
+        judged = finished(run.folder, run.plan, verdict_of) if run.folder.resumes(run.plan) else {}
         return estimate([flight for flight in run.flights if flight.id not in judged])
 
 
@@ -113,30 +108,4 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
                 for f in flights
             ),
         )
-        yield _Run(options, piloting, flights, plan, RunFolder(options.out or fresh_folder()))
-
-
-def _play(run: _Run, jobs: Sequence[Job[Any]], workers: Sequence[Any], watcher: Watcher) -> None:
-    folder, judged = run.folder, run.judged()
-    planned = {each.id: each for each in run.plan.flights}
-    tally = Tally(len(jobs), list(judged.values()), run.piloting.ledger.spent)
-
-    def done(flight_id: str) -> None:
-        if (verdict := verdict_of(folder, planned[flight_id])).status != "missing":
-            watcher.landed(verdict, tally.add(verdict))
-
-    watcher.say(f"Flying {len(jobs) - len(judged)} of {len(jobs)} flights into {folder.path}")
-    schedule = Schedule(folder, [job for job in jobs if job.id not in judged], done)
-    watcher.begin(folder.path, tally.status)
-    try:
-        schedule.play(workers, cancel=run.piloting.close)
-    except KeyboardInterrupt:
-        watcher.say(f"Interrupted. To resume, repeat the command with --out {folder.path}")
-        raise
-    finally:
-        watcher.end()
-    if schedule.stopped_by:
-        watcher.say(f"The run stopped: {schedule.stopped_by}")
-    calls, cost_usd = run.piloting.ledger.spent()
-    if calls:
-        watcher.say(f"Made {calls:,} calls" + (f", for ${cost_usd:,.4f}" if cost_usd else ""))
+        yield _Run(options, piloting, flights, plan, RunFolder(options.out))

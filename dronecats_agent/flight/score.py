@@ -10,10 +10,10 @@ from pydantic import JsonValue, TypeAdapter
 from ..core import pointing
 from ..core.actions import Convention
 from ..core.errors import InputError
-from ..core.inputs import reading
 from ..core.log import Log
 from ..core.record import Record
 from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
+from ..files import reading
 from ..runs.folder import Plan, Planned, RunFolder
 from .logs import BrokenFlight, read_log
 

@@ -47,9 +47,7 @@ def pool(options: Options, flights: int) -> list[Simulator]:
         default = _MODEL_PARALLEL if options.calls_a_model else min(os.cpu_count() or 1, 8)
         # Our own calls would queue at the server, and the queue would be charged to the model.
         # A user's own pilot may not be safe to share between threads.
-        if (options.calls_a_model and options.timing.measures) or not isinstance(
-            options.pilot, str | None
-        ):
+        if (options.calls_a_model and options.timing.measures) or options.own_pilot:
             default = 1
         return [EmbeddedSimulator() for _ in range(min(options.parallel or default, flights))]
     instances = airsims(options.sim, options.textures, options.textures_as, options.sim_timeout_s)

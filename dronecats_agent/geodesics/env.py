@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import gymnasium
 import numpy as np
 
-from ..core.protocols import Image
+from ..core.pictures import Image
 from . import pictures
 from .world import MOVES, MOVES_A_TURN, SIZE, Grid, place_cars
 

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field, StringConstraints
 
 from ..core.errors import InputError
-from ..core.inputs import decode_json, read_limited, reading
 from ..core.record import Record, check_version
+from ..files import decode_json, read_limited, reading
 from .world import CELLS, GOAL, MOVES, MOVES_A_TURN, TURNS, Cell, bits, place_cars, sweep
 
 SAMPLES = 250

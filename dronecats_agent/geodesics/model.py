@@ -3,14 +3,13 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import cv2
 
 from ..core.log import Prompt
-from ..core.parser import objects_in, storable
+from ..core.parser import answer_in, prose_in, storable
+from ..core.pictures import as_jpeg
 from ..endpoint.client import Endpoint
 from ..endpoint.request import Question
+from ..endpoint.schemas import array_of, object_of, one_of
 from ..pilots.prompts import Templates
 from . import pictures
 from .library import Library, Tool, offsets
@@ -18,27 +17,10 @@ from .score import Turn
 from .world import MOVES, MOVES_A_TURN, WAIT, Sight
 
 _WORDS = {"wait": "W", "up": "U", "down": "D", "left": "L", "right": "R"}
-_QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 95]  # cells have hard edges
+_QUALITY = 95  # cells have hard edges
 
 
-def _schema(key: str, value: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": {key: value},
-        "required": [key],
-        "additionalProperties": False,
-    }
-
-
-_MOVES_SCHEMA = _schema(
-    "moves",
-    {
-        "type": "array",
-        "items": {"type": "string", "enum": list(_WORDS)},
-        "minItems": MOVES_A_TURN,
-        "maxItems": MOVES_A_TURN,
-    },
-)
+_MOVES_SCHEMA = object_of({"moves": array_of(one_of(_WORDS), MOVES_A_TURN, MOVES_A_TURN)})
 
 
 def describe(library: Library, endpoint: Endpoint, templates: Templates, form: str) -> Library:
@@ -49,7 +31,7 @@ def describe(library: Library, endpoint: Endpoint, templates: Templates, form: s
         answer = endpoint.ask(
             Question(templates.fill("rules.txt", {}), [templates.fill("describe.txt", values)])
         )
-        words = " ".join(storable(answer.text).split("</think>")[-1].split())
+        words = prose_in(answer.text)
         return tool.model_copy(update={form: words or getattr(tool, form)})
 
     tools = tuple(map(rewritten, library.tools))
@@ -59,12 +41,10 @@ def describe(library: Library, endpoint: Endpoint, templates: Templates, form: s
 def chosen_in(text: str, choices: Sequence[str] | None) -> str | None:
     """The one tool that a reply names, or with no choices its raw moves, padded with waits."""
     key = "moves" if choices is None else "chosen_tool"
-    said = [fields[key] for fields in objects_in(text) if key in fields]
-    if not said or any(each != said[0] for each in said):
-        return None
+    said = answer_in(text, key).get(key)
     if choices is not None:
-        return name if (name := str(said[0]).strip().upper()) in choices else None
-    words = [str(word).strip().lower() for word in said[0]] if isinstance(said[0], list) else []
+        return name if (name := str(said).strip().upper()) in choices else None
+    words = [str(word).strip().lower() for word in said] if isinstance(said, list) else []
     moves = [_WORDS.get(word, word.upper()) for word in words]
     valid = 0 < len(moves) <= MOVES_A_TURN and all(move in MOVES for move in moves)
     return "".join(moves).ljust(MOVES_A_TURN, "W") if valid else None
@@ -86,7 +66,7 @@ class ModelChooser:
             {"close": pictures.close_up(sight)} if self.close_up else {}
         )
         frames = {
-            f"frames/{sight.time:03d}-{name}.jpg": cv2.imencode(".jpg", view, _QUALITY)[1].tobytes()
+            f"frames/{sight.time:03d}-{name}.jpg": as_jpeg(view, quality=_QUALITY)
             for name, view in views.items()
         }
         tools = {
@@ -105,11 +85,7 @@ class ModelChooser:
             system=self.templates.fill("rules.txt", {}),
             user=self.templates.fill("turn.txt", values),
         )
-        schema = (
-            _MOVES_SCHEMA
-            if choices is None
-            else _schema("chosen_tool", {"type": "string", "enum": list(choices)})
-        )
+        schema = _MOVES_SCHEMA if choices is None else object_of({"chosen_tool": one_of(choices)})
         answer = self.endpoint.ask(
             Question(prompt.system, [prompt.user, *frames.values()], schema, self.thinking)
         )

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..core.protocols import Image
+from ..core.pictures import Image
 from .world import CELLS, GOAL, SIGHT, SIZE, Sight, bits
 
 FREE, CAR, AGENT, TARGET, UNSEEN = range(5)

@@ -2,7 +2,7 @@
 
 import contextlib
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from .. import shipped
-from ..core.inputs import reading
 from ..core.record import AnyCase
 from ..endpoint.access import Access
 from ..pilots.prompts import Templates
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, digest, fresh_folder
-from ..runs.schedule import Recorder, play_run
+from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, digest
+from ..runs.play import Calls, play
+from ..runs.progress import Watcher
+from ..runs.schedule import Recorder
 from .choosing import BASELINES, Filter, Tools, offered
 from .library import Library, load_library, make_library
 from .pictures import WIDE_SIZE_PX
@@ -35,12 +36,7 @@ class Options(Access):
     filter: Annotated[Filter | None, AnyCase] = None
     close_up: bool = True
     thinking: bool = False
-    prompts: Path | None = None
     episodes: Annotated[int, Field(ge=1, le=100_000)] = 100
-    seed: int = 0
-    parallel: Annotated[int, Field(ge=1, le=256)] = 4
-    out: Path | None = None
-    label: str | None = None
 
     @property
     def chosen(self) -> str:
@@ -112,13 +108,14 @@ class _Episode:
             for path, jpeg in frames.items():
                 recorder.attach(path, jpeg)
             recorder.write(turn)
+        for note in self.model.endpoint.notes if self.model else ():
+            recorder.note(note)
         return "stopped"
 
 
-def run_grid(say: Callable[[str], None] = lambda line: None, **given: Any) -> GridScore:
+def run_grid(watcher: Watcher | None = None, **given: Any) -> GridScore:
     """The keywords are the options of `dronecats grid`."""
-    with reading("grid"):
-        options = Options(**given)
+    options = Options.checked(given)
     library = load_library(options.tools)
     tools = tuple(dict.fromkeys(tool.moves for tool in library.tools))
     settings: dict[str, Any] = {"policy": options.chosen, "filter": options.filtering}
@@ -130,15 +127,17 @@ def run_grid(say: Callable[[str], None] = lambda line: None, **given: Any) -> Gr
         "episodes": [options.seed, options.episodes],
     }
     with contextlib.ExitStack() as stack:
-        model, later_notes = None, list[str]()
-        if options.model:
+        model, ledger = None, options.ledger()
+        if options.server:
             from .model import ModelChooser
 
             templates = Templates(_PROMPTS, options.prompts)
-            endpoint = stack.enter_context(contextlib.closing(options.connect()))
+            endpoint = stack.enter_context(
+                contextlib.closing(options.connect(options.server, ledger))
+            )
             # The pictures have their own size, which a cost limit must allow for.
             endpoint.profile = endpoint.profile.model_copy(update={"image_size": WIDE_SIZE_PX})
-            filtered, later_notes = options.filtering != "none", endpoint.notes
+            filtered = options.filtering != "none"
             model = ModelChooser(
                 endpoint, templates, library, filtered, options.close_up, options.thinking
             )
@@ -158,31 +157,19 @@ def run_grid(say: Callable[[str], None] = lambda line: None, **given: Any) -> Gr
             notes=tuple(notes),
             flights=tuple(Planned(id=job.id, task=KIND) for job in jobs),
         )
-        folder, workers = (
-            RunFolder(options.out or fresh_folder()),
-            [None] * (options.parallel if model else 1),
-        )
-        play_run(
-            folder,
-            plan,
-            jobs,
-            workers,
-            lambda name: verdict_of(folder, name).status,
-            say,
-            stack.close,
-            later_notes,
-        )
+        folder, workers = RunFolder(options.out), [None] * ((options.parallel or 4) if model else 1)
+        calls = Calls(ledger.spent, stack.close)
+        play(folder, plan, jobs, workers, verdict_of, calls, watcher or Watcher())
     return verify(folder.path)
 
 
-def build_library(seed: int, k: int, form: str, **given: Any) -> Library:
+def build_library(k: int, form: str, **given: Any) -> Library:
     """With a model among the keywords, it describes each tool."""
-    with reading("grid tools"):
-        access = Access(**given)
-    library = make_library(seed, k)
-    if not access.model:
+    access = Access.checked(given)
+    library = make_library(access.seed, k)
+    if not access.server:
         return library
     from .model import describe
 
-    with contextlib.closing(access.connect()) as endpoint:
+    with contextlib.closing(access.connect(access.server, access.ledger())) as endpoint:
         return describe(library, endpoint, Templates(_PROMPTS), form)

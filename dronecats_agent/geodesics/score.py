@@ -1,14 +1,14 @@
 """A grid episode's log, and its verdict: the logged moves are played again on the logged cars."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field, JsonValue, TypeAdapter, model_validator
+from pydantic import Field, JsonValue, TypeAdapter
 
-from ..core.log import LOG_VERSION, End, Prompt, Tokens
-from ..core.record import Record, check_version
+from ..core.log import Beginning, End, Prompt, Tokens
+from ..core.record import Record
 from ..core.verifier import rate_and_bounds
-from ..runs.folder import RunFolder
+from ..runs.folder import Planned, RunFolder
 from ..runs.reading import BrokenLog, whole
 from .choosing import distance
 from .library import Moves
@@ -18,17 +18,8 @@ KIND = "grid"
 _Index = Annotated[int, Field(ge=0, lt=SIZE)]
 
 
-class Header(Record):
-    type: Literal["header"] = "header"
-    version: Literal[1]
-    id: str
+class Header(Beginning):
     cars: tuple[tuple[_Index, _Index], ...]  # at time 0
-
-    @model_validator(mode="before")
-    @classmethod
-    def _readable(cls, data: Any) -> Any:
-        check_version(data, LOG_VERSION)
-        return data
 
 
 class Turn(Record):
@@ -97,7 +88,8 @@ def read_episode(path: Path, episode_id: str) -> Played:
     return Played(header, turns, passed, grid)
 
 
-def verdict_of(folder: RunFolder, episode_id: str) -> GridVerdict:
+def verdict_of(folder: RunFolder, planned: Planned) -> GridVerdict:
+    episode_id = planned.id
     if not (path := folder.log_path(episode_id)).exists():
         return GridVerdict(id=episode_id, status="missing")
     try:
@@ -120,7 +112,7 @@ def verdict_of(folder: RunFolder, episode_id: str) -> GridVerdict:
 def verify(run: Path) -> GridScore:
     folder = RunFolder(run)
     plan = folder.plan()
-    flights = tuple(verdict_of(folder, planned.id) for planned in plan.flights)
+    flights = tuple(verdict_of(folder, planned) for planned in plan.flights)
     rate, bounds = rate_and_bounds(flights)
     about = plan.model_dump(include={"label", "settings", "notes"})
     return GridScore(success_rate=rate, bounds=bounds, run=str(run), flights=flights, **about)

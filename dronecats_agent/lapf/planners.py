@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..core.geometry import Vec3
 from ..core.log import Prompt
-from ..core.parser import objects_in, storable
+from ..core.parser import answer_in, prose_in, storable
+from ..endpoint.request import Question
+from ..endpoint.schemas import NUMBER, TEXT, array_of, object_of, one_of
 from .operators import TOOLS, towards
 from .records import Call, Constants, Lidar, Method, Proposal, Step
 from .world import Sensed
@@ -17,20 +19,13 @@ if TYPE_CHECKING:
 
 _MAX_COORDINATE_M = 1e6
 _MAX_WORDS_CHARS = 600
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "thought": {"type": "string"},
-        "waypoint": {"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 3},
-        "tool_calls": {
-            "type": "array",
-            "items": {"type": "string", "enum": list(TOOLS)},
-            "maxItems": len(TOOLS),
-        },
-    },
-    "required": ["thought", "waypoint", "tool_calls"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_of(
+    {
+        "thought": TEXT,
+        "waypoint": array_of(NUMBER, 3, 3),
+        "tool_calls": array_of(one_of(TOOLS), 0, len(TOOLS)),
+    }
+)
 
 
 class Situation(NamedTuple):
@@ -45,6 +40,8 @@ class Situation(NamedTuple):
 
 
 class Planner(Protocol):
+    notes: list[str]  # for a reader of the scores; they may grow
+
     def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]: ...
 
     def reflect(self, step: Step) -> Call | None: ...
@@ -54,7 +51,7 @@ class Straight:
     """No model: it heads for the goal, which is all that the paper's metric asks."""
 
     def __init__(self, constants: Constants) -> None:
-        self._constants = constants
+        self._constants, self.notes = constants, list[str]()
 
     def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]:
         here, goal, stride_m = situation.position, situation.goal, situation.stride_m
@@ -70,16 +67,12 @@ class Straight:
 
 def parse_proposal(text: str) -> Proposal | None:
     """None unless the reply holds one clear waypoint."""
-    found = [fields for fields in objects_in(text) if "waypoint" in fields]
-    if not found or any(fields != found[0] for fields in found):
+    fields = answer_in(text, "waypoint", "tool_calls")
+    waypoint = fields.get("waypoint")
+    if not isinstance(waypoint, list) or any(isinstance(value, bool) for value in waypoint):
         return None
-    fields = found[0]
     try:
-        if not isinstance(fields["waypoint"], list) or any(
-            isinstance(v, bool) for v in fields["waypoint"]
-        ):
-            return None
-        x, y, z = map(float, fields["waypoint"])
+        x, y, z = map(float, waypoint)
     except (TypeError, ValueError, OverflowError):
         return None
     if not all(abs(value) < _MAX_COORDINATE_M for value in (x, y, z)):
@@ -99,12 +92,10 @@ class ModelPlanner:
     def __init__(
         self, endpoint: "Endpoint", templates: "Templates", method: Method, constants: Constants
     ) -> None:
-        self._endpoint, self._templates = endpoint, templates
+        self._endpoint, self._templates, self.notes = endpoint, templates, endpoint.notes
         self._method, self._constants = method, constants
 
     def _ask(self, purpose: Any, prompt: Prompt, jpeg: bytes | None) -> tuple[Call, bool]:
-        from ..endpoint.request import Question
-
         parts: list[str | bytes] = [prompt.user, jpeg] if jpeg else [prompt.user]
         answer = self._endpoint.ask(Question(prompt.system, parts, _SCHEMA if jpeg else None))
         said = {
@@ -147,7 +138,7 @@ class ModelPlanner:
 
 
 def reflection_in(call: Call) -> str:
-    return " ".join(call.reply.split("</think>")[-1].split())[:_MAX_WORDS_CHARS]
+    return prose_in(call.reply)[:_MAX_WORDS_CHARS]
 
 
 def xyz(point: Vec3) -> str:

@@ -1,13 +1,13 @@
 """LAPF's settings and the records of its log. Positions are NED metres."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from ..core.episode import Number, Positive, Prop
 from ..core.geometry import Pose, Vec3
-from ..core.log import LOG_VERSION, End, Prompt, Tokens
-from ..core.record import Record, check_version
+from ..core.log import Beginning, End, Prompt, Tokens
+from ..core.record import Record
 
 Method = Literal["lapf", "cot", "pure", "straight"]
 Source = Literal["proposal", "fallback", "hold", "clamp", "correction"]
@@ -85,18 +85,9 @@ class Step(Record):
     calls: tuple[Call, ...] = ()
 
 
-class Header(Record):
-    type: Literal["header"] = "header"
-    version: Literal[1]
-    id: str
+class Header(Beginning):
     route: Route
     constants: Constants
-
-    @model_validator(mode="before")
-    @classmethod
-    def _readable(cls, data: Any) -> Any:
-        check_version(data, LOG_VERSION)
-        return data
 
 
 Line = Annotated[Header | Step | End, Field(discriminator="type")]

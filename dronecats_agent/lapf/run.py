@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,13 +12,15 @@ from pydantic import Field, model_validator
 from .. import shipped
 from ..core.episode import UNREAL
 from ..core.errors import Fault, InputError
-from ..core.inputs import reading
 from ..core.protocols import Simulator
 from ..core.record import AnyCase
 from ..endpoint.access import Access
+from ..endpoint.ledger import Ledger
 from ..pilots.prompts import Templates
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, digest, fresh_folder
-from ..runs.schedule import Recorder, play_run
+from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, digest
+from ..runs.play import Calls, play
+from ..runs.progress import Watcher
+from ..runs.schedule import Recorder
 from ..sim.embedded.simulator import EmbeddedSimulator
 from ..sim.maps import load_map
 from . import uavscenes
@@ -34,17 +36,12 @@ _Many = Annotated[int, Field(ge=1, le=10_000)]
 
 class Options(Access):
     method: Annotated[Method | None, AnyCase] = None
-    prompts: Path | None = None
     uavscenes: Path | None = None
     obstacles: bool = True
     shield: bool | None = None
     routes: _Many | None = None
     repeats: _Many = 1
-    seed: int = 0
     constants: Constants = Constants()
-    parallel: Annotated[int, Field(ge=1, le=256)] | None = None
-    out: Path | None = None
-    label: str | None = None
 
     @property
     def chosen(self) -> Method:
@@ -91,21 +88,23 @@ class _Trial:
                 recorder.write(step)
         finally:
             worker.close()
+            for note in self.planner.notes:
+                recorder.note(note)
         return "cap" if step.number == self.constants.steps else "stopped"
 
 
 def run_lapf(
-    airsims: Sequence[Simulator] = (), say: Callable[[str], None] = lambda line: None, **given: Any
+    airsims: Sequence[Simulator] = (), watcher: Watcher | None = None, **given: Any
 ) -> LapfScore:
     """The keywords are the options of `dronecats lapf`."""
-    with reading("lapf"):
-        options = Options(**given)
+    options = Options.checked(given)
     if airsims and options.uavscenes:
         raise InputError("a recording needs no --sim")
-    folder = RunFolder(options.out or fresh_folder())
+    folder = RunFolder(options.out)
     folder.refuse_if_busy()
     with contextlib.ExitStack() as stack:
-        planner, about, parts, notes = _planner(options, stack)
+        ledger = options.ledger()
+        planner, about, parts = _planner(options, ledger, stack)
         trials, plan = _planned(options, planner, about, parts, bool(airsims))
         for simulator in airsims:
             with contextlib.suppress(Fault):  # its first trial logs it
@@ -115,31 +114,23 @@ def run_lapf(
             options.parallel or (4 if options.model else os.cpu_count() or 1), len(trials)
         )
         workers = airsims or [EmbeddedSimulator() for _ in range(parallel)]
-        play_run(
-            folder,
-            plan,
-            trials,
-            workers,
-            lambda name: trial_of(folder, name).status,
-            say,
-            stack.close,
-            notes,
-        )
+        calls = Calls(ledger.spent, stack.close)
+        play(folder, plan, trials, workers, trial_of, calls, watcher or Watcher())
     return verify(folder.path)
 
 
 def _planner(
-    options: Options, stack: contextlib.ExitStack
-) -> tuple[Planner, dict[str, str], dict[str, Any], list[str]]:
-    """With its settings, the rest of its fingerprint, and the notes that it may gather."""
-    if not options.model:
-        return Straight(options.constants), {}, {}, []
+    options: Options, ledger: Ledger, stack: contextlib.ExitStack
+) -> tuple[Planner, dict[str, str], dict[str, Any]]:
+    """With its settings, and the rest of its fingerprint."""
+    if not options.server:
+        return Straight(options.constants), {}, {}
     templates = Templates(shipped.PROMPTS / "lapf", options.prompts)
-    endpoint = options.connect()
+    endpoint = options.connect(options.server, ledger)
     stack.callback(endpoint.close)
     parts = {"prompts": templates.sources, "profile": endpoint.profile.scoring_fields}
     planner = ModelPlanner(endpoint, templates, options.chosen, options.constants)
-    return planner, endpoint.description, parts, endpoint.notes
+    return planner, endpoint.description, parts
 
 
 def _planned(

@@ -9,7 +9,7 @@ from pydantic import JsonValue, TypeAdapter
 from ..core.geometry import Vec3
 from ..core.log import End
 from ..core.record import Record
-from ..runs.folder import RunFolder
+from ..runs.folder import Planned, RunFolder
 from ..runs.reading import BrokenLog, whole
 from .operators import efficiency, projected_m, travelled_m
 from .records import Header, Line, Step
@@ -85,7 +85,8 @@ def measure(flown: Flown) -> Measures:
     )
 
 
-def trial_of(folder: RunFolder, trial_id: str) -> Trial:
+def trial_of(folder: RunFolder, planned: Planned) -> Trial:
+    trial_id = planned.id
     if not (path := folder.log_path(trial_id)).exists():
         return Trial(id=trial_id, status="missing")
     try:
@@ -100,7 +101,7 @@ def trial_of(folder: RunFolder, trial_id: str) -> Trial:
 def verify(run: Path) -> LapfScore:
     folder = RunFolder(run)
     plan = folder.plan()
-    trials = tuple(trial_of(folder, planned.id) for planned in plan.flights)
+    trials = tuple(trial_of(folder, planned) for planned in plan.flights)
     return LapfScore(
         run=str(run), label=plan.label, settings=plan.settings, notes=plan.notes, trials=trials
     )

@@ -11,13 +11,13 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
 
 from ..core.errors import InputError
 from ..core.geometry import Pose, Vec3
-from ..core.inputs import read_limited, reading
 from ..core.log import rounded
-from ..core.protocols import Image
+from ..core.pictures import Image, as_jpeg
+from ..files import read_limited, reading
 from . import lidar
 from .operators import halfway
 from .records import Route
-from .world import Sensed, as_jpeg
+from .world import FRAME_SIZE_PX, Sensed
 
 FRAMES = 41  # the paper's count; which 41 is not known, so they are spread over the sequence
 _POSES = "sampleinfos_interpolated.json"
@@ -72,7 +72,7 @@ def _sensed(image_file: Path, scan_file: Path, sample: _Sample) -> Sensed:
     yaw, roll = math.atan2(forward[1], forward[0]), math.atan2(right[2], down[2])
     pitch = math.atan2(-forward[2], math.hypot(forward[0], forward[1]))
     pose = Pose(rounded(tuple(matrix[:, 3].tolist())), *map(math.degrees, (yaw, pitch, roll)))
-    return Sensed(as_jpeg(cast(Image, image)), pose, lidar.summary(points))
+    return Sensed(as_jpeg(cast(Image, image), FRAME_SIZE_PX), pose, lidar.summary(points))
 
 
 def route_of(frames: list[Sensed]) -> Route:

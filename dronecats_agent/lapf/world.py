@@ -4,15 +4,14 @@ import math
 import random
 from typing import NamedTuple, Protocol
 
-import cv2
 import numpy as np
 
-from ..core.controller import YAW_RATE_DPS, Setpoint, duration_s
-from ..core.crew import JPEG_QUALITY
+from ..core.controller import Setpoint, duration_s, turn
 from ..core.episode import Episode, Prop, Start, Target
 from ..core.geometry import Pose, Vec3, add, heading_deg, subtract, wrap_deg
 from ..core.log import TICK_S, rounded
-from ..core.protocols import Image, Simulator
+from ..core.pictures import as_jpeg
+from ..core.protocols import Simulator
 from . import lidar
 from .records import Constants, Lidar, Route
 
@@ -41,11 +40,6 @@ class World(Protocol):
 
     def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:
         """The places passed, and what was hit."""
-
-
-def as_jpeg(image: Image) -> bytes:
-    frame = cv2.resize(image, FRAME_SIZE_PX, interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
 def draw_route(seed: str, constants: Constants, obstacles: bool) -> Route:
@@ -92,7 +86,7 @@ class ClosedLoop:
         self._offsets = points - self._pose.position
         height, width, _ = image.shape
         spare = max(0, width - height * 4 // 3) // 2
-        jpeg = as_jpeg(np.ascontiguousarray(image[:, spare : width - spare]))
+        jpeg = as_jpeg(np.ascontiguousarray(image[:, spare : width - spare]), FRAME_SIZE_PX)
         return Sensed(jpeg, self._pose, lidar.all_round_summary(self._offsets, self._pose.yaw_deg))
 
     def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
@@ -109,13 +103,9 @@ class ClosedLoop:
             math.hypot(north, east),
             math.dist(here, waypoint) / self._constants.speed_mps,
         )
-        setpoints = []
+        setpoints: list[Setpoint] = []
         if level_m > 0.1 and abs(turn_deg := wrap_deg(heading_deg(here, waypoint) - yaw_deg)) > 0.1:
-            rate_dps = math.copysign(YAW_RATE_DPS, turn_deg)
-            setpoints.append(
-                Setpoint(kind="turn", duration_s=turn_deg / rate_dps, yaw_rate_dps=rate_dps)
-            )
-            setpoints.append(Setpoint(kind="rest", duration_s=_AIM_S))
+            setpoints += turn(turn_deg, _AIM_S)
         if move_s > 0.01:
             move = {"forward_mps": level_m / move_s, "down_mps": down / move_s}
             setpoints.append(Setpoint(kind="move", duration_s=move_s, **move))

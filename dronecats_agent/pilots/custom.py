@@ -1,5 +1,6 @@
 """The user's own pilot, named as `module:attr` or handed over from Python."""
 
+import inspect
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -23,6 +24,14 @@ def load(name: str) -> Any:
         return pkgutil.resolve_name(name)
     except Exception as error:  # importing runs the user's code
         raise InputError(f"--pilot {name}: {type(error).__name__}: {error}") from None
+
+
+def source_of(thing: Any) -> str | None:
+    """Of the function or the class itself, so that an edited pilot does not resume an old run."""
+    try:
+        return inspect.getsource(thing if hasattr(thing, "__qualname__") else type(thing))
+    except (OSError, TypeError):  # typed at a prompt, or built in
+        return None
 
 
 def factory(thing: Any) -> Callable[[], Pilot]:

@@ -1,42 +1,21 @@
 """A model behind an endpoint, as a pilot."""
 
-from typing import Any
-
 from ..core.actions import reply_key
 from ..core.log import Prompt
 from ..core.protocols import Observation, Reply
 from ..endpoint.client import Endpoint
 from ..endpoint.request import Question
+from ..endpoint.schemas import NUMBER, TEXT, array_of, object_of, one_of, or_null
 from .prompts import Prompts
 
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def _or_null(schema: dict[str, Any]) -> dict[str, Any]:
-    return {"anyOf": [schema, {"type": "null"}]}
-
-
-# Strict decoding wants an object at the root and every key required, so unused keys are null.
-_ACTION = _object(
+_ACTION = object_of(
     {
-        "action": {"type": "string", "enum": ["go", "rotate", "think", "finished"]},
-        "point": _or_null(
-            {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
-        ),
-        "depth_m": _or_null({"type": "number"}),
-        "angle_deg": _or_null({"type": "number"}),
+        "action": one_of(["go", "rotate", "think", "finished"]),
+        "point": or_null(array_of({"type": "integer"}, 2, 2)),
+        "depth_m": or_null(NUMBER),
+        "angle_deg": or_null(NUMBER),
     }
 )
-
-
-_WORDS = {"type": "string"}
 
 
 class ModelPilot:
@@ -75,7 +54,7 @@ class ModelPilot:
         for key, view in zip(keys, views, strict=True):
             parts += [f"{key}:", view.jpeg] if len(views) > 1 else [view.jpeg]
         if self._commands:
-            schema = _object(dict.fromkeys(["notes", *keys], _WORDS))
+            schema = object_of(dict.fromkeys(["notes", *keys], TEXT))
         else:
-            schema = _object(dict.fromkeys(keys, _ACTION)) if len(views) > 1 else _ACTION
+            schema = object_of(dict.fromkeys(keys, _ACTION)) if len(views) > 1 else _ACTION
         return prompt, Question(prompt.system, parts, schema, observation.reasoning)

@@ -11,9 +11,9 @@ from .. import shipped
 from ..core.actions import Convention, Finished, Go, Rotate, Think, Unusable, reply_key
 from ..core.errors import InputError
 from ..core.history import Past
-from ..core.inputs import reading
 from ..core.log import Prompt
 from ..core.orders import Order
+from ..files import reading
 
 _SAMPLE_HISTORY = [
     Past(action, "done", 10.0, 1.0, blocked=True)

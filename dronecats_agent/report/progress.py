@@ -1,5 +1,6 @@
 """Progress on stderr: a live bar on a terminal, and plain lines anywhere else."""
 
+import math
 import threading
 import time
 import webbrowser
@@ -12,19 +13,19 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from ..core.verifier import Verdict
-from ..flight.progress import Status, Watcher
+from ..runs.progress import Outcome, Status, Watcher
 from .text import printable
 
+_MOST_LINES = 100
 _LAST_POLLS_S = 2.5  # so that the page shows how the run ended
 
 
 def _summary(status: Status) -> str:
     parts = [f"score {status.successes}/{status.judged}"]
-    if status.spent.calls:
-        parts.append(f"{status.spent.calls:,} calls")
-    if status.spent.cost_usd:
-        parts.append(f"${status.spent.cost_usd:,.2f}")
+    if status.calls:
+        parts.append(f"{status.calls:,} calls")
+    if status.cost_usd:
+        parts.append(f"${status.cost_usd:,.2f}")
     if status.left_s:
         parts.append(f"{timedelta(seconds=round(status.left_s))} left")
     return ", ".join(parts)
@@ -52,13 +53,13 @@ class TerminalWatcher(Watcher):
     def say(self, line: str) -> None:
         self._console.print(printable(line), soft_wrap=True)
 
-    def landed(self, verdict: Verdict, status: Status) -> None:
-        why = verdict.failure_mode or verdict.error
-        outcome = f"{verdict.id}: {verdict.status}{f' ({why})' if why else ''}"
-        if not self._live:
-            self.say(f"[{status.done}/{status.planned}] {outcome}; {_summary(status)}")
-        elif verdict.error:
-            self.say(outcome)
+    def landed(self, outcome: Outcome, status: Status) -> None:
+        why = outcome.error or getattr(outcome, "failure_mode", None)
+        line = f"{outcome.id}: {outcome.status}{f' ({why})' if why else ''}"
+        if not self._live and status.done % math.ceil(status.planned / _MOST_LINES) == 0:
+            self.say(f"[{status.done}/{status.planned}] {line}; {_summary(status)}")
+        elif outcome.error:
+            self.say(line)
 
     def end(self) -> None:
         if self._live:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from ..core.inputs import reading
+from ..files import reading, save
 from ..flight.score import flight_plan, verdict_of
 from ..loopback import LoopbackServer, Response
 from ..runs.folder import RunFolder
@@ -50,11 +50,11 @@ class FrameLinks:
 def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> str | None:
     """Returns where the frames are, if they are too many to go in the page."""
     folders = [RunFolder(Path(run.score.run)) for run in runs]
-    links = FrameLinks(folders, flight_ids, page)
+    links, chosen = FrameLinks(folders, flight_ids, page), set(flight_ids)
 
     def stories() -> Iterator[tuple[str, Json]]:
         for number, (run, folder) in enumerate(zip(runs, folders, strict=True)):
-            for planned in (each for each in run.plan.flights if each.id in flight_ids):
+            for planned in (each for each in run.plan.flights if each.id in chosen):
                 if log := log_so_far(folder, planned.id):
                     yield (
                         f"{number}/{planned.id}",
@@ -62,7 +62,6 @@ def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> st
                     )
 
     with reading(page):
-        page.parent.mkdir(parents=True, exist_ok=True)
         blocks = dict(stories())
         blocks |= {f"map/{name}": backdrop(name) for name in {s["map"] for s in blocks.values()}}
         beside = links.note()
@@ -71,13 +70,13 @@ def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> st
                 {
                     "name": run.name,
                     "setting": run.setting,
-                    "flights": [f.model_dump() for f in run.score.flights if f.id in flight_ids],
+                    "flights": [f.model_dump() for f in run.score.flights if f.id in chosen],
                 }
                 for run in runs
             ],
             "notes": [*flags(runs), *notes(runs), *filter(None, [beside])],
         }
-        page.write_bytes(render("replay.html", blocks=blocks, live=False).encode())
+        save(page, render("replay.html", blocks=blocks, live=False))
     return beside
 
 

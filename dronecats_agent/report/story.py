@@ -8,7 +8,7 @@ from typing import Any
 from ..core.actions import Action, Go, Rotate, Unusable
 from ..core.episode import Episode
 from ..core.log import Exchange, Log, Move
-from ..core.verifier import true_depth_m
+from ..core.verifier import in_reach, true_depth_m
 from ..flight.logs import BrokenFlight, read_log
 from ..runs.folder import RunFolder
 from ..sim.embedded.footprints import footprint, footprints, ground_colour
@@ -117,6 +117,6 @@ def _move(episode: Episode, move: Move, frame_url: Callable[[str], str | None]) 
         "point": action.point if isinstance(action, Go) else None,
         "true_depth_m": round(true_depth_m(seen), 1) if seen.visible else None,
         "distance_m": round(distance_m, 2),
-        "qualifies": seen.visible and distance_m <= episode.limits.radius_m,
+        "qualifies": in_reach(seen, distance_m, episode.limits.radius_m),
         "at": seen.position[:2],
     }

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.geometry import Pose, to_world
-from ..core.inputs import reading
 from ..core.log import TICK_S
+from ..files import reading
 from ..runs.folder import RunFolder
 from .story import Json, backdrop, frame_file, log_so_far, story
 from .summary import Run

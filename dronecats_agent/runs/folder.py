@@ -14,9 +14,9 @@ import filelock
 from pydantic import BaseModel, Field, JsonValue
 
 from ..core.errors import InputError
-from ..core.inputs import reading
 from ..core.log import LOG_VERSION, End
 from ..core.record import Record, check_version
+from ..files import reading, save
 
 RUN_VERSION = 1
 _PLAN, _DRAFT, _LOCK = "run.json", ".run.json.new", ".lock"
@@ -73,8 +73,9 @@ class LogWriter:
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path | None) -> None:
+        """With no path, a fresh one under `runs/`."""
+        self.path = path or _fresh_folder()
 
     def plan(self) -> Plan:
         file = self.path / _PLAN
@@ -137,12 +138,7 @@ class RunFolder:
             self._store(plan.model_copy(update={"notes": (*plan.notes, note)}))
 
     def _store(self, plan: Plan) -> None:
-        draft = self.path / _DRAFT
-        with draft.open("wb") as file:
-            file.write(plan.model_dump_json(indent=2).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path / _PLAN)
+        save(self.path / _PLAN, plan.model_dump_json(indent=2) + "\n")
 
     def new_log(self, job_id: str) -> LogWriter:
         self.set_aside(job_id)
@@ -162,7 +158,7 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def fresh_folder() -> Path:
+def _fresh_folder() -> Path:
     stamp = time.strftime("%Y%m%d-%H%M%S")
     places = (Path("runs", f"{stamp}-{n}" if n > 1 else stamp) for n in itertools.count(1))
     return next(place for place in places if not place.exists())

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import explain
-from ..core.log import End
+from ..core.log import Beginning, End
 
-H = TypeVar("H")
+H = TypeVar("H", bound=Beginning)
 T = TypeVar("T")
 
 
@@ -41,7 +41,7 @@ def whole(
         raise BrokenLog(f"{path} has no end: it was cut short")
     if end.reason == "error":
         raise BrokenLog(end.error or "it ended in an error")
-    if not isinstance(first, header) or getattr(first, "id", None) != job_id:
+    if not isinstance(first, header) or first.id != job_id:
         raise BrokenLog(f"{path} does not begin with the header of {job_id}")
     if not all(isinstance(record, step) for record in rest):
         raise BrokenLog(f"{path} has a second header or end")

@@ -1,7 +1,6 @@
 """Playing jobs into a run's folder, several at once."""
 
 import contextlib
-import itertools
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 
 from ..core.errors import FatalFault, Fault, InputError, OverBudget, SimulatorLost
 from ..core.log import End
-from .folder import LogWriter, Plan, RunFolder
+from .folder import LogWriter, RunFolder
 
 _FAULTS_IN_A_ROW = 8  # then going on would only spend money on more errors
 
@@ -143,31 +142,3 @@ def as_fault(error: BaseException) -> Fault:
     if isinstance(error, InputError | OSError):  # such as a full disk
         return FatalFault(str(error))
     return Fault(f"{type(error).__name__}: {error}")
-
-
-def play_run(
-    folder: RunFolder,
-    plan: Plan,
-    jobs: Sequence[Job[Worker]],
-    workers: Sequence[Worker],
-    status: Callable[[str], str],
-    say: Callable[[str], None],
-    cancel: Callable[[], None],
-    notes: Sequence[str],
-) -> None:
-    """Start or resume a run, with plain lines of progress. `notes` may grow as it goes."""
-    with folder.claim(plan):
-        todo = [job for job in jobs if status(job.id) in ("error", "missing")]
-        say(f"Playing {len(todo)} of {len(jobs)} into {folder.path}")
-        count, every = itertools.count(1), max(1, len(todo) // 10)
-
-        def done(job_id: str) -> None:
-            if (number := next(count)) % every == 0:
-                say(f"[{number}/{len(todo)}] {job_id}: {status(job_id)}")
-
-        schedule = Schedule(folder, todo, done)
-        schedule.play(workers, cancel)
-        for note in notes:
-            folder.add_note(note)
-    if schedule.stopped_by:
-        say(f"The run stopped: {schedule.stopped_by}")

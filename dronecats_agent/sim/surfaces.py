@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..core.episode import PALETTE, Prop
-from ..core.protocols import Image
+from ..core.pictures import Image
 
 # Width and height of the face that carries text, where it is not the unit cube's.
 FACES_M = {"sign": (1.4, 0.7), "plate": (0.52, 0.12)}

@@ -6,19 +6,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 from ...core.episode import PALETTE, TASKS, UNREAL, Episode, Prop
 from ...core.errors import InputError
-from ...core.inputs import decode_json, reading
+from ...core.pictures import as_jpeg
 from ...core.protocols import Simulator
+from ...files import decode_json, reading, save
 from ...sim.airsim.simulator import AirSimSimulator
 from ...sim.embedded.footprints import footprint, footprints, ground_colour
 from ...sim.embedded.props import ASSETS
 from ...sim.maps import load_map, map_names
 from ..check import Checked, check
 from ..load import EpisodeFile, load_episodes
-from ..write import as_text, fields_of, save
+from ..write import as_text, fields_of
 
 Json = dict[str, Any]
 
@@ -91,8 +90,7 @@ class Desk:
         problems, captures = (self._examine if request["fly"] else check)(episode, self._simulator)
         frames = [
             {
-                "url": "data:image/jpeg;base64,"
-                + base64.b64encode(cv2.imencode(".jpg", image)[1].tobytes()).decode(),
+                "url": "data:image/jpeg;base64," + base64.b64encode(as_jpeg(image)).decode(),
                 "box": sighting.box,
             }
             for image, sighting in captures

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from ...core.errors import Fault, InputError
-from ...core.inputs import reading
+from ...files import reading
 from ...loopback import LoopbackServer, Response
 from .desk import Desk
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.errors import Fault
 from ...core.geometry import IMAGE_SIZE_PX, Box, Extent, Pose, box_from_pixels, subtract, to_world
-from ...core.protocols import Image
+from ...core.pictures import Image
 from . import wire
 from .rpc import Connection
 

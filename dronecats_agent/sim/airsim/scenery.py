@@ -13,7 +13,7 @@ import cv2
 from ...core.episode import Prop
 from ...core.errors import Fault
 from ...core.geometry import Pose
-from ...core.protocols import Image
+from ...core.pictures import Image
 from ..surfaces import Look, surface
 from . import wire
 from .rpc import Connection

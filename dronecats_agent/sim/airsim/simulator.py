@@ -17,7 +17,8 @@ from ...core.episode import UNREAL, Episode, Errand, Mission, Start, Target
 from ...core.errors import Fault, Finding, InputError, SimulatorLost
 from ...core.geometry import IMAGE_SIZE_PX, Pose, Vec3, add
 from ...core.log import Sighting, Tick, rounded
-from ...core.protocols import Capture, Image, Points
+from ...core.pictures import Image
+from ...core.protocols import Capture, Points
 from ..maps import load_map
 from . import camera, probe, wire
 from .rpc import Address, Connection, Pending

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.geometry import FOCAL_PX, IMAGE_SIZE_PX, Box, Pose, Vec3, axes
-from ...core.protocols import Image
+from ...core.pictures import Image
 from . import facets, raster, shade, textures
 from .kernel import Singles
 from .mesh import Floats

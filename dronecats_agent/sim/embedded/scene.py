@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.geometry import Extent, Pose, Vec3, axes
-from ...core.protocols import Image
+from ...core.pictures import Image
 from ..once import once
 from . import textures
 from .lanes import LANES

@@ -10,7 +10,8 @@ from ...core.episode import UNREAL, Episode, Errand, Prop, Start, Target
 from ...core.errors import Fault, InputError
 from ...core.geometry import Pose, box_from_pixels, downward_camera_pose
 from ...core.log import Sighting, Tick, Whereabouts, rounded
-from ...core.protocols import Capture, Image, Points
+from ...core.pictures import Image
+from ...core.protocols import Capture, Points
 from ..maps import load_map
 from . import lidar, props
 from .camera import Camera

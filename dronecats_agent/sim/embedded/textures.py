@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.protocols import Image
+from ...core.pictures import Image
 from ..once import once
 
 Field = Any  # a float array, through more arithmetic than numpy's stubs can follow

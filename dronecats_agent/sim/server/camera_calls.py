@@ -125,13 +125,17 @@ class CameraCalls:
     def _image(self, request: wire.ImageRequest, vehicle: str, external: bool) -> Later[Fields]:
         name, lens = self._camera(request.camera_name, vehicle, external)
         local = wire.Pose.of(self._engine.crafts[name].local(lens))
-        about = request.model_dump() | {
+        about = {
             "camera_position": local.position,
+            "camera_name": request.camera_name,
             "camera_orientation": local.orientation,
             "time_stamp": self._engine.clock_ns,
             "message": "",
+            "pixels_as_float": request.pixels_as_float,
+            "compress": request.compress,
             "width": IMAGE_SIZE_PX[0],
             "height": IMAGE_SIZE_PX[1],
+            "image_type": request.image_type,
         }
         return self._eyes[name].shot(
             self._engine.world, name, lens, lambda frame: _pixels(request, frame) | about

@@ -1,6 +1,7 @@
-"""Decoding what users write, the same way for every kind of file."""
+"""Reading what users write, the same way for every kind of file, and saving files whole."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from .errors import InputError, explain
+from .core.errors import InputError, explain
 
 
 @contextmanager
@@ -37,6 +38,18 @@ def read_limited(path: Path, limit_bytes: int) -> bytes:
     if len(content) > limit_bytes:
         raise ValueError(f"over the limit of {limit_bytes >> 20} MB for such a file")
     return content
+
+
+def save(path: Path, text: str) -> None:
+    """Whole or not at all."""
+    draft = path.with_name(f".{path.name}.new")
+    with reading(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
 
 
 def decode_json(data: bytes) -> Any:
