@@ -1,0 +1,182 @@
+"""The figures that have a target."""
+
+import json
+import os
+import shutil
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import airsim
+import numpy as np
+from playwright.sync_api import sync_playwright
+from timing import (
+    COMMAND,
+    cost_of,
+    dronecats,
+    endpoint,
+    fresh,
+    heading,
+    listening,
+    median_s,
+    row,
+    shown,
+    written,
+)
+
+from dronecats_agent import fly
+from dronecats_agent.core.pictures import as_jpeg
+from dronecats_agent.flight.simulators import simulator_at
+from dronecats_agent.sim.embedded.simulator import stage
+
+MAPS = ("residential", "campus")
+
+
+def timed(what: str, target: str, seconds: float, beside: str, beside_s: float) -> None:
+    row(what, target, shown(seconds), f"{seconds / beside_s:,.1f}x {beside}")
+
+
+@cache
+def jpeg_s() -> float:
+    image = stage(fresh("residential-*")[0]).look("Drone1").image
+    return median_s(lambda: as_jpeg(image), 50)
+
+
+def steps() -> None:
+    with endpoint() as url:
+        model = {"model": "m", "base_url": url, "parallel": 1}
+        for name in MAPS:
+            file = written(f"{name}.json", fresh(f"{name}-*ing-01")[:3])
+            fly(file, max_calls=2, **model)  # builds the meshes
+            began = time.process_time()
+            count = sum(flight.steps for flight in fly(file, **model).flights)
+            step_s = (time.process_time() - began) / count
+            timed(f"A whole step on `{name}`, CPU", "30 ms", step_s, "a JPEG encode", jpeg_s())
+
+
+def rendering() -> None:
+    for name in MAPS:
+        worlds = map(stage, fresh(f"{name}-*", 3))
+        taken = [median_s(lambda w=w: w.look("Drone1"), 9, time.process_time) for w in worlds]
+        for which, seconds in (("median", statistics.median(taken)), ("worst", max(taken))):
+            what = f"Rendering on `{name}`, {which} of {len(taken)} views, CPU"
+            timed(what, "15 ms", seconds, "a JPEG encode", jpeg_s())
+
+
+def commands() -> None:
+    numpy_s = median_s(lambda: cost_of(sys.executable, "-c", "import numpy"), 5)
+    for args, target, times in (("--help", "0.3 s", 5), ("fly", "5 s", 3)):
+        seconds = median_s(lambda args=args: dronecats(args), times)
+        timed(f"`dronecats {args}`", target, seconds, "importing numpy", numpy_s)
+    seconds = dronecats("fly", "benchmark", "--pilot", "oracle", "--out", "oracle").seconds
+    frames_s = jpeg_s() * len(list(Path("oracle").rglob("*.jpg")))
+    timed("`fly benchmark --pilot oracle`", "30 s", seconds, "encoding its frames", frames_s)
+
+
+def rpc() -> None:
+    """The official client makes the calls that ours does, on the same server."""
+    (episode,) = fresh("residential-commanding-01")
+    drones = list(episode.drones)
+    with listening(*COMMAND, "serve", "--port", "0") as port, ThreadPoolExecutor(4) as pool:
+        ours = simulator_at(f"airsim://127.0.0.1:{port}", None, None, 60)
+        ours.reset(episode)
+        clients = {drone: airsim.MultirotorClient("127.0.0.1", port) for drone in drones}
+        first = clients[drones[0]]
+        target, *_ = first.simListSceneObjects("dronecats_.*")
+
+        def capture(drone: str, client: airsim.MultirotorClient) -> None:
+            (frame,) = client.simGetImages([airsim.ImageRequest("0", 0, False, False)], drone)
+            np.frombuffer(frame.image_data_uint8, np.uint8)
+            for _ in range(3):
+                if any(each.name == target for each in client.simGetDetections("0", 0, drone)):
+                    break
+            client.simGetObjectPose(drone)
+            client.getMultirotorState(drone)
+
+        def with_threads() -> None:
+            first.simGetObjectPose(target)
+            list(pool.map(capture, drones, clients.values()))
+
+        def in_turn() -> None:
+            first.simGetObjectPose(target)
+            for drone in drones:
+                capture(drone, first)
+
+        def anew(work: Callable[[], object]) -> Callable[[], object]:
+            """Any change to the world makes the server draw again."""
+            return lambda: (first.simSetObjectScale(drones[0], airsim.Vector3r(1, 1, 1)), work())
+
+        for what, wrap in (("each drawn anew", anew), ("already drawn", lambda work: work)):
+            ours_s, turn_s, threads_s = (
+                median_s(wrap(work), 21)
+                for work in (lambda: ours.capture(drones), in_turn, with_threads)
+            )
+            ratio = f"{turn_s / ours_s:.1f}x as fast as one official client, "
+            ratio += f"{threads_s / ours_s:.1f}x as four on threads"
+            row(f"Frame, pose and detection from four drones, {what}", "2x", shown(ours_s), ratio)
+        ours.close()
+
+
+def throughput() -> None:
+    """Start-up and the first frames are in the time."""
+    calls, file = 1920, written("searches.json", fresh("*search*", 3))
+    with endpoint(1) as url:
+        model = ("--model", "m", "--base-url", url, "--max-calls", calls)
+        rate = (
+            calls
+            / dronecats("fly", file, *model, "--repeats", 3, "--parallel", 32, status=1).seconds
+        )
+    what = "`--parallel 32` against a 1 s endpoint"
+    row(what, "85%", f"{rate:.1f} calls/s", f"{rate / 32:.0%} of 32 a second")
+
+
+@cache
+def copies(count: int) -> str:
+    """A run of copies of one flight that a model flew to the cap. Past 100 they have no frames."""
+    with endpoint() as url:
+        file = written("one.json", fresh("campus-searching-01"))
+        one = Path(fly(file, model="m", base_url=url, full=True, out="one").run)
+    plan, (flown,) = json.loads((one / "run.json").read_bytes()), (one / "flights").iterdir()
+    log, run = (flown / "log.jsonl").read_text("utf-8"), Path(f"copies-{count}")
+    names = [f"{flown.name}@{n}" for n in range(count)]
+    for name in names:
+        (folder := run / "flights" / name).mkdir(parents=True)
+        (folder / "log.jsonl").write_text(log.replace(flown.name, name, 1), "utf-8")
+        if count <= 100:
+            shutil.copytree(flown / "frames", folder / "frames", copy_function=os.link)
+    flights = [plan["flights"][0] | {"id": name} for name in names]
+    (run / "run.json").write_text(json.dumps(plan | {"flights": flights}), "utf-8")
+    return str(run)
+
+
+def results() -> None:
+    lines = next(Path(copies(1000)).rglob("log.jsonl")).read_bytes().splitlines()
+    parse_s = 1000 * median_s(lambda: list(map(json.loads, lines)), 9)
+    verify_s = dronecats("verify", copies(1000)).seconds
+    timed(
+        "`verify` on 1,000 full-length flights", "10 s", verify_s, "`json.loads` of them", parse_s
+    )
+    page = Path(copies(100), "replay.html").resolve()
+    dronecats("replay", copies(100), "--html", page)
+    page.with_name("empty.html").write_text("<p>", "utf-8")
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+        def show(file: str, selector: str) -> None:
+            tab.goto("about:blank")
+            tab.goto(page.with_name(file).as_uri())
+            tab.wait_for_selector(selector, state="attached")
+
+        empty_s = median_s(lambda: show("empty.html", "p"), 3)
+        open_s = median_s(lambda: show("replay.html", ".views image"), 3)
+    timed("Opening the page of 100 such flights", "2 s", open_s, "an empty page", empty_s)
+
+
+def targets() -> None:
+    heading("What", "Target", "Measured", "Ratio")
+    for part in (steps, rendering, commands, rpc, throughput, results):
+        part()
