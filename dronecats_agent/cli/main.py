@@ -1,6 +1,7 @@
 """The `dronecats` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import contextlib
+import gc
 import io
 import signal
 import sys
@@ -182,6 +183,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot take every character
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop the drones, as Ctrl-C does
+    gc.set_threshold(50_000)  # at the usual 700, a third of reading a log goes on seeking cycles
     try:
         app(prog_name="dronecats")
     except Exception as error:

@@ -6,12 +6,13 @@ from itertools import islice, product
 from typing import Literal
 
 from .actions import Action, Convention, Go
-from .geometry import Box
+from .geometry import POINT_SCALE, Box, Point
 from .log import Decision
 from .parser import parse
 
 _SAMPLES_A_FLIGHT = 12
 _SLACK = 15.0  # of 1000, round the target's box
+_ANY_POINT = Convention("xy", True, (1 << 20, 1 << 20))  # under which none is outside the image
 _ORDERS: tuple[Literal["xy", "yx"], ...] = ("xy", "yx")
 
 Fits = frozenset[Convention]  # those under which one point falls on the target
@@ -25,9 +26,11 @@ def conventions(image_size_px: tuple[int, int]) -> list[Convention]:
 
 
 def hits(action: Action, box: Box, slack: float = _SLACK) -> bool:
-    if not isinstance(action, Go):
-        return False
-    (x, y), (left, top, right, bottom) = action.point, box
+    return isinstance(action, Go) and _within(action.point, box, slack)
+
+
+def _within(point: Point, box: Box, slack: float) -> bool:
+    (x, y), (left, top, right, bottom) = point, box
     return left - slack <= x <= right + slack and top - slack <= y <= bottom + slack
 
 
@@ -39,12 +42,16 @@ def evidence(decisions: Iterable[Decision], used: Convention) -> list[Fits]:
         for decision in decisions:
             boxes = [move.capture.box for move in decision.drones.values()]
             if any(boxes) and "point" in decision.reply.lower():
-                read = {
-                    c: parse(decision.reply, len(boxes), c) for c in conventions(used.image_size_px)
-                }
-                for n, box in enumerate(boxes):
-                    if box and any(isinstance(actions[n], Go) for actions in read.values()):
-                        yield frozenset(c for c, actions in read.items() if hits(actions[n], box))
+                for action, box in zip(
+                    parse(decision.reply, len(boxes), _ANY_POINT), boxes, strict=True
+                ):
+                    if box and isinstance(action, Go):
+                        written = _ANY_POINT.write(action.point)
+                        points = {c: c.read(written) for c in conventions(used.image_size_px)}
+                        if inside := [
+                            c for c, point in points.items() if max(point) <= POINT_SCALE
+                        ]:
+                            yield frozenset(c for c in inside if _within(points[c], box, _SLACK))
 
     return list(islice(samples(), _SAMPLES_A_FLIGHT))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Literal
 
-from .world import CARS, GOAL, MOVES_A_TURN, SIZE, Cell, Sight, Sweep, sweep, window
+from .world import CARS, GOAL, MOVES_A_TURN, SIZE, Cell, Sight, Sweep, distance, sweep, window
 
 Filter = Literal["memory", "paper", "none"]
 Tools = tuple[str, ...]
@@ -49,11 +49,6 @@ def _turns_left(cell: Cell, time: int, cars: int, tools: Tools, most: int) -> in
         if best < most and not danger & cars:
             best = max(best, 1 + _turns_left(end, time + MOVES_A_TURN, cars, tools, most - 1))
     return best
-
-
-def distance(cell: Cell) -> int:
-    """To the goal, in moves."""
-    return GOAL[0] - cell[0] + GOAL[1] - cell[1]
 
 
 @cache

@@ -11,7 +11,7 @@ from pydantic import Field, StringConstraints
 from ..core.errors import InputError
 from ..core.record import Record, check_version
 from ..files import decode_json, read_limited, reading
-from .world import CELLS, GOAL, MOVES, MOVES_A_TURN, TURNS, Cell, bits, place_cars, sweep
+from .world import CELLS, GOAL, MOVES, MOVES_A_TURN, TURNS, Cell, bits, distance, place_cars, sweep
 
 SAMPLES = 250
 ONE_MOVE_TOOLS = tuple(move.ljust(MOVES_A_TURN, "W") for move in MOVES)
@@ -47,15 +47,21 @@ def load_library(name: str) -> Library:
 
 def geodesic(start: Cell, cars: int) -> str | None:
     """A shortest way to the goal that meets no car, by breadth-first search in time."""
+    # Most ways need next to no detour, and a search that allows none is far narrower.
+    ways = (_search(start, cars, most) for most in (distance(start) + 2, MOVES_A_TURN * TURNS))
+    return next((way for way in ways if way is not None), None)
+
+
+def _search(start: Cell, cars: int, most_moves: int) -> str | None:
     ways = {start: ""}
-    for time in range(MOVES_A_TURN * TURNS):
+    for time in range(most_moves):
         if GOAL in ways or not ways:
             break
         later: dict[Cell, str] = {}
         for cell, way in ways.items():
             for move in MOVES:
                 end, danger = sweep(cell, time, move)
-                if not danger & cars:
+                if not danger & cars and time + distance(end) < most_moves:
                     later.setdefault(end, way + move)
         ways = later
     return ways.get(GOAL)

@@ -10,9 +10,8 @@ from ..core.record import Record
 from ..core.verifier import rate_and_bounds
 from ..runs.folder import Planned, RunFolder
 from ..runs.reading import BrokenLog, whole
-from .choosing import distance
 from .library import Moves
-from .world import SIZE, Cell, Grid
+from .world import SIZE, Cell, Grid, distance
 
 KIND = "grid"
 _Index = Annotated[int, Field(ge=0, lt=SIZE)]

@@ -33,6 +33,11 @@ def moved(cell: Cell, move: str) -> Cell:
     return row, column
 
 
+def distance(cell: Cell) -> int:
+    """To the goal, in moves."""
+    return GOAL[0] - cell[0] + GOAL[1] - cell[1]
+
+
 class Sweep(NamedTuple):
     end: Cell
     danger: int  # a car on any of these would be hit

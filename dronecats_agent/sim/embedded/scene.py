@@ -42,12 +42,11 @@ class Actor:
         """3x4, from the actor's own frame to the world."""
         return np.column_stack([np.transpose(axes(self.pose)) * self.scale, self.pose.position])
 
-    def triangles(self, band_z: tuple[float, float] = (-np.inf, np.inf)) -> Floats:
-        """In the world. An upright actor leaves out those that are wholly outside the band."""
-        matrix, corners = self.matrix, mesh_of(self.asset).corners
-        if not matrix[2, :2].any():
-            least_z, greatest_z = _heights(self.asset) * matrix[2, 2] + matrix[2, 3]
-            corners = corners[(least_z < band_z[1]) & (greatest_z > band_z[0])]
+    def triangles(self, band_z: tuple[float, float]) -> Floats:
+        """Those that reach into a band of heights, in the world. The actor must be upright."""
+        matrix = self.matrix
+        least_z, greatest_z = _heights(self.asset) * matrix[2, 2] + matrix[2, 3]
+        corners = mesh_of(self.asset).corners[(least_z < band_z[1]) & (greatest_z > band_z[0])]
         return np.asarray(corners.reshape(-1, 3) @ matrix[:, :3].T + matrix[:, 3]).reshape(-1, 3, 3)
 
     @property

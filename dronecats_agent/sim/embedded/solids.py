@@ -1,22 +1,16 @@
 """Whether a place is free: for laying out episodes, and for checking them."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ...core.geometry import Vec3
+from .kernel import cross, dot, helper, kernel, placed, subtract
 from .mesh import Floats
+from .raster import Spans
 from .scene import Actor, Scene, bounds
 
 _KERB_M = 0.16  # a thing on the ground may sink this far into roads and pavements
-_ASLANT = np.array([0.0123, 0.0357, -1.0])  # up, but along no edge
-
-
-def _near(scene: Scene, centre: Floats, radius_m: float, skip: str | None) -> Iterator[str]:
-    packed = scene.packed
-    gaps_m = np.linalg.norm(packed.spheres[:, :3] - centre, axis=1) - packed.spheres[:, 3]
-    names = (packed.names[row] for row in np.flatnonzero(packed.solid & (gaps_m < radius_m)))
-    return (name for name in names if name != skip)
+_ASLANT = (0.0123, 0.0357, -1.0)  # up, but along no edge
+_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 def solid_at(scene: Scene, point: Vec3, half_m: Vec3) -> str | None:
@@ -38,32 +32,54 @@ def solid_in_way(
 
 
 def _solid_in(scene: Scene, centre: Floats, half_axes: Floats, skip: str | None) -> str | None:
-    to_box = np.linalg.inv(half_axes).T
-    for name in _near(scene, centre, float(np.linalg.norm(half_axes)), skip):
-        triangles = scene.actors[name].triangles() - centre
-        if _meets_unit_box(triangles @ to_box) or _encloses_origin(triangles):
-            return name
-    return None
+    packed, to_box = scene.packed, np.linalg.inv(half_axes)
+    gaps_m = np.linalg.norm(packed.spheres[:, :3] - centre, axis=1) - packed.spheres[:, 3]
+    rows = np.flatnonzero(packed.solid & (gaps_m < np.linalg.norm(half_axes)))
+    rows = rows[rows != packed.row(skip)]
+    matrices = to_box @ packed.matrices[rows]
+    matrices[:, :, 3] -= to_box @ centre
+    found = _first_in_unit_box(packed.mesh.corners, packed.spans[rows], matrices)
+    return packed.names[rows[found]] if found >= 0 else None
 
 
-def _meets_unit_box(triangles: Floats) -> bool:
-    """By separating axes: the box's three, each triangle's normal, and nine across their edges."""
-    near = triangles[((triangles.min(1) < 1) & (triangles.max(1) > -1)).all(1)]
-    if not len(near):
-        return False
-    edges = np.roll(near, 1, axis=1) - near
-    across = np.cross(edges[:, :, None], np.eye(3)).reshape(-1, 9, 3)
-    axes = np.concatenate([np.cross(edges[:, :1], edges[:, 1:2]), across], axis=1)
-    spans, reach = axes @ near.transpose(0, 2, 1), np.abs(axes).sum(2)
-    return bool(((spans.min(2) <= reach) & (spans.max(2) >= -reach)).all(1).any())
+@kernel
+def _first_in_unit_box(corners: Floats, spans: Spans, matrices: Floats) -> int:
+    """The first actor that meets the box or encloses it, or -1."""
+    for row in range(len(spans)):
+        exits = 0  # a ray from inside closed solids leaves them more often than it enters
+        for triangle in range(spans[row, 0], spans[row, 1]):
+            a, b, c = placed(corners, triangle, matrices, row)
+            if _meets_unit_box(a, b, c):
+                return row
+            ab, bc, ca = (
+                dot(cross(a, b), _ASLANT),
+                dot(cross(b, c), _ASLANT),
+                dot(cross(c, a), _ASLANT),
+            )
+            volume = dot(cross(a, b), c)
+            exits += int(min(ab, bc, ca, volume) > 0) - int(max(ab, bc, ca, volume) < 0)
+        if exits > 0:
+            return row
+    return -1
 
 
-def _encloses_origin(triangles: Floats) -> bool:
-    """A ray from inside closed solids leaves them more often than it enters."""
-    if (triangles.min((0, 1)) > 0).any() or (triangles.max((0, 1)) < 0).any():
-        return False
-    planes = np.cross(triangles, np.roll(triangles, -1, axis=1))
-    sides, volumes = planes @ _ASLANT, (planes[:, 0] * triangles[:, 2]).sum(1)
-    leaves = (sides > 0).all(1) & (volumes > 0)
-    enters = (sides < 0).all(1) & (volumes < 0)
-    return bool(leaves.sum() > enters.sum())
+@helper
+def _meets_unit_box(a: Vec3, b: Vec3, c: Vec3) -> bool:
+    """By separating axes: the box's three, nine across the triangle's edges, and its normal."""
+    for k in range(3):
+        if min(a[k], b[k], c[k]) >= 1 or max(a[k], b[k], c[k]) <= -1:
+            return False
+    for edge in (subtract(b, a), subtract(c, b), subtract(a, c)):
+        for axis in _AXES:
+            if _separates(cross(edge, axis), a, b, c):
+                return False
+    return not _separates(cross(subtract(b, a), subtract(c, a)), a, b, c)
+
+
+@helper
+def _separates(axis: Vec3, a: Vec3, b: Vec3, c: Vec3) -> bool:
+    along, reach = (
+        (dot(axis, a), dot(axis, b), dot(axis, c)),
+        abs(axis[0]) + abs(axis[1]) + abs(axis[2]),
+    )
+    return min(along) > reach or max(along) < -reach
