@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,13 +27,13 @@ class Frame(NamedTuple):
 
     image: Image
     boxes: raster.Ids  # for each actor
-    ids: raster.Ids
+    ids: raster.Ids  # meaningless where the sky shows
     nearness: Singles  # one over the depth along the optical axis; 0 for the sky
 
     @property
     def rows(self) -> raster.Ids:
         """The actor at each pixel, or -1."""
-        return self.ids >> raster.ROW_SHIFT
+        return _rows(self.ids, self.nearness)
 
     def box_px(self, row: int) -> Box | None:
         """Round every pixel that shows this actor; None if there is not one."""
@@ -46,7 +45,7 @@ class Camera:
     """One thread at a time: it keeps its buffers from frame to frame."""
 
     def __init__(self) -> None:
-        self._ids, self._pixels = np.empty((2, *IMAGE_SIZE_PX[::-1]), np.int32)
+        self._ids = np.empty(IMAGE_SIZE_PX[::-1], np.int32)
         self._nearness = np.empty(self._ids.shape, np.float32)
         self._shadows = np.empty((_SHADOW_PX, _SHADOW_PX), np.float32)
         self._shadows_of: tuple[object, Floats] | None = None
@@ -56,7 +55,7 @@ class Camera:
     ) -> Frame:
         """`hidden` is the drone that carries the camera. It still casts its shadow."""
         conditions = textures.WEATHER[weather]
-        pixels, ids, nearness = self._pixels, self._ids, self._nearness
+        image, ids, nearness = np.empty((*self._ids.shape, 3), np.uint8), self._ids, self._nearness
         view = view_of(pose)
         self._draw(packed, view, _in_view(view, packed.spheres), hidden)
 
@@ -79,7 +78,7 @@ class Camera:
         boxes = np.tile(np.array([*IMAGE_SIZE_PX, 0, 0], np.int32), (len(packed.names), 1))
         with self._shadow_map(packed, sun) as shadows:
             shade.shade(
-                pixels,
+                image,
                 boxes,
                 nearness,
                 ids,
@@ -91,8 +90,7 @@ class Camera:
                 stage,
                 facets.known_table(),
             )
-        image = cv2.cvtColor(pixels.view(np.uint8).reshape(*ids.shape, 4), cv2.COLOR_BGRA2BGR)
-        return Frame(cast(Image, image), boxes, ids, nearness)
+        return Frame(image, boxes, ids, nearness)
 
     def shows(self, packed: Packed, pose: Pose, actor: str, hidden: str) -> bool:
         """Whether `render` would give the actor a pixel, without the work of colouring."""
@@ -100,13 +98,12 @@ class Camera:
         if row not in (rows := _in_view(view, packed.spheres)):
             return False
         self._draw(packed, view, rows, hidden)
-        return bool((self._ids >> raster.ROW_SHIFT == row).any())
+        return bool((_rows(self._ids, self._nearness) == row).any())
 
     def _draw(
         self, packed: Packed, view: Floats, rows: NDArray[np.int64], hidden: str | None
     ) -> None:
-        self._ids.view(np.int8).fill(raster.SKY)  # as bytes, it is twice as quick
-        self._nearness.view(np.int8).fill(0)
+        self._nearness.view(np.int8).fill(0)  # as bytes it is twice as quick; stale ids stay
         geometry = packed.columns, packed.spans, compose(view, packed.matrices), packed.clusters
         raster.draw(self._nearness, self._ids, *geometry, rows[rows != packed.row(hidden)])
 
@@ -138,6 +135,10 @@ class Camera:
         finally:
             for patch, before in zip(patches, saved, strict=True):
                 shadows[patch] = before
+
+
+def _rows(ids: raster.Ids, nearness: Singles) -> raster.Ids:
+    return np.where(nearness > 0, ids >> raster.ROW_SHIFT, raster.SKY)
 
 
 def _vec(values: Floats) -> Vec3:

@@ -13,13 +13,15 @@ _CONTRAST = 24  # summed over the channels; a fainter edge is not worth smoothin
 
 @helper
 def smooth_row(
-    pixels: Words, nearness: Singles, ids: Ids, y: int, known: Known, rays: Rays, stage: Stage
+    pixels: Words, ids: Ids, nearness: Singles, y: int, known: Known, rays: Rays, stage: Stage
 ) -> None:
-    """Blend each pixel with those beside and below it, by where the nearer triangle really ends."""
+    """Blend each pixel with those beside and below it, by where the nearer triangle really ends.
+
+    `pixels` and `ids` hold only this row and the next.
+    """
     width = ids.shape[1]
     for first in range(0, width, LANES):
-        at = y * width + first
-        beside, below = _steps(pixels, ids, at, at + 1), _steps(pixels, ids, at, at + width)
+        beside, below = _steps(pixels, ids, first, 1), _steps(pixels, ids, first, width)
         if first + LANES == width:  # the last has no neighbour beside it
             beside &= (1 << LANES - 1) - 1
         pairs = beside | below << LANES
@@ -28,11 +30,11 @@ def smooth_row(
             x, down = first + (k & LANES - 1), int(k >= LANES)
             # p is the nearer; q lies `way` pixels from it.
             flip = int(nearness[y + down, x + 1 - down] > nearness[y, x])
-            px, py, way = x + flip * (1 - down), y + flip * down, 1 - 2 * flip
+            px, py, way = x + flip * (1 - down), flip * down, 1 - 2 * flip
             for _ in range(2):
                 qx, qy = px + way * (1 - down), py + way * down
                 slot = slot_of(known, ids[py, px], rays, stage)
-                reach = _reach(known.vectors, slot, px, py, qx - px, qy - py)
+                reach = _reach(known.vectors, slot, px, y + py, qx - px, qy - py)
                 if reach <= 1 or ids[qy, qx] == SKY:
                     break
                 px, py, way = qx, qy, -way  # the other lies on it, as a line on a road
@@ -43,12 +45,12 @@ def smooth_row(
 
 
 @helper
-def _steps(pixels: Words, ids: Ids, here: int, there: int) -> int:
+def _steps(pixels: Words, ids: Ids, x: int, step: int) -> int:
     """A bit for each of eight pairs of pixels that differ in both triangle and colour."""
-    others = bits(load(ids, here) != load(ids, there))
+    others = bits(load(ids, x) != load(ids, x + step))
     if not others:
         return 0
-    a, b = load(pixels, here), load(pixels, there)
+    a, b = load(pixels, x), load(pixels, x + step)
     contrast = _gap(a, b) + _gap(a >> 8, b >> 8) + _gap(a >> 16, b >> 16)
     return int(others & bits(contrast >= _CONTRAST))
 

@@ -219,6 +219,20 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Code:
     return types.void(array, types.intp, lanes), code
 
 
+@intrinsic
+def store_bgr(_: Any, array: Any, index: Any, words: Any) -> Code:
+    """The three lowest bytes of each lane, one after another."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        every = builder.bitcast(values[2], ir.VectorType(ir.IntType(8), 4 * LANES))
+        picks = [k for k in range(4 * LANES) if k % 4 < 3]
+        kept = builder.shuffle_vector(every, every, ir.VectorType(_I32, len(picks))(picks))
+        first = _pointer(context, builder, array, values[0], values[1], len(picks))
+        builder.store(kept, builder.bitcast(first, kept.type.as_pointer()), align=1)
+
+    return types.void(array, types.intp, words), code
+
+
 def _gathered(context: Any, builder: Any, kind: Any, values: Any, count: int) -> Any:
     """For each lane in turn, `count` neighbouring items, each such group in one load."""
     array, offset, indices = values

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.geometry import Vec3
+from ...core.pictures import Image
 from . import edges, facets
 from .facets import COLOUR, DEPTH, GLOSS, NORMAL, Three, at, set_three, three
 from .kernel import Singles, add, dot, helper, kernel, mix, scaled, subtract
@@ -29,6 +30,7 @@ from .lanes import (
     magnitude,
     sqrt,
     store,
+    store_bgr,
     where,
 )
 from .raster import ROW_SHIFT, SKY, Ids
@@ -56,7 +58,7 @@ class Light(NamedTuple):
 
 @kernel
 def shade(
-    pixels: Words,
+    image: Image,
     boxes: Ids,
     nearness: Singles,
     ids: Ids,
@@ -68,20 +70,20 @@ def shade(
     stage: facets.Stage,
     known: facets.Known,
 ) -> None:
-    """Each pixel gets a BGR word, and each actor's box grows round the pixels that show it."""
+    """Fills the image, and each actor's box grows round the pixels that show it."""
     height, width = ids.shape
     texels, levels = atlas
     surfaces = np.ones((facets.ROWS, width + LANES), np.float32)
     lights = np.zeros((_LIGHTS, width), np.float32)
     behind = np.zeros(width + LANES, np.int32)  # the sky
     starts = np.zeros(width + 1, np.int64)
+    # BGR words and ids, of the row above and of this one. Whole frames would not stay in the cache.
+    pixels, marks = np.zeros((2, width), np.int32), np.zeros((2, width), np.int32)
     for y in range(height):
-        runs = _runs(ids, y, starts)
-        for x in range(0, width, LANES):
-            store(surfaces, at(surfaces, DEPTH, x), 1 / load(nearness, y * width + x))
-        for run in range(runs):
+        _take_row(pixels, marks, surfaces, nearness, ids, y)
+        for run in range(_runs(marks, starts)):
             x, end = starts[run], starts[run + 1]
-            mark = ids[y, x]
+            mark = marks[1, x]
             if mark == SKY:
                 _shade_sky(behind, x, end, y, rays, sky)
                 continue
@@ -91,20 +93,44 @@ def shade(
             slot = facets.slot_of(known, mark, rays, stage)
             facets.paint(surfaces, x, end, y, known.vectors, slot, texels, levels)
         # In three short loops, since a processor overlaps the rounds of a long one poorly.
-        _light_row(lights, ids, y, surfaces, rays, light)
+        _light_row(lights, marks, y, surfaces, rays, light)
         _shadow_row(lights, shadows)
-        _colour_row(pixels, ids, y, surfaces, lights, behind, light.haze)
+        _colour_row(pixels, marks, surfaces, lights, behind, light.haze)
         if y:
-            edges.smooth_row(pixels, nearness, ids, y - 1, known, rays, stage)
+            edges.smooth_row(pixels, marks, nearness, y - 1, known, rays, stage)
+            _put_row(image, y - 1, pixels, 0)
+    _put_row(image, height - 1, pixels, 1)
 
 
 @helper
-def _runs(ids: Ids, y: int, starts: NDArray[np.int64]) -> int:
+def _take_row(
+    pixels: Words, marks: Ids, surfaces: Singles, nearness: Singles, ids: Ids, y: int
+) -> None:
+    width = ids.shape[1]
+    for x in range(0, width, LANES):
+        store(pixels, x, load(pixels, width + x))
+        store(marks, x, load(marks, width + x))
+        near = load(nearness, y * width + x)
+        if bits(near > 0):
+            store(marks, width + x, where(near > 0, load(ids, y * width + x), SKY))
+            store(surfaces, at(surfaces, DEPTH, x), 1 / near)
+        else:
+            store(marks, width + x, SKY)
+
+
+@helper
+def _put_row(image: Image, y: int, pixels: Words, row: int) -> None:
+    for x in range(0, pixels.shape[1], LANES):
+        store_bgr(image, 3 * (y * pixels.shape[1] + x), load(pixels, row * pixels.shape[1] + x))
+
+
+@helper
+def _runs(marks: Ids, starts: NDArray[np.int64]) -> int:
     """How many runs of one id a row has. `starts` gets where each begins, and the row's end."""
-    width, count = ids.shape[1], 1
+    width, count = marks.shape[1], 1
     for x in range(1, width, LANES):
-        at = y * width + min(x, width - LANES)
-        changes = bits(load(ids, at) != load(ids, at - 1)) >> y * width + x - at
+        first = width + min(x, width - LANES)
+        changes = bits(load(marks, first) != load(marks, first - 1)) >> width + x - first
         while changes:
             starts[count] = x + first_bit(changes)
             count, changes = count + 1, changes & changes - 1
@@ -142,13 +168,13 @@ def _in_panorama(rays: facets.Rays, x: int, y: int) -> tuple[float, float]:
 
 @helper
 def _light_row(
-    lights: Singles, ids: Ids, y: int, surfaces: Singles, rays: facets.Rays, light: Light
+    lights: Singles, marks: Ids, y: int, surfaces: Singles, rays: facets.Rays, light: Light
 ) -> None:
-    width, first = ids.shape[1], add(rays.corner, scaled(rays.down, float(y)))
+    width, first = marks.shape[1], add(rays.corner, scaled(rays.down, float(y)))
     # The ray in the shadow map's frame is linear in x too.
     cast, step = facets.dots(light.shadow_axes, first), facets.dots(light.shadow_axes, rays.across)
     for x in range(0, width, LANES):
-        solid = load(ids, y * width + x) != SKY
+        solid = load(marks, width + x) != SKY
         if not bits(solid):
             store(lights, at(lights, _SUN, x), 0)
             continue
@@ -196,17 +222,17 @@ def _shadow_row(lights: Singles, shadows: Singles) -> None:
 
 @helper
 def _colour_row(
-    pixels: Words, ids: Ids, y: int, surfaces: Singles, lights: Singles, behind: Words, haze: Vec3
+    pixels: Words, marks: Ids, surfaces: Singles, lights: Singles, behind: Words, haze: Vec3
 ) -> None:
-    width = ids.shape[1]
+    width = marks.shape[1]
     for x in range(0, width, LANES):
-        solid, word = load(ids, y * width + x) != SKY, load(behind, x)
+        solid, word = load(marks, width + x) != SKY, load(behind, x)
         if bits(solid):
             (sky, sun, hazy), (b, g, r) = three(lights, _SKY, x), three(surfaces, COLOUR, x)
             shine = add(scaled(_SKYLIGHT, sky), scaled(_SUNLIGHT, sun))
             b, g, r = add((b * shine[0], g * shine[1], r * shine[2]), scaled(haze, hazy))
             word = where(solid, _byte(b) | _byte(g) << 8 | _byte(r) << 16, word)
-        store(pixels, y * width + x, word)
+        store(pixels, width + x, word)
 
 
 @helper
