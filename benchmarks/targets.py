@@ -110,11 +110,13 @@ def rpc() -> None:
             """Any change to the world makes the server draw again."""
             return lambda: (first.simSetObjectScale(drones[0], airsim.Vector3r(1, 1, 1)), work())
 
-        for what, wrap in (("each drawn anew", anew), ("already drawn", lambda work: work)):
-            ours_s, turn_s, threads_s = (
-                median_s(wrap(work), 21)
-                for work in (lambda: ours.capture(drones), in_turn, with_threads)
-            )
+        ways = (lambda: ours.capture(drones), in_turn, with_threads)
+        for what, works, clock in (
+            ("drawn anew", map(anew, ways), time.perf_counter),
+            ("already drawn", ways, time.perf_counter),
+            ("the client's own CPU", ways, time.process_time),
+        ):
+            ours_s, turn_s, threads_s = (median_s(work, 31, clock) for work in works)
             ratio = f"{turn_s / ours_s:.1f}x as fast as one official client, "
             ratio += f"{threads_s / ours_s:.1f}x as four on threads"
             row(f"Frame, pose and detection from four drones, {what}", "2x", shown(ours_s), ratio)

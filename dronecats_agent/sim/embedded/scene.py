@@ -1,7 +1,7 @@
 """The actors of a world, and the flat arrays that the kernels read them from."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -52,8 +52,13 @@ class Actor:
     @property
     def extent(self) -> Extent:
         """Its box along the world's axes, measured from its origin."""
-        points = self.matrix[:, :3] @ mesh_of(self.asset).corners.reshape(-1, 3).T
-        return tuple(points.min(1).tolist()), tuple(points.max(1).tolist())
+        return _extent(self.asset, self.pose._replace(position=(0, 0, 0)), self.scale)
+
+
+@lru_cache(maxsize=256)
+def _extent(asset: str, attitude: Pose, scale: Vec3) -> Extent:
+    points = Actor(asset, attitude, scale).matrix[:, :3] @ mesh_of(asset).corners.reshape(-1, 3).T
+    return tuple(points.min(1).tolist()), tuple(points.max(1).tolist())
 
 
 class Packed(NamedTuple):
