@@ -1,4 +1,4 @@
-"""Where the shipped data folders are: inside the wheel, or beside the package in a checkout."""
+"""Which release this is, and where its data are: in the wheel, or beside it in a checkout."""
 
 from pathlib import Path
 
@@ -8,3 +8,9 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 EPISODES = _ROOT / "episodes"
 MAPS = _ROOT / "maps"
 PROMPTS = _ROOT / "prompts"
+
+
+def release() -> str:
+    from importlib.metadata import version  # slow to import
+
+    return version("dronecats-agent")

@@ -64,7 +64,7 @@ def lapf(
     out: Out = None,
     label: Label = None,
 ) -> None:
-    """Fly LAPF's waypoint agent or a baseline, and print its path measures."""
+    """Fly LAPF's waypoint agent, and measure its paths."""
     from ..files import reading
     from ..flight.simulators import airsims
     from ..lapf.run import run_lapf

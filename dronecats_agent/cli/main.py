@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from .. import shipped
 from . import episodes as episodes_cli
 from . import grid, lapf, results
 from .options import (
@@ -34,7 +35,6 @@ from .options import (
 )
 
 app = typer.Typer(
-    help="Put any multimodal model in a drone's control loop, and score the flight.",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -42,6 +42,21 @@ app = typer.Typer(
 )
 app.add_typer(episodes_cli.app, name="episodes")
 app.add_typer(grid.app, name="grid")
+
+
+def _show_release(asked: bool) -> None:
+    if asked:
+        print(shipped.release())
+        raise typer.Exit
+
+
+@app.callback()
+def common(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the release.", callback=_show_release)
+    ] = False,
+) -> None:
+    """Put any multimodal model in a drone's control loop, and score the flight."""
 
 
 @app.command()

@@ -63,7 +63,7 @@ def verify(
         Rule, typer.Option(case_sensitive=False, help="What counts as success.")
     ] = Rule.any,
 ) -> None:
-    """Judge a run from its logs, and show what other rules would change."""
+    """Judge a run from its logs, under each rule."""
     from ..flight import score
 
     if kind := _other_kind([run], radius, rule != Rule.any):

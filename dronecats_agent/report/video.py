@@ -72,9 +72,9 @@ def _write_mp4(first: Picture, rest: Iterator[Picture], file: Path) -> None:
             'an MP4 needs the extra: pip install ".[video]" in a clone; a GIF does not'
         ) from None
     with av.open(str(file.resolve()), "w", "mp4", {"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", _STEPS_PER_S, {"preset": "veryfast"})
-        stream.height, stream.width = first.shape[:2]
-        stream.pix_fmt = "yuv420p"  # the one that every browser plays
+        height, width, _ = first.shape
+        form: Any = {"width": width, "height": height, "pix_fmt": "yuv420p"}  # every browser's
+        stream = container.add_stream("libx264", _STEPS_PER_S, {"preset": "veryfast"}, **form)
         for picture in chain([first], rest):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
         container.mux(stream.encode())

@@ -17,6 +17,7 @@ from ..core.errors import InputError
 from ..core.log import LOG_VERSION, End
 from ..core.record import Record, check_version
 from ..files import reading, save
+from ..shipped import release
 
 RUN_VERSION = 1
 _PLAN, _DRAFT, _LOCK = "run.json", ".run.json.new", ".lock"
@@ -34,6 +35,7 @@ class Plan(Record):
 
     version: Literal[1]
     kind: str  # which command made the run
+    release: str = Field(default_factory=release)  # of dronecats-agent, when the run began
     label: str | None = None
     settings: dict[str, JsonValue]
     fingerprint: dict[str, JsonValue]  # everything that can change a score

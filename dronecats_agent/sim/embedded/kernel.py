@@ -1,5 +1,6 @@
 """The numba decorator, and the vector arithmetic that the kernels share."""
 
+import contextlib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -24,7 +25,10 @@ _EDITION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[
 def kernel(function: F) -> F:
     """No fast-math: neighbouring triangles meet without cracks only under exact arithmetic."""
     function.__qualname__ += f"_{_EDITION}"  # which names its files in the cache
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    with contextlib.suppress(RuntimeError):  # with no folder to write to, each run compiles anew
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 def helper(function: F) -> F:
