@@ -166,7 +166,7 @@ def _in_view(view: Floats, spheres: Floats) -> NDArray[np.int64]:
     planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
     inside_m = spheres[:, :3] @ planes[:, :3].T + planes[:, 3] + spheres[:, 3:]
     rows = np.flatnonzero((inside_m > 0).all(1))
-    return rows[np.argsort(inside_m[rows, -1], kind="stable")]
+    return np.asarray(rows[np.argsort(inside_m[rows, -1], kind="stable")])
 
 
 def _sun_view(eye: Vec3) -> Floats:
