@@ -352,3 +352,20 @@ def test_ctrl_c_leaves_the_drones_at_zero_velocity(airsim_port, endpoint, tmp_pa
         velocity = rpc.call("simGetGroundTruthKinematics", drone)["linear_velocity"]
         assert math.hypot(*velocity.values()) < 0.1
     assert records(tmp_path / "run", "fleet")[-1]["reason"] == "error"
+
+
+def test_our_own_server_never_passes_for_unreal(fast_airsim, tmp_path):
+    def as_unreal(method, result):
+        return result.replace("DronecatsLevels", "X") if method == "getSettingsString" else result
+
+    path, ours = write(tmp_path, episode(cap_s=1)), f"airsim://127.0.0.1:{fast_airsim}"
+    score = fly(path, sim=ours, out=tmp_path / "run")
+    assert score.settings["simulator"] == "embedded-over-airsim"
+    assert any("not comparable with the paper's" in note for note in score.notes)
+    with Tap(fast_airsim, reply=as_unreal) as unreal:
+        with pytest.raises(InputError, match="differs in: simulator"):
+            fly(path, sim=unreal.url, out=tmp_path / "run")
+        with pytest.raises(InputError, match="not comparable"):
+            fly(
+                write(tmp_path, episode(), tracking()), sim=[ours, unreal.url], out=tmp_path / "mix"
+            )

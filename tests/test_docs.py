@@ -28,7 +28,7 @@ def test_the_profile_shows_every_field(tmp_path):
 
 def test_the_python_pilot_flies(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
+    names = {"__name__": "__main__"}
     exec(example("models.md", "python"), names)
     assert names["score"].complete and names["score"].flights[0].declarations > 0
 

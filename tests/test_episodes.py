@@ -177,6 +177,13 @@ def test_our_own_ids_are_kept_apart_across_files(tmp_path):
     assert [each.id for each in load_episodes(*files, files[0])] == ["a.cube", "b.cube"]
 
 
+def test_color_is_colour_and_a_bad_key_is_the_only_complaint(tmp_path):
+    target = {"asset": "Cube", "position": [9, 0, 0], "color": "Red"}
+    assert load_episodes(write(tmp_path, episode(target=target)))[0].target.colour == "red"
+    with pytest.raises(InputError, match=r"target\.shade: unknown key$"):
+        load_episodes(write(tmp_path, episode(target=target | {"shade": 1})))
+
+
 def test_an_unknown_map_is_refused(tmp_path):
     with pytest.raises(InputError, match="no map 'moon'"):
         fly(write(tmp_path, episode(map="moon")), out=tmp_path / "run")

@@ -158,6 +158,8 @@ def test_verify_and_replay(page, tmp_path):
     page.get_by_label("Time").fill("12")
     third = records(tmp_path / "run", "seed-0", "turn")[2]["moves"]
     expect(page.locator("#turn")).to_contain_text(f": {third} (")
+    run_grid(episodes=3, tools="paper", out=tmp_path / "other")
+    assert "Paired difference" in dronecats("report", tmp_path / "run", tmp_path / "other").stdout
     log = tmp_path / "run" / "flights" / "seed-1" / "log.jsonl"
     lines = log.read_text().splitlines()
     log.write_text("\n".join(lines[:2] + lines[3:]))

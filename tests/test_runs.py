@@ -10,7 +10,7 @@ import pytest
 from helpers import dronecats, episode, go, records, start, tracking, write
 from mock_endpoint import Raw, steer_by_pixels
 
-from dronecats_agent import fly, load_episodes, verify
+from dronecats_agent import InputError, fly, load_episodes, verify
 
 
 def test_with_no_arguments_the_oracle_flies_quick_and_says_so(tmp_path):
@@ -76,7 +76,7 @@ def test_an_own_pilot_is_not_shared_between_threads_and_cannot_resume_once_edite
     dronecats(*command, cwd=tmp_path)
     replies = {d["reply"] for name in "abcd" for d in records(tmp_path / "run", name, "decision")}
     assert len(replies) == 1
-    (tmp_path / "mine.py").write_text(code.replace("return f'", "return f'thread "))
+    (tmp_path / "mine.py").write_text(code + "GAIN = 2\n")
     assert "the pilot's code" in dronecats(*command, cwd=tmp_path, status=2).stderr
 
 
@@ -152,3 +152,38 @@ def test_verifying_imports_no_simulator_and_no_endpoint():
     code = "from dronecats_agent import verify; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "openai", "dronecats_agent.sim", "dronecats_agent.endpoint"} & set(loaded)
+
+
+def test_a_score_that_is_not_the_pilots_doing_carries_a_warning(endpoint, tmp_path):
+    cut = {"choices": [{"finish_reason": "length", "message": {"content": "Let me see"}}]}
+    near = episode(cap_s=5, starts=[{"position": [8, 0, 0]}])  # 4 m from the cube
+    options = endpoint(lambda _: Raw(200, cut)).options
+    unusable, inside = fly(write(tmp_path, near), out=tmp_path / "run", **options).warnings
+    assert "2 of 2 actions were unusable" in unusable and "max_tokens" in unusable
+    assert "inside the radius in cube" in inside
+
+
+@pytest.mark.parametrize(
+    "args", [("grid", "--episodes", 1), ("lapf", "--routes", 1, "--set", "steps=2")]
+)
+def test_a_fallbacks_score_is_not_shown_as_the_models(endpoint, tmp_path, args):
+    result = dronecats(*args, *endpoint(lambda _: "No.").args, cwd=tmp_path)
+    assert "not the model's alone" in result.stdout
+
+
+def test_a_run_that_never_began_may_start_again_under_other_options(endpoint, tmp_path):
+    server = endpoint(lambda r: steer_by_pixels(r) if r.body["model"] != "mok" else Raw(404, "No"))
+    path, options = write(tmp_path, episode()), {"base_url": server.url, "out": tmp_path / "run"}
+    assert not fly(path, model="mok", **options).complete
+    score = fly(path, model="mock", **options)
+    assert (score.success_rate, score.settings["model"]) == (1, "mock")
+    with pytest.raises(InputError, match="differs in: model"):
+        fly(path, model="other", **options)
+
+
+def test_a_pilots_exception_says_where(tmp_path):
+    (tmp_path / "mine.py").write_text("def pilot(seen):\n    return seen.image\n")
+    result = dronecats(
+        "fly", write(tmp_path, episode()), "--pilot", "mine:pilot", cwd=tmp_path, status=1
+    )
+    assert "'image' (mine.py, line 2)" in result.stdout

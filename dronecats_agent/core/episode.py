@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
+    AliasChoices,
     AllowInfNan,
     BeforeValidator,
     Field,
@@ -91,7 +92,7 @@ class _Placed(Record):
     position: Position  # of the origin
     yaw_deg: Number = 0.0
     scale: Scale = (1.0, 1.0, 1.0)
-    colour: Colour | None = None
+    colour: Colour | None = Field(None, validation_alias=AliasChoices("colour", "color"))
     text: Name | None = None
     text_ratio: Annotated[Positive, Field(le=1)] = 0.55  # letter height over the face's height
 

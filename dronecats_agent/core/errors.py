@@ -33,10 +33,17 @@ class Finding(NamedTuple):
     detail: str
 
 
+def missing_extra(what: str, extra: str) -> InputError:
+    ways = f'pip install ".[{extra}]", or uv tool install ".[{extra}]"'
+    return InputError(f"{what} needs the {extra} extra. In a clone: {ways}")
+
+
 def explain(error: ValidationError) -> str:
     """The first few problems of a record, each as `field: cause`."""
     problems = []
-    for problem in error.errors()[:5]:
+    # A list whose items are all wrong is reported as too short as well.
+    found = [each for each in error.errors() if each["type"] != "too_short"] or error.errors()
+    for problem in found[:5]:
         field = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
         unknown = problem["type"] == "extra_forbidden"
         cause = "unknown key" if unknown else problem["msg"].removeprefix("Value error, ")

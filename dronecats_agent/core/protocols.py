@@ -30,6 +30,9 @@ class Simulator(Protocol):
     def live(self) -> bool:
         """Whether the world can go on by itself, at the wall clock's pace."""
 
+    def name(self) -> str:
+        """As runs and tables give it. Disturbs nothing."""
+
     def check(self, episodes: Sequence[Episode]) -> dict[str, str]:
         """Why episodes cannot fly here, by id. Raises `InputError` if none could."""
 

@@ -23,6 +23,7 @@ FailureMode = Literal[
 
 DWELL_S = 10.0
 Rounded = Annotated[float, AfterValidator(rounded)]
+UNUSABLE_SHARE = 0.1
 OSCILLATION_WINDOW = 20
 OSCILLATION_REVERSALS = 10
 
@@ -167,6 +168,11 @@ def rate_and_bounds(verdicts: Sequence[Judged]) -> tuple[float | None, tuple[flo
     low = fmean(verdict.status == "success" for verdict in verdicts)
     high = fmean(verdict.status != "failure" for verdict in verdicts)
     return (low if low == high else None), (low, high)
+
+
+def often(unusable: int, replies: int) -> bool:
+    """Whether so many replies went unread that a score says more of that than of the pilot."""
+    return unusable > UNUSABLE_SHARE * replies
 
 
 def _acts(episode: Episode, decisions: Sequence[Decision]) -> list[_Act]:

@@ -53,7 +53,7 @@ def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | No
     folder = RunFolder(run)
     plan = flight_plan(folder)
     if plan.settings.get("simulator") != "embedded":
-        raise InputError("only a run of the embedded simulator can be flown again exactly")
+        raise InputError("only a run with --sim embedded can be flown again exactly")
     if plan.fingerprint.get("protocol") != PROTOCOL:
         raise InputError(
             f"{run} was flown under other rules; check it with the release that flew it"

@@ -80,7 +80,7 @@ def say(instruction: str, watcher: Watcher | None = None, **given: Any) -> Outco
             version=RUN_VERSION,
             kind=KIND,
             label=options.label,
-            settings=piloting.settings | options.settings,
+            settings=piloting.settings | {"simulator": simulator.name()} | options.settings,
             fingerprint={"kind": KIND},
             flights=(Planned(id=KIND, task="free"),),
         )

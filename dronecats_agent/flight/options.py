@@ -41,9 +41,8 @@ class Options(Access):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Those that a reader of the scores must know, but for who flew."""
+        """Those that a reader of the scores must know, but for who flew and where."""
         return {
-            "simulator": "embedded" if self.embedded else "airsim",
             "clock": self.timing.mode,
             **self.model_dump(include={"latency_s", "crew", "full", "repeats", "seed"}),
         }

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..authoring.load import load_episodes
 from ..core.episode import UNREAL
 from ..core.errors import InputError
+from ..core.protocols import Simulator
 from ..endpoint.ledger import Ledger
 from ..runs import cluster
 from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder
@@ -15,6 +16,7 @@ from ..runs.play import Calls, finished, play
 from ..runs.progress import Watcher
 from ..runs.schedule import Job
 from ..sim.embedded.simulator import EmbeddedSimulator
+from ..sim.names import AIRSIM, pool_name
 from . import simulators
 from .estimate import Estimate, estimate
 from .fingerprint import episode_digest, fingerprint
@@ -33,6 +35,7 @@ class _Run(NamedTuple):
     flights: list[Flight]
     plan: Plan
     folder: RunFolder
+    pool: list[Simulator]
 
 
 def fly(*episodes: str | Path, watcher: Watcher | None = None, **options: Any) -> Score:
@@ -43,7 +46,7 @@ def fly(*episodes: str | Path, watcher: Watcher | None = None, **options: Any) -
     """
     with _planned(episodes, options) as run, contextlib.ExitStack() as stack:
         run.folder.refuse_if_busy()  # first, since checking an AirSim would disturb that run
-        workers: Sequence[Any] = simulators.pool(run.options, len(run.flights))
+        workers: Sequence[Any] = run.pool
         jobs: Sequence[Job[Any]] = run.flights
         if not run.options.embedded:
             simulators.refuse_unflyable(
@@ -77,7 +80,12 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
     if options.embedded:
         simulators.refuse_unflyable([EmbeddedSimulator()], episodes)
     with contextlib.closing(Piloting(options)) as piloting:
-        settings = piloting.settings | options.settings
+        folder, pool = (
+            RunFolder(options.out),
+            simulators.pool(options, len(episodes) * options.repeats),
+        )
+        simulator = pool_name(pool, folder.setting("simulator"))
+        settings = piloting.settings | {"simulator": simulator} | options.settings
         flights = [
             Flight(
                 f"{e.id}@{n}" if options.repeats > 1 else e.id,
@@ -90,7 +98,7 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
             for e in episodes
         ]
         notes = piloting.notes()
-        if options.embedded:
+        if simulator != AIRSIM:
             notes.append(_EMBEDDED_NOTE)
             notes += [_STAND_IN_NOTE] * any(each.map.startswith(UNREAL) for each in episodes)
         digests = {episode.id: episode_digest(episode) for episode in episodes}
@@ -108,4 +116,4 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
                 for f in flights
             ),
         )
-        yield _Run(options, piloting, flights, plan, RunFolder(options.out))
+        yield _Run(options, piloting, flights, plan, folder, pool)

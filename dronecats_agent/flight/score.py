@@ -7,7 +7,6 @@ from typing import get_args
 
 from pydantic import JsonValue, TypeAdapter
 
-from ..core import pointing
 from ..core.actions import Convention
 from ..core.errors import InputError
 from ..core.log import Log
@@ -15,6 +14,7 @@ from ..core.record import Record
 from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
 from ..files import reading
 from ..runs.folder import Plan, Planned, RunFolder
+from .doubts import Doubts
 from .logs import BrokenFlight, read_log
 
 KIND = "fly"
@@ -75,15 +75,10 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
         raise InputError("--radius must be a positive number of metres")
     folder = RunFolder(Path(run))
     plan = flight_plan(folder)
-    used = convention_of(plan)
-    samples: list[pointing.Fits] = []
-
-    def gather(log: Log) -> None:
-        samples.extend(pointing.evidence(log.decisions, used))
-
-    also = gather if "points" in plan.settings else None  # only a model has a profile to mend
-    verdicts = tuple(verdict_of(folder, each, radius_m, rule, also) for each in plan.flights)
-    better = pointing.better_convention(samples, used)
+    doubts = Doubts(convention_of(plan) if "points" in plan.settings else None)
+    verdicts = tuple(
+        verdict_of(folder, each, radius_m, rule, doubts.gather) for each in plan.flights
+    )
     rate, bounds = rate_and_bounds(verdicts)
     return Score(
         success_rate=rate,
@@ -94,19 +89,9 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
         rule=rule,
         radius_m=radius_m,
         notes=plan.notes,
-        warnings=(_misread(samples, used, better),) if better else (),
+        warnings=doubts.warnings(),
         flips={each: _flips(verdicts, each) for each in get_args(Rule)},
         flights=verdicts,
-    )
-
-
-def _misread(samples: list[pointing.Fits], used: Convention, better: Convention) -> str:
-    good, now = (sum(convention in fits for fits in samples) for convention in (better, used))
-    return (
-        f"The model seems to point as {pointing.describe(better)}, but was read as "
-        f"{pointing.describe(used)}: of {len(samples)} points, {good} hit the target that way and "
-        f"{now} this way. This score is then not the model's. In a profile, set "
-        f"{pointing.as_profile(better)}, and fly again."
     )
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, StringConstraints
 
-from ..core.errors import InputError
+from ..core.errors import InputError, missing_extra
 from ..core.record import Record, check_version
 from ..files import decode_json, read_limited, reading
 from .world import CELLS, GOAL, MOVES, MOVES_A_TURN, TURNS, Cell, bits, distance, place_cars, sweep
@@ -89,9 +89,7 @@ def quantized(windows: list[str], k: int) -> list[str]:
     try:
         import kmedoids
     except ImportError:
-        raise InputError(
-            'making a library needs the extra: pip install ".[grid]" in a clone'
-        ) from None
+        raise missing_extra("Making a library", "grid") from None
     if k > len(set(windows)):
         raise InputError(f"--k is at most {len(set(windows))}, the number of different samples")
     points = np.array([offsets(window) for window in windows], float).reshape(len(windows), -1)

@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue, TypeAdapter
 
 from ..core.log import Beginning, End, Prompt, Tokens
 from ..core.record import Record
-from ..core.verifier import rate_and_bounds
+from ..core.verifier import often, rate_and_bounds
 from ..runs.folder import Planned, RunFolder
 from ..runs.reading import BrokenLog, whole
 from .library import Moves
@@ -68,6 +68,7 @@ class GridScore(Record):
     label: str | None
     settings: dict[str, JsonValue]
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]  # reasons to doubt the score
     flights: tuple[GridVerdict, ...]
 
     @property
@@ -114,4 +115,20 @@ def verify(run: Path) -> GridScore:
     flights = tuple(verdict_of(folder, planned) for planned in plan.flights)
     rate, bounds = rate_and_bounds(flights)
     about = plan.model_dump(include={"label", "settings", "notes"})
-    return GridScore(success_rate=rate, bounds=bounds, run=str(run), flights=flights, **about)
+    unusable, calls = (
+        sum(f.unusable_replies or 0 for f in flights),
+        sum(f.calls or 0 for f in flights),
+    )
+    instead = "a wait" if plan.settings.get("filter") == "none" else "a random safe tool"
+    doubt = (
+        f"{unusable} of {calls} replies were unusable, and {instead} was played for each. "
+        "This score is then not the model's alone."
+    )
+    return GridScore(
+        success_rate=rate,
+        bounds=bounds,
+        run=str(run),
+        warnings=(doubt,) * often(unusable, calls),
+        flights=flights,
+        **about,
+    )

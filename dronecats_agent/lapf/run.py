@@ -23,6 +23,7 @@ from ..runs.progress import Watcher
 from ..runs.schedule import Recorder
 from ..sim.embedded.simulator import EmbeddedSimulator
 from ..sim.maps import load_map
+from ..sim.names import EMBEDDED, pool_name
 from . import uavscenes
 from .agent import navigate
 from .planners import ModelPlanner, Planner, Straight
@@ -105,7 +106,8 @@ def run_lapf(
     with contextlib.ExitStack() as stack:
         ledger = options.ledger()
         planner, about, parts = _planner(options, ledger, stack)
-        trials, plan = _planned(options, planner, about, parts, bool(airsims))
+        remote = pool_name(airsims, folder.setting("world")) if airsims else None
+        trials, plan = _planned(options, planner, about, parts, remote)
         for simulator in airsims:
             with contextlib.suppress(Fault):  # its first trial logs it
                 if refused := simulator.check([scene_of(trials[0].route, UNREAL + "level")]):
@@ -134,7 +136,11 @@ def _planner(
 
 
 def _planned(
-    options: Options, planner: Planner, about: dict[str, str], parts: dict[str, Any], airsim: bool
+    options: Options,
+    planner: Planner,
+    about: dict[str, str],
+    parts: dict[str, Any],
+    remote: str | None,
 ) -> tuple[list[_Trial], Plan]:
     constants, method = options.constants, options.chosen
     # In the paper only LAPF answers hazards.
@@ -146,10 +152,10 @@ def _planned(
         scenery: Any = [(each.jpeg.hex(), each.pose, each.lidar.model_dump()) for each in place]
         notes = ["Open loop, as in the paper: waypoints never change what is seen next."]
     else:
-        place, world = (UNREAL + "level", "airsim") if airsim else (_TOWN, "embedded")
+        place, world = (UNREAL + "level", remote) if remote else (_TOWN, EMBEDDED)
         names = (f"route-{n:02d}" for n in range(1, (options.routes or 5) + 1))
         routes = {n: draw_route(f"{options.seed}/{n}", constants, options.obstacles) for n in names}
-        scenery = None if airsim else load_map(_TOWN).model_dump()
+        scenery = None if remote else load_map(_TOWN).model_dump()
         notes = ["Closed loop: not the paper's experiment, and not comparable with its figures."]
     if method == "straight":
         notes.append("No model flew this: straight is a script that heads for the goal.")

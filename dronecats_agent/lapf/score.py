@@ -9,6 +9,7 @@ from pydantic import JsonValue, TypeAdapter
 from ..core.geometry import Vec3
 from ..core.log import End
 from ..core.record import Record
+from ..core.verifier import often
 from ..runs.folder import Planned, RunFolder
 from ..runs.reading import BrokenLog, whole
 from .operators import efficiency, projected_m, travelled_m
@@ -53,6 +54,7 @@ class LapfScore(Record):
     label: str | None
     settings: dict[str, JsonValue]
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]  # reasons to doubt the score
     trials: tuple[Trial, ...]
 
     @property
@@ -102,6 +104,11 @@ def verify(run: Path) -> LapfScore:
     folder = RunFolder(run)
     plan = folder.plan()
     trials = tuple(trial_of(folder, planned) for planned in plan.flights)
-    return LapfScore(
-        run=str(run), label=plan.label, settings=plan.settings, notes=plan.notes, trials=trials
+    measured = [trial.measures for trial in trials if trial.measures]
+    fallen, steps = sum(m.fallback_steps for m in measured), sum(m.steps for m in measured)
+    doubt = (
+        f"{fallen} of {steps} steps had no usable reply, and the fallback flew them towards the "
+        "goal. These figures are then not the model's alone."
     )
+    about = plan.model_dump(include={"label", "settings", "notes"})
+    return LapfScore(run=str(run), warnings=(doubt,) * often(fallen, steps), trials=trials, **about)

@@ -27,10 +27,10 @@ def load(name: str) -> Any:
 
 
 def source_of(thing: Any) -> str | None:
-    """Of the function or the class itself, so that an edited pilot does not resume an old run."""
+    """Of its whole module, so that an edited pilot does not resume an old run."""
     try:
-        return inspect.getsource(thing if hasattr(thing, "__qualname__") else type(thing))
-    except (OSError, TypeError):  # typed at a prompt, or built in
+        return inspect.getsource(sys.modules[thing.__module__])
+    except (AttributeError, KeyError, OSError, TypeError):  # typed at a prompt, or built in
         return None
 
 

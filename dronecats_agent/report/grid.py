@@ -12,7 +12,8 @@ from .formats import csv_text
 from .page import render
 from .replay import FrameLinks
 from .statistics import wilson
-from .tables import Document, Table
+from .summary import pair_of
+from .tables import Document, Table, pair_table
 
 MAX_SHOWN = 200  # episodes of a run in a page
 
@@ -69,7 +70,14 @@ def document(scores: Sequence[GridScore]) -> Document:
         if ids != played[0]
     ]
     flags += [f"{f.id}: {f.error}" for score in scores for f in score.flights if f.error]
-    return Document([table], flags, list(dict.fromkeys(n for score in scores for n in score.notes)))
+    flags += [f"{name_of(score)}: {warning}" for score in scores for warning in score.warnings]
+    tables = [table]
+    if len(scores) == 2 and played[0] == played[1] and all(score.complete for score in scores):
+        first, second = ({f.id: float(f.status == "success") for f in s.flights} for s in scores)
+        conditions = " less ".join(dict.fromkeys(map(_condition, scores[::-1])))
+        names = name_of(scores[0]), name_of(scores[1])
+        tables.append(pair_table(pair_of(first, second), *names, "condition", conditions))
+    return Document(tables, flags, list(dict.fromkeys(n for score in scores for n in score.notes)))
 
 
 def as_csv(scores: Sequence[GridScore]) -> str:
@@ -108,6 +116,7 @@ def as_html(scores: Sequence[GridScore], page: Path | None = None) -> str:
     return render(
         "grid.html",
         document=document(scores),
+        replays=bool(page),
         episodes=episodes,
         size=SIZE,
         sight=SIGHT,

@@ -66,6 +66,7 @@ def document(scores: Sequence[LapfScore]) -> Document:
         for score, other in zip(scores[1:], others, strict=True)
         if (keys := [key for key in _SHARED if other.get(key) != first.get(key)])
     ]
+    flags += [f"{name_of(score)}: {warning}" for score in scores for warning in score.warnings]
     flags += [f"{t.id}: {t.error or t.status}" for s in scores for t in s.trials if not t.measures]
     flags += [
         f"{name_of(score)} stopped short of the goal in some trials. The paper's efficiency counts "
@@ -120,6 +121,7 @@ def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
         "lapf.html",
         document=document(scores),
         names=[name_of(score) for score in scores],
+        replays=bool(page),
         plots=plots,
         view=view,
         footprints=footprints,

@@ -43,8 +43,12 @@ class FrameLinks:
         return quote(file.relative_to(home).as_posix())
 
     def note(self) -> str | None:
-        homes = ", ".join(sorted(self._homes))
-        return f"Frames are beside this page, in {homes}; keep them together." if homes else None
+        homes = " and ".join(f"{home}/" for home in sorted(self._homes))
+        return (
+            f"Frames are beside this page, as they are too many to go in it. Keep {homes} with it."
+            if homes
+            else None
+        )
 
 
 def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> str | None:

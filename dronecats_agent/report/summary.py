@@ -143,13 +143,15 @@ def flags(runs: Sequence[Run]) -> list[str]:
 
 
 def notes(runs: Sequence[Run]) -> list[str]:
-    """Each says whose it is, unless it holds for all."""
+    """Each says whose it is, unless it holds for all or says so itself."""
     owners = defaultdict(list)
     for run in runs:
         for note in run.score.notes:
             owners[note].append(run.name)
     return [
-        note if len(names) == len(runs) else f"{', '.join(dict.fromkeys(names))}: {note}"
+        note
+        if len(names) == len(runs) or names[0] in note
+        else f"{', '.join(dict.fromkeys(names))}: {note}"
         for note, names in owners.items()
     ]
 
@@ -157,7 +159,11 @@ def notes(runs: Sequence[Run]) -> list[str]:
 def paired(runs: Sequence[Run]) -> Pair | None:
     if len(runs) != 2 or differences(*runs) or any(run.overall.rate is None for run in runs):
         return None
-    first, second = (run.overall.by_episode for run in runs)
+    return pair_of(runs[0].overall.by_episode, runs[1].overall.by_episode)
+
+
+def pair_of(first: dict[str, float], second: dict[str, float]) -> Pair:
+    """From each run's success in each episode."""
     gaps = [second[episode] - first[episode] for episode in first]
     differing = [(e, first[e], second[e]) for e in first if first[e] != second[e]]
     return Pair(fmean(gaps), difference_interval(gaps), len(gaps), differing)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, get_args
 
 from ..core.verifier import FailureMode
-from .summary import Group, Run, flags, in_order, notes, paired
+from .summary import Group, Pair, Run, flags, in_order, notes, paired
 
 OUTCOMES = ("success", *get_args(FailureMode), "undecided", "error", "missing")
 
@@ -105,7 +105,9 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
         ),
         overall(
             "How flights ended",
-            "Counts of flights.",
+            "Counts of flights. Declared: only where it did not count. Arrived: inside the radius, "
+            "but never declared. Oscillated: turned to and fro. Grounded: pointed at the target. "
+            "Never grounded: only saw it. Timed out: never saw it.",
             {o.replace("_", " "): _count(o) for o in seen},
         ),
         overall("Pointing", "Errors are means over flights; counts are totals.", pointing),
@@ -115,19 +117,23 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
     ]
 
 
+def pair_table(pair: Pair, first: str, second: str, kind: str, setting: str) -> Table:
+    low, high = (round(100 * end) for end in pair.interval)
+    row = [
+        f"{second} less {first}",
+        setting,
+        f"{100 * pair.difference:+.0f}",
+        f"[{low:+}, {high:+}]",
+    ]
+    row += [str(pair.episodes), str(len(pair.differing))]
+    columns = ["runs", kind, "points", "95% interval", "episodes", "that differ"]
+    return Table("Paired difference", "Episode by episode.", columns, [row])
+
+
 def _comparison(runs: Sequence[Run]) -> list[Table]:
     if (pair := paired(runs)) is None:
         return []
     first, second = runs
-    low, high = (round(100 * end) for end in pair.interval)
-    row = [
-        f"{second.name} less {first.name}",
-        first.setting,
-        f"{100 * pair.difference:+.0f}",
-        f"[{low:+}, {high:+}]",
-    ]
-    columns = ["runs", "simulator, clock", "points", "95% interval", "episodes", "that differ"]
-    counts = [str(pair.episodes), str(len(pair.differing))]
     differing = [
         [episode, first.setting, f"{a:.0%}", f"{b:.0%}"] for episode, a, b in pair.differing
     ]
@@ -138,6 +144,6 @@ def _comparison(runs: Sequence[Run]) -> list[Table]:
         differing,
     )
     return [
-        Table("Paired difference", "Episode by episode.", columns, [row + counts]),
+        pair_table(pair, first.name, second.name, "simulator, clock", first.setting),
         *[listed] * bool(differing),
     ]

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..core.errors import InputError
+from ..core.errors import InputError, missing_extra
 from ..core.geometry import Pose, to_world
 from ..core.log import TICK_S
 from ..files import reading
@@ -68,9 +68,7 @@ def _write_mp4(first: Picture, rest: Iterator[Picture], file: Path) -> None:
     try:
         import av
     except ImportError:
-        raise InputError(
-            'an MP4 needs the extra: pip install ".[video]" in a clone; a GIF does not'
-        ) from None
+        raise missing_extra("An MP4, unlike a GIF,", "video") from None
     with av.open(str(file.resolve()), "w", "mp4", {"movflags": "faststart"}) as container:
         height, width, _ = first.shape
         form: Any = {"width": width, "height": height, "pix_fmt": "yuv420p"}  # every browser's

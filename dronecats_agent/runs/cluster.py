@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from pydantic import BaseModel
 
-from ..core.errors import FatalFault, Fault, InputError
+from ..core.errors import FatalFault, Fault, InputError, missing_extra
 from .schedule import Job, Recorder, as_fault
 
 T = TypeVar("T")
@@ -138,7 +138,7 @@ def connected(address: str) -> Iterator[Cluster]:
     try:
         import ray
     except ImportError:
-        raise InputError('--ray needs the extra: pip install ".[ray]" in a clone') from None
+        raise missing_extra("--ray", "ray") from None
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError) as error:

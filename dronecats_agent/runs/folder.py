@@ -88,6 +88,10 @@ class RunFolder:
             check_version(data, RUN_VERSION)
             return Plan.model_validate(data)
 
+    def setting(self, name: str) -> JsonValue:
+        """Of the run that is here, if any."""
+        return self.plan().settings.get(name) if self.holds_a_run() else None
+
     def log_path(self, job_id: str) -> Path:
         return self.path / "flights" / job_id / "log.jsonl"
 
@@ -129,11 +133,24 @@ class RunFolder:
             return False
         before, now = self.plan().fingerprint, plan.fingerprint
         if changed := [key for key in before | now if before.get(key) != now.get(key)]:
+            if self._never_began():  # such as under a misspelt model's name
+                return False
             raise InputError(
                 f"{self.path} holds a run that differs in: {', '.join(changed)}. "
                 "Choose another --out, or repeat that run's options to resume it"
             )
         return True
+
+    def _never_began(self) -> bool:
+        """Whether jobs were tried, and each ended in an error before its first step."""
+        try:
+            for log in (logs := list(self.path.glob("*/*/log.jsonl"))):
+                *before, last = map(json.loads, log.read_bytes().splitlines())
+                if last["reason"] != "error" or {r["type"] for r in before} - {"header", "tick"}:
+                    return False
+        except (OSError, ValueError, LookupError, TypeError):
+            return False
+        return bool(logs)
 
     def add_note(self, note: str) -> None:
         if note not in (plan := self.plan()).notes:

@@ -4,6 +4,8 @@ import contextlib
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from traceback import extract_tb
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -141,4 +143,7 @@ def as_fault(error: BaseException) -> Fault:
         return error
     if isinstance(error, InputError | OSError):  # such as a full disk
         return FatalFault(str(error))
-    return Fault(f"{type(error).__name__}: {error}")
+    places = [
+        f" ({Path(f.filename).name}, line {f.lineno})" for f in extract_tb(error.__traceback__)
+    ]
+    return Fault(f"{type(error).__name__}: {error}{''.join(places[-1:])}")

@@ -15,8 +15,20 @@ const points = (places) => places.map(([north, east]) => `${east},${-north}`).jo
 const placed = ([north, east, yaw = 0]) => `translate(${east} ${-north}) rotate(${yaw})`;
 const at = (rows, t) => rows[Math.min(Math.round(t / TICK_S), rows.length - 1)];
 const latest = (calls, t) => calls.findLast((call) => call.t <= t);
+const FAILURES = {
+  declared: "Failed: it declared arrival only where that did not count",
+  arrived: "Failed: it came inside the radius, but never declared",
+  oscillated: "Failed: it turned to and fro",
+  grounded: "Failed: it pointed at the target, but never got there",
+  never_grounded: "Failed: it saw the target, but never pointed at it",
+  timed_out: "Failed: it never saw the target",
+};
 const verdictOf = (flight) =>
-  make("span", { class: `verdict ${flight?.status}` }, flight?.failure_mode?.replace("_", " ") ?? flight?.status ?? "not in this run");
+  make(
+    "span",
+    { class: `verdict ${flight?.status}`, title: FAILURES[flight?.failure_mode] ?? "" },
+    flight?.failure_mode?.replace("_", " ") ?? flight?.status ?? "not in this run",
+  );
 
 class Pane {
   constructor(run, flight, story, backdrop) {

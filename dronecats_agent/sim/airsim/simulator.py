@@ -20,6 +20,7 @@ from ...core.log import Sighting, Tick, rounded
 from ...core.pictures import Image
 from ...core.protocols import Capture, Points
 from ..maps import load_map
+from ..names import AIRSIM, SERVED
 from . import camera, probe, wire
 from .rpc import Address, Connection, Pending
 from .scenery import Scenery, Textures, actor_pose
@@ -79,6 +80,10 @@ class AirSimSimulator:
             yield from probe.examine(self._rpc, self._scenery, drones, paint)
         finally:
             self.close()
+
+    def name(self) -> str:
+        with contextlib.closing(Connection(self.address, self._deadline_s)) as rpc:
+            return SERVED if probe.LEVELS_KEY in probe.settings_of(rpc) else AIRSIM
 
     def catalogue(self) -> tuple[str | None, list[str], list[str]]:
         """The map's name if it is one of ours, its assets and its actors. Disturbs nothing."""

@@ -13,6 +13,7 @@ from ...core.log import Sighting, Tick, Whereabouts, rounded
 from ...core.pictures import Image
 from ...core.protocols import Capture, Points
 from ..maps import load_map
+from ..names import EMBEDDED
 from . import lidar, props
 from .camera import Camera
 from .dynamics import MAX_STEP_S, Goal, in_world
@@ -109,6 +110,9 @@ class EmbeddedSimulator:
 
     def __init__(self) -> None:
         self._camera = Camera()
+
+    def name(self) -> str:
+        return EMBEDDED
 
     def check(self, episodes: Sequence[Episode]) -> dict[str, str]:
         return {episode.id: why for episode in episodes if (why := obstacle(episode))}
