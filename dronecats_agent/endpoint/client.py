@@ -11,6 +11,7 @@ from typing import Any
 
 import httpx2
 import openai
+from pydantic_core import to_json
 
 from ..core.errors import FatalFault, Fault, OverBudget
 from .address import Address, origin
@@ -197,9 +198,10 @@ class Endpoint:
 
     async def _post(self, body: dict[str, Any]) -> httpx2.Response:
         try:
-            # Streamed, so that its size can be limited as it arrives.
+            # Streamed, so that its size can be limited as it arrives. The SDK's own encoder takes
+            # a millisecond over each frame.
             return await self._client.post(
-                "/chat/completions", body=body, cast_to=httpx2.Response, stream=True
+                "/chat/completions", content=to_json(body), cast_to=httpx2.Response, stream=True
             )
         except openai.APIStatusError as error:
             return error.response
