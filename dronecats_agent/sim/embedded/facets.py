@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...core.geometry import Vec3
 from . import mesh
 from .kernel import Singles, corner, cross, dot, helper, placed, scaled, subtract
-from .lanes import LANES, Lanes, convert, counting, floor, gather, load, store
+from .lanes import LANES, Lanes, convert, counting, floor, gather, load, prefetch, store
 from .mesh import Floats
 from .raster import ROW_SHIFT, SKY, TRIANGLE_MASK, Ids, Spans
 from .textures import LEVELS, TILE_GREY, Words
@@ -83,8 +83,25 @@ def known_table() -> Known:
 
 
 @helper
+def _slot(mark: int) -> int:
+    return (mark + (mark >> ROW_SHIFT) * 977) & _REMEMBERED - 1
+
+
+@helper
+def foresee(known: Known, mark: int, stage: Stage) -> None:
+    """Send for both ends of what `slot_of` will read, so that a row's waits on memory overlap."""
+    if mark != SKY and known.marks[_slot(mark)] != mark:
+        triangle = stage.spans[mark >> ROW_SHIFT, 0] + (mark & TRIANGLE_MASK)
+        corners, normals, _, materials = stage.mesh
+        for end in (0, 1):
+            prefetch(corners, 9 * (triangle + end) - end)
+            prefetch(normals, 9 * (triangle + end) - end)
+            prefetch(materials, materials.shape[1] * (triangle + end) - end)
+
+
+@helper
 def slot_of(known: Known, mark: int, rays: Rays, stage: Stage) -> int:
-    slot = (mark + (mark >> ROW_SHIFT) * 977) & _REMEMBERED - 1
+    slot = _slot(mark)
     if known.marks[slot] != mark:
         known.marks[slot] = mark
         _work_out(known.vectors, slot, mark, rays, stage)

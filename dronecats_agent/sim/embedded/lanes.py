@@ -233,6 +233,20 @@ def store_bgr(_: Any, array: Any, index: Any, words: Any) -> Code:
     return types.void(array, types.intp, words), code
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Code:
+    """Start to bring an item into the cache. An index out of range does no harm."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = context.make_array(array)(context, builder, values[0]).data
+        place = builder.bitcast(builder.gep(first, [values[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, _I32(0), _I32(3), _I32(1)])  # to read; to keep; data
+
+    return types.void(array, types.intp), code
+
+
 def _gathered(context: Any, builder: Any, kind: Any, values: Any, count: int) -> Any:
     """For each lane in turn, `count` neighbouring items, each such group in one load."""
     array, offset, indices = values

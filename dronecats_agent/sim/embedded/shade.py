@@ -28,6 +28,7 @@ from .lanes import (
     lesser,
     load,
     magnitude,
+    prefetch,
     sqrt,
     store,
     store_bgr,
@@ -81,7 +82,10 @@ def shade(
     pixels, marks = np.zeros((2, width), np.int32), np.zeros((2, width), np.int32)
     for y in range(height):
         _take_row(pixels, marks, surfaces, nearness, ids, y)
-        for run in range(_runs(marks, starts)):
+        runs = _runs(marks, starts)
+        for run in range(runs):
+            facets.foresee(known, marks[1, starts[run]], stage)
+        for run in range(runs):
             x, end = starts[run], starts[run + 1]
             mark = marks[1, x]
             if mark == SKY:
@@ -111,7 +115,9 @@ def _take_row(
         store(pixels, x, load(pixels, width + x))
         store(marks, x, load(marks, width + x))
         near = load(nearness, y * width + x)
+        prefetch(nearness, (y + 1) * width + x)
         if bits(near > 0):
+            prefetch(ids, (y + 1) * width + x)
             store(marks, width + x, where(near > 0, load(ids, y * width + x), SKY))
             store(surfaces, at(surfaces, DEPTH, x), 1 / near)
         else:
@@ -151,11 +157,16 @@ def _shade_sky(behind: Words, x: int, end: int, y: int, rays: facets.Rays, sky: 
         t, dt = int(v * (rows - 1) * 65536), int((v1 - v) * (rows - 1) * 65536 / count)
         for k in range(0, count, LANES):
             ks = lesser(counting(np.int32) + k, count - 1)
-            place = facets.tiled(
-                s + ks * ds >> 16 & columns - 1, t + ks * dt >> 16, first_bit(columns)
-            )
-            store(behind, x + k, gather(sky, 0, place))
+            store(behind, x + k, gather(sky, 0, _in_sky(sky, s + ks * ds, t + ks * dt)))
+            # The rows to come look a little lower.
+            prefetch(sky, _in_sky(sky, s + k * ds, t + k * dt - (4 << 16)) + 16 * (y & 1))
         x, u, v = x + count, u1, v1
+
+
+@helper
+def _in_sky(sky: Words, s: Lanes, t: Lanes) -> Lanes:
+    """From a column and a row with 16 fractional bits."""
+    return facets.tiled(s >> 16 & sky.shape[1] - 1, t >> 16, first_bit(sky.shape[1]))
 
 
 @helper
