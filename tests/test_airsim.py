@@ -25,8 +25,10 @@ from mock_endpoint import Raw
 from pytest import approx
 from rpc_tap import HANG_UP, SWALLOW, Tap
 
-from dronecats_agent import InputError, fly
+from dronecats_agent import Fault, InputError, fly
+from dronecats_agent.core.controller import Setpoint
 from dronecats_agent.sim.airsim.rpc import Address, Connection
+from dronecats_agent.sim.airsim.vehicle import Vehicle
 
 MOVE = "moveByVelocityBodyFrame"
 
@@ -369,3 +371,19 @@ def test_our_own_server_never_passes_for_unreal(fast_airsim, tmp_path):
             fly(
                 write(tmp_path, episode(), tracking()), sim=[ours, unreal.url], out=tmp_path / "mix"
             )
+
+
+def test_a_fast_move_gets_time_to_begin_before_it_counts_as_ignored(airsim_port):
+    rpc = Connection(Address("127.0.0.1", airsim_port), 20)
+    vehicle = Vehicle(rpc, "Drone1")
+    vehicle.take_control(1.0)
+    rpc.call("simPause", True)  # so the drone never stirs, while our clock goes on
+    vehicle.whereabouts()
+    vehicle.command([Setpoint(kind="move", duration_s=2.5, forward_mps=8)])
+    for now_s in (0, 0.5, 1.0):
+        vehicle.steer(now_s)
+        assert vehicle.whereabouts().position[0] == 0
+    vehicle.steer(1.5)
+    with pytest.raises(Fault, match="ignores commands"):
+        vehicle.whereabouts()
+    rpc.close()

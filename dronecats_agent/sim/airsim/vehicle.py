@@ -20,6 +20,7 @@ _DRAWN_M = 1.0  # how far the drawn actor may trail the physics
 # A drone that is told to go this far, and neither stirs nor touches anything, is not listening.
 _IGNORED_M, _IGNORED_DEG = 2.0, 40.0
 _STIRRED_M, _STIRRED_DEG = 0.1, 2.0
+_GRACE_S = 1.0  # a fast move owes that distance before the drone has had time to lean into it
 
 
 class Vehicle:
@@ -33,6 +34,7 @@ class Vehicle:
         self.preempted: Pending | None = None  # holds one of AirSim's few workers until it returns
         self._stirred_at = Pose(self.origin)
         self._owed = (0.0, 0.0, 0.0)  # forward, down and yaw that were commanded since then
+        self._overdue_s = math.inf  # when that became too much
 
     def take_control(self, scale: float) -> None:
         self._rpc.call("enableApiControl", True, self.name)
@@ -86,7 +88,8 @@ class Vehicle:
 
     def steer(self, now_s: float) -> None:
         """Send the next setpoint if one is due. AirSim itself times each of them."""
-        flying, dt_s = self._flying, max(0.0, now_s - self._steered_s)
+        flying = self._flying
+        dt_s = max(0.0, min(now_s, self._sent_s + flying.duration_s) - self._steered_s)
         rates = (flying.forward_mps, flying.down_mps, flying.yaw_rate_dps)
         self._owed = add(self._owed, (rates[0] * dt_s, rates[1] * dt_s, rates[2] * dt_s))
         self._steered_s = now_s
@@ -128,8 +131,10 @@ class Vehicle:
             or math.dist(pose.position, before.position) > _STIRRED_M
             or abs(wrap_deg(pose.yaw_deg - before.yaw_deg)) > _STIRRED_DEG
         ):
-            self._stirred_at, self._owed = pose, (0.0, 0.0, 0.0)
+            self._stirred_at, self._owed, self._overdue_s = pose, (0.0, 0.0, 0.0), math.inf
         elif math.hypot(forward_m, down_m) > _IGNORED_M or abs(yaw_deg) > _IGNORED_DEG:
-            raise Fault(f"{self.name} ignores commands: it stays where it is")
+            self._overdue_s = min(self._overdue_s, self._steered_s)
+            if self._steered_s >= self._overdue_s + _GRACE_S:
+                raise Fault(f"{self.name} ignores commands: it stays where it is")
         contact = collision.object_name if collision.has_collided else None
         return Whereabouts.of(pose, contact)
