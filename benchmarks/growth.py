@@ -89,10 +89,11 @@ def authoring() -> None:
     compared("`episodes check`: the same", *costs)
     costs = (dronecats("episodes", "check", crowd(n)) for n in (500, 5000))
     compared("`episodes check`: 500 and 5,000 props", *costs)
+    ten = fresh("*")
     files = [
         written(
             f"many-{n}.json",
-            (e.model_copy(update={"id": f"{e.id}-{k}"}) for k in range(n) for e in fresh("*")),
+            (e.model_copy(update={"id": f"{e.id}-{k}"}) for k in range(n) for e in ten),
         )
         for n in (100, 1000)
     ]

@@ -17,7 +17,7 @@ import psutil
 from dronecats_agent import Episode, load_episodes
 
 COMMAND = (sys.executable, "-m", "dronecats_agent")
-SEED = "8128"  # nothing was tuned on its episodes
+SEED = "8128"  # not that of the shipped suites
 # In a process of its own, so that its work is not counted as ours. It wanders, and never declares.
 _ENDPOINT = """
 import sys, time

@@ -12,7 +12,6 @@ from dronecats_agent.core.episode import Episode
 from dronecats_agent.flight.simulators import airsim
 from dronecats_agent.sim.embedded.simulator import EmbeddedSimulator
 
-PLACED_M = 0.2  # as docs/airsim.md promises; a busy server lets a drone sink a little first
 MOVE = Setpoint(kind="move", duration_s=2.5, forward_mps=1.2)
 TURN = (
     Setpoint(kind="turn", duration_s=1.5, yaw_rate_dps=60),
@@ -30,11 +29,16 @@ def sim(request):
     simulator.close()
 
 
+def placed_m(sim):
+    """A busy server lets a drone sink a little first; docs/airsim.md promises 0.2 m."""
+    return 0.05 if isinstance(sim, EmbeddedSimulator) else 0.2
+
+
 def test_each_drone_starts_at_its_own_place_in_the_world(sim):
     sim.reset(Episode(**fleet()))
     tick = sim.tick(0)
     for drone, y in zip(tick.drones.values(), (-6, -2, 2, 6), strict=True):
-        assert drone.position == approx((0, y, -1.5), abs=PLACED_M) and drone.contact is None
+        assert drone.position == approx((0, y, -1.5), abs=placed_m(sim)) and drone.contact is None
     assert tick.target == approx((12, 0, -1.5))
 
 
@@ -84,7 +88,7 @@ def test_a_wall_hides_and_blocks_and_is_gone_from_the_next_flight(sim):
     assert drone.contact and drone.position[0] < 1.4
     sim.reset(Episode(**episode()))
     seen = sim.capture(["Drone1"])[0].sighting
-    assert seen.visible and math.dist(seen.position, (0, 0, -1.5)) < PLACED_M
+    assert seen.visible and math.dist(seen.position, (0, 0, -1.5)) < placed_m(sim)
 
 
 def test_an_unknown_asset_is_refused_by_name(sim):

@@ -42,18 +42,21 @@ def evidence(decisions: Iterable[Decision], used: Convention) -> list[Fits]:
         for decision in decisions:
             boxes = [move.capture.box for move in decision.drones.values()]
             if any(boxes) and "point" in decision.reply.lower():
-                for action, box in zip(
-                    parse(decision.reply, len(boxes), _ANY_POINT), boxes, strict=True
-                ):
-                    if box and isinstance(action, Go):
-                        written = _ANY_POINT.write(action.point)
-                        points = {c: c.read(written) for c in conventions(used.image_size_px)}
-                        if inside := [
-                            c for c, point in points.items() if max(point) <= POINT_SCALE
-                        ]:
-                            yield frozenset(c for c in inside if _within(points[c], box, _SLACK))
+                actions = parse(decision.reply, len(boxes), _ANY_POINT)
+                found = (_fits(*each, used) for each in zip(actions, boxes, strict=True))
+                yield from (fits for fits in found if fits is not None)
 
     return list(islice(samples(), _SAMPLES_A_FLIGHT))
+
+
+def _fits(action: Action, box: Box | None, used: Convention) -> Fits | None:
+    """None unless the target is visible, and the point is in the image under some convention."""
+    if not (box and isinstance(action, Go)):
+        return None
+    written = _ANY_POINT.write(action.point)
+    points = {each: each.read(written) for each in conventions(used.image_size_px)}
+    inside = [each for each, point in points.items() if max(point) <= POINT_SCALE]
+    return frozenset(c for c in inside if _within(points[c], box, _SLACK)) if inside else None
 
 
 def better_convention(samples: list[Fits], used: Convention) -> Convention | None:

@@ -14,6 +14,7 @@ from ..core.verifier import judge, succeeds
 from ..files import reading
 from ..runs.folder import Plan, RunFolder
 from ..sim.embedded.simulator import EmbeddedSimulator, obstacle
+from ..sim.names import EMBEDDED
 from .fingerprint import PROTOCOL, episode_digest
 from .logs import BrokenFlight, read_log
 from .score import convention_of, flight_plan
@@ -52,7 +53,7 @@ def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | No
     """Each flight's id, and how its log differs from what its replies give."""
     folder = RunFolder(run)
     plan = flight_plan(folder)
-    if plan.settings.get("simulator") != "embedded":
+    if plan.settings.get("simulator") != EMBEDDED:
         raise InputError("only a run with --sim embedded can be flown again exactly")
     if plan.fingerprint.get("protocol") != PROTOCOL:
         raise InputError(

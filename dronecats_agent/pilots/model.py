@@ -8,6 +8,7 @@ from ..endpoint.request import Question
 from ..endpoint.schemas import NUMBER, TEXT, array_of, object_of, one_of, or_null
 from .prompts import Prompts
 
+# Strict decoding requires every key, so those that an action does not use are null.
 _ACTION = object_of(
     {
         "action": one_of(["go", "rotate", "think", "finished"]),

@@ -7,6 +7,7 @@ from statistics import fmean, stdev
 from ..lapf.score import Flown, LapfScore, Measures, read_trial
 from ..runs.folder import RunFolder
 from ..sim.embedded.footprints import footprints
+from ..sim.names import EMBEDDED
 from .formats import csv_text
 from .page import render
 from .replay import FrameLinks
@@ -116,7 +117,7 @@ def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
         pad = 0.07 * max(high[0] - low[0], high[1] - low[1])
         return [low[0] - pad, low[1] - pad, high[0] - low[0] + 2 * pad, high[1] - low[1] + 2 * pad]
 
-    town = any(score.settings["world"] == "embedded" for score in scores)
+    town = any(score.settings["world"] == EMBEDDED for score in scores)
     return render(
         "lapf.html",
         document=document(scores),

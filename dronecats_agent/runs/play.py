@@ -9,10 +9,10 @@ from .schedule import Job, Schedule, Worker
 
 
 class Calls(NamedTuple):
-    """What a run needs of the models that it calls. The defaults are for a run with none."""
+    """What a run needs of the models that it calls."""
 
-    spent: Callable[[], tuple[int, float]] = lambda: (0, 0.0)  # calls, and US dollars
-    cancel: Callable[[], None] = lambda: None
+    spent: Callable[[], tuple[int, float]]  # calls, and US dollars
+    cancel: Callable[[], None]
 
 
 def finished(

@@ -119,7 +119,7 @@ _comparison(lesser, "<", picks=True)
 _comparison(greater, ">", picks=True)
 
 
-def _rounding(name: str) -> Any:
+def _in_each_lane(name: str) -> Any:
     def typed(_: Any, lanes: Any) -> Code:
         def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             full = f"llvm.{name}.v{LANES}f{lanes.dtype.bitwidth}"
@@ -131,7 +131,7 @@ def _rounding(name: str) -> Any:
     return intrinsic(typed)
 
 
-sqrt, floor, ceil, magnitude = map(_rounding, ("sqrt", "floor", "ceil", "fabs"))
+sqrt, floor, ceil, magnitude = map(_in_each_lane, ("sqrt", "floor", "ceil", "fabs"))
 
 
 @intrinsic

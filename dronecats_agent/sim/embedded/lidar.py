@@ -15,9 +15,7 @@ _FACES = ((0, 0), (90, 0), (180, 0), (270, 0), (0, 90), (0, -90))  # yaw and pit
 
 def returns(scene: Scene, origin: Vec3, carrier: str) -> Points:
     packed = scene.packed
-    gaps_m = np.linalg.norm(packed.spheres[:, :3] - origin, axis=1) - packed.spheres[:, 3]
-    rows = np.flatnonzero(gaps_m < RANGE_M)
-    rows = rows[rows != scene.row(carrier)]
+    rows = packed.near(origin, RANGE_M, but=carrier)
     ids, found = np.empty((_SIDE_PX, _SIDE_PX), np.int32), []
     for yaw_deg, pitch_deg in _FACES:
         view = view_of(Pose(origin, yaw_deg, pitch_deg), (_SIDE_PX, _SIDE_PX))

@@ -81,6 +81,12 @@ class Packed(NamedTuple):
         """An actor's, or -1 for none."""
         return -1 if name is None else self.rows[name]
 
+    def near(self, point: Vec3 | Floats, reach_m: float, but: str | None) -> NDArray[np.int64]:
+        """The rows of the actors that may come within reach of a point."""
+        gaps_m = np.linalg.norm(self.spheres[:, :3] - point, axis=1) - self.spheres[:, 3]
+        rows = np.flatnonzero(gaps_m < reach_m)
+        return np.asarray(rows[rows != self.row(but)])
+
     def still(self) -> "Packed":
         """As it is now, whatever moves next."""
         return self._replace(matrices=self.matrices.copy(), spheres=self.spheres.copy())

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core.geometry import Vec3
+from .camera import compose
 from .kernel import cross, dot, helper, kernel, placed, subtract
 from .mesh import Floats
 from .raster import Spans
@@ -33,11 +34,9 @@ def solid_in_way(
 
 def _solid_in(scene: Scene, centre: Floats, half_axes: Floats, skip: str | None) -> str | None:
     packed, to_box = scene.packed, np.linalg.inv(half_axes)
-    gaps_m = np.linalg.norm(packed.spheres[:, :3] - centre, axis=1) - packed.spheres[:, 3]
-    rows = np.flatnonzero(packed.solid & (gaps_m < np.linalg.norm(half_axes)))
-    rows = rows[rows != packed.row(skip)]
-    matrices = to_box @ packed.matrices[rows]
-    matrices[:, :, 3] -= to_box @ centre
+    rows = packed.near(centre, float(np.linalg.norm(half_axes)), but=skip)
+    rows = rows[packed.solid[rows]]
+    matrices = compose(np.column_stack([to_box, -to_box @ centre]), packed.matrices[rows])
     found = _first_in_unit_box(packed.mesh.corners, packed.spans[rows], matrices)
     return packed.names[rows[found]] if found >= 0 else None
 
