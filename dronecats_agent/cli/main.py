@@ -11,7 +11,7 @@ import typer
 
 from .. import shipped
 from . import episodes as episodes_cli
-from . import grid, lapf, results
+from . import grid, lapf, probe, results, serve
 from .options import (
     BaseUrl,
     KeyEnv,
@@ -134,64 +134,15 @@ def fly(
             results.finish(run.fly(*(episodes or ()), watcher=watcher, **options))
 
 
-for command in (results.verify, results.replay, results.report, lapf.lapf):
+for command in (
+    results.verify,
+    results.replay,
+    results.report,
+    lapf.lapf,
+    probe.probe,
+    serve.serve,
+):
     app.command()(command)
-
-
-@app.command()
-def probe(
-    context: typer.Context,
-    model: Model = None,
-    base_url: BaseUrl = None,
-    api_key_env: KeyEnv = None,
-    endpoint: Profile = None,
-    timeout_s: Timeout = 120,
-    prompts: Prompts = None,
-    sim: Annotated[str | None, option("URL", "airsim://HOST:PORT")] = None,
-    sim_timeout_s: SimTimeout = 20,
-    textures: Textures = None,
-    textures_as: TexturesAs = None,
-    lidar: Annotated[bool, typer.Option("--lidar", help="Print settings for `lapf`.")] = False,
-) -> None:
-    """Check a model with six calls, or an AirSim, before a run."""
-    from ..core.errors import InputError
-    from ..report.probe import print_findings, print_settings
-
-    if not (model or sim):
-        raise InputError("give --model, --sim or both")
-    good = True
-    if model:
-        from ..flight.model_probe import probe_model
-
-        options = given(context, "sim", "sim_timeout_s", "textures", "textures_as", "lidar")
-        good = print_findings(probe_model(**options))
-    if sim:
-        from ..flight.simulators import airsim
-        from ..sim.airsim.probe import needed_settings
-
-        simulator = airsim(sim, textures, textures_as, sim_timeout_s)
-        good &= print_findings(simulator.examine())
-        print_settings(needed_settings(simulator.address.port, lidar=lidar))
-    raise typer.Exit(0 if good else 1)
-
-
-@app.command()
-def serve(
-    port: Annotated[int, option("N", "On 127.0.0.1; 0 picks one.", min=0, max=65535)] = 41451,
-    map_name: Annotated[str, option("NAME", "The map.", "--map")] = "open",
-    drones: Annotated[int, option("N", "Vehicles Drone1, Drone2...", min=1, max=16)] = 4,
-    ground_z: Annotated[
-        float | None, option("M", "Move the map's ground to this z.", min=-1e4, max=1e4)
-    ] = None,
-    speed: Annotated[float, option("X", "AirSim's ClockSpeed.", min=0.01, max=100)] = 1.0,
-) -> None:
-    """Offer the embedded world over AirSim's RPC."""
-    from ..sim.server.engine import Engine
-    from ..sim.server.server import HOST, Server
-
-    with Server(Engine(map_name.strip().lower(), drones, ground_z, speed), port) as server:
-        print(f"Serving airsim://{HOST}:{server.port} (Ctrl-C stops it)", flush=True)
-        server.run()
 
 
 def main() -> None:
