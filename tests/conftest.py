@@ -27,6 +27,15 @@ def endpoint():
         server.stop()
 
 
+@pytest.fixture
+def short_waits(monkeypatch):
+    """Within this process, a call to a model is tried five times, with hardly a wait."""
+    from dronecats_agent.endpoint import retry
+
+    monkeypatch.setattr(retry, "BACKOFF_S", (0.01,) * 4)
+    monkeypatch.setattr(retry, "RATE_LIMIT_BACKOFF_S", (0.01,) * 4)
+
+
 @pytest.fixture(scope="session")
 def fast_airsim():
     with serving("--speed", 4) as port:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 DATA = Path(__file__).parent / "data"
+BALL = DATA / "ball.json"
 ROOT = Path(__file__).parents[1]
 # For the opt-in tests; docs/models.md explains the variables.
 REAL_MODEL = {
@@ -86,6 +87,16 @@ def write(folder, *episodes, name="episodes.json"):
     path = folder / name
     path.write_text(json.dumps({"version": 1, "episodes": episodes}))
     return path
+
+
+def profile_file(folder, text):
+    """What to give `--endpoint` for a profile with this text."""
+    (folder / "mine.toml").write_text(text)
+    return str(folder / "mine.toml")
+
+
+def plan_of(run):
+    return json.loads((run / "run.json").read_bytes())
 
 
 def records(run, flight="cube", kind=None):

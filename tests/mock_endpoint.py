@@ -48,10 +48,12 @@ class Raw(NamedTuple):
     headers: tuple = ()
 
 
-def completion(content):
+def completion(content, finish_reason="stop", usage=(100, 7), **message):
     text = content if isinstance(content, str) else json.dumps(content)
-    choice = {"finish_reason": "stop", "message": {"role": "assistant", "content": text}}
-    return Raw(200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}})
+    message = {"role": "assistant", "content": text, **message}
+    choice = {"finish_reason": finish_reason, "message": message}
+    counts = {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
+    return Raw(200, {"choices": [choice], "usage": counts})
 
 
 class _Handler(BaseHTTPRequestHandler):

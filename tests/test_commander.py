@@ -1,8 +1,9 @@
 import re
 
 from helpers import FINISHED, THINK, dronecats, fleet, go, records, rotate, write
+from mock_endpoint import steer_by_pixels
 
-from dronecats_agent import fly
+from dronecats_agent import fly, verify
 
 ORDERS = {f"drone_{n}": f"Turn {n}0 degrees." for n in (1, 2, 3, 4)}
 
@@ -42,9 +43,12 @@ def test_orders_reach_the_right_drone_and_a_bad_reply_leaves_them_standing(endpo
     assert verdict.prompt_tokens == 100 * (verdict.steps + 3)
 
 
-def test_with_no_usable_first_orders_everyone_gets_the_mission(endpoint, tmp_path):
-    _, orders, _, _ = commanded(endpoint, tmp_path, ["?"], cap_s=1)
-    assert list(orders[0]["orders"].values()) == ["Fly to the red cube."] * 4
+def test_a_commander_with_no_usable_order_earns_nothing_and_the_score_says_why(endpoint, tmp_path):
+    verdict, _, steps, _ = commanded(endpoint, tmp_path, ["?"], steer_by_pixels, cap_s=20)
+    assert (verdict.status, verdict.unusable_replies) == ("failure", 4) and not any(steps.values())
+    (warning,) = verify(tmp_path / "run").warnings
+    assert "4 of 4 replies of the commander were unusable" in warning
+    dronecats("replay", tmp_path / "run", "--html", tmp_path / "page.html", "--check")
 
 
 def test_a_declaration_calls_the_commander_at_once(endpoint, tmp_path):

@@ -7,6 +7,7 @@ import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 from helpers import REAL_MODEL, dronecats, records
+from mock_endpoint import completion
 from playwright.sync_api import expect
 
 import dronecats_agent.geodesics.env  # noqa: F401 (registers it)
@@ -126,7 +127,8 @@ def test_a_model_is_asked_only_when_there_is_a_choice_and_only_about_safe_tools(
 
 
 def test_the_papers_conditions_are_flags(endpoint, tmp_path):
-    server = endpoint(lambda request: {"moves": ["Right", "d"]} if request.number else "Hm.")
+    unusable = completion("Hm.", reasoning="Where am I?")
+    server = endpoint(lambda request: {"moves": ["Right", "d"]} if request.number else unusable)
     args = ("--raw", "--thinking", "--no-close-up", "--episodes", 1, "--endpoint", "vllm")
     dronecats("grid", *server.args, *args, "--out", tmp_path)
     assert [turn["moves"] for turn in records(tmp_path, "seed-0", "turn")[:2]] == ["WWWWW", "RDWWW"]
@@ -144,6 +146,12 @@ def test_a_model_describes_each_tool_once(endpoint, tmp_path):
     player = endpoint(lambda _: "?")
     run_grid(tools=str(file), filter="none", episodes=1, out=tmp_path / "run", **player.options)
     assert "- RWWWW: Tool 4." in player.requests[0].text
+
+
+def test_our_own_description_is_never_passed_off_as_the_models(endpoint, tmp_path):
+    server, file = endpoint(lambda _: completion("", refusal="No.")), tmp_path / "mine.json"
+    result = dronecats("grid", "tools", "--k", 0, *server.args, "--out", file, status=1)
+    assert "did not describe" in result.stderr and not file.exists()
 
 
 def test_verify_and_replay(page, tmp_path):

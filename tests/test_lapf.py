@@ -183,11 +183,21 @@ def test_only_lapf_carries_memory_and_feedback_on_the_same_observations(
     assert last.splitlines()[-1].count("400.1") == 5  # hypot(2, 40) + hypot(2, 360)
 
 
-def test_bad_replies_are_retried_then_counted_as_fallback(recording, endpoint, tmp_path):
+@pytest.mark.parametrize("fallback", [False, True])
+def test_bad_replies_are_retried_then_counted(fallback, recording, endpoint, tmp_path):
     server = endpoint(lambda r: {"waypoint": [7, 9, -30]} if r.number == 1 else "Hm.")
     options = {"uavscenes": recording, "constants": {"steps": 2}, **server.options}
-    (trial,) = run_lapf(method="pure", out=tmp_path, **options).trials
-    assert (len(server.requests), trial.measures.fallback_steps) == (2 + 3, 1)
+    (trial,) = run_lapf(method="pure", fallback=fallback, out=tmp_path, **options).trials
+    assert (len(server.requests), trial.measures.unusable_steps) == (2 + 3, 1)
+    assert trial.measures.fallback_steps == fallback
+    assert (trial.measures.travelled_m > 9.01) == fallback
+
+
+def test_the_shield_does_not_fly_for_a_model_that_never_answers(recording, endpoint, tmp_path):
+    constants = {"steps": 9, "injected_m": dict.fromkeys(range(1, 10), 2)}
+    options = {"uavscenes": recording, "constants": constants, **endpoint(lambda _: "Hm.").options}
+    (trial,) = run_lapf(out=tmp_path, **options).trials
+    assert (trial.status, trial.measures.hazards, trial.measures.travelled_m) == ("failure", 9, 0)
 
 
 @pytest.mark.parametrize("routes", [3, pytest.param(100, marks=pytest.mark.slow)])

@@ -24,7 +24,7 @@ from mock_endpoint import Raw, steer_by_pixels
 from test_model import TRANSPORT_FAULTS, recorded
 
 from dronecats_agent import InputError, dry_run, fly, verify
-from dronecats_agent.endpoint import client
+from dronecats_agent.endpoint import retry
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def clean(endpoint, tmp_path):
 
 
 def test_a_fifth_of_the_calls_failing_changes_nothing(clean, endpoint, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "BACKOFF_S", (0.01,) * 7)
+    monkeypatch.setattr(retry, "BACKOFF_S", (0.01,) * 7)
     rng, (path, expected) = random.Random(9), clean
     kinds = [
         *TRANSPORT_FAULTS.values(),
@@ -115,7 +115,14 @@ def test_max_calls_stops_cleanly_and_the_run_resumes(clean, endpoint, tmp_path):
     assert flights_of(run) == expected
 
 
-@pytest.mark.parametrize("usage", [{"prompt_tokens": 1500, "completion_tokens": 4096}, None])
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"prompt_tokens": 1500, "completion_tokens": 4096},
+        {"prompt_tokens": 0, "completion_tokens": 0},
+        None,
+    ],
+)
 def test_max_cost_is_never_passed(endpoint, tmp_path, usage):
     choices = [{"finish_reason": "stop", "message": {"content": json.dumps(rotate(9))}}]
     server = endpoint(lambda _: Raw(200, {"choices": choices, "usage": usage}))
@@ -149,14 +156,14 @@ def test_a_dry_run_calls_nothing_and_bounds_the_real_one(endpoint, tmp_path):
 
 
 def test_a_run_of_nothing_but_errors_gives_up(endpoint, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "BACKOFF_S", ())
+    monkeypatch.setattr(retry, "BACKOFF_S", ())
     options = endpoint(lambda _: Raw(500, "down")).options
     score = fly(write(tmp_path, *varied(12)), parallel=1, out=tmp_path / "run", **options)
     assert [flight.status for flight in score.flights] == ["error"] * 8 + ["missing"] * 4
 
 
 def test_a_loading_server_is_waited_for(endpoint, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "BACKOFF_S", ())
+    monkeypatch.setattr(retry, "BACKOFF_S", ())
     server = endpoint(
         lambda r: Raw(503, {"error": {"message": "Loading model"}}) if r.number < 3 else go()
     )

@@ -1,6 +1,8 @@
 """The clocks, crews and histories, through the Python API on the embedded simulator."""
 
 import json
+import math
+from itertools import pairwise
 
 from helpers import FINISHED, THINK, episode, fleet, go, records, rotate, script, tracking, write
 from pytest import approx
@@ -38,7 +40,29 @@ def test_realtime_overlaps_the_move_and_waits_for_the_turn(tmp_path):
     assert steps[-1]["drones"]["Drone1"]["setpoints"] == []  # it came after the cap
     during, after = (seen.views["Drone1"].history[0] for seen in pilot.seen[1:3])
     assert (during.status, after.status) == ("in progress", "interrupted")
-    assert after.moved_m == approx(1.5 * 1.2)
+    # It flew from 1.2 s to 2.7 s, which is between these ticks.
+    assert north_m[5] < after.moved_m < north_m[6]
+
+
+def test_the_history_gives_what_the_drone_really_did(endpoint, tmp_path):
+    wall = {"asset": "Cube", "position": [4, 0, -2], "scale": [0.2, 30, 4]}
+    replies = [go(), THINK, go(), go(), rotate(-120), go(depth_m=1), THINK]
+    server = endpoint(lambda request: replies[min(request.number, 6)])
+    fly(write(tmp_path, episode(16, props=[wall])), out=tmp_path / "run", **server.options)
+    poses = [
+        step["drones"]["Drone1"]["capture"] for step in records(tmp_path / "run", kind="decision")
+    ]
+    flown_m = [math.dist(a["position"], b["position"]) for a, b in pairwise(poses)]
+    told = [request.text.splitlines()[-1] for request in server.requests]
+    assert flown_m[0] < 2.5 and told[1].endswith(f": flew {flown_m[0]:.1f} m")
+    assert (
+        flown_m[1] > 0.5
+        and f"think: hovered and drifted {flown_m[1]:.1f} m" in server.requests[2].text
+    )
+    assert "flew 0.0 m, but was blocked" in told[4]
+    turned_deg = poses[4]["yaw_deg"] - poses[5]["yaw_deg"]
+    assert f"turned {turned_deg:.0f} degrees left (the limit is 90)" in told[5]
+    assert "made no step, as the depth was too small" in told[6]
 
 
 def test_realtime_charges_the_measured_latency_and_step_does_not(tmp_path):

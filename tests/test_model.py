@@ -14,14 +14,14 @@ from helpers import (
     episode,
     fleet,
     go,
+    profile_file,
     records,
     rotate,
     write,
 )
-from mock_endpoint import Raw, steer_by_pixels
+from mock_endpoint import Raw, completion, steer_by_pixels
 
 from dronecats_agent import InputError, fly
-from dronecats_agent.endpoint import client
 
 CASES = {
     case["name"]: case
@@ -37,15 +37,13 @@ AMBIENT = {
 
 
 @pytest.fixture
-def ask(endpoint, tmp_path, monkeypatch):
+def ask(endpoint, tmp_path, short_waits):
     """Fly one short episode against replies given in turn; the last is repeated."""
-    monkeypatch.setattr(client, "BACKOFF_S", (0.01,) * 4)
 
     def run(*replies, spec=None, profile=None, **options):
         server = endpoint(lambda request: replies[min(request.number, len(replies) - 1)])
         if profile:
-            options["endpoint"] = str(tmp_path / "mine.toml")
-            (tmp_path / "mine.toml").write_text(profile)
+            options["endpoint"] = profile_file(tmp_path, profile)
         spec = spec or episode(2.5)
         score = fly(write(tmp_path, spec), out=tmp_path / "run", **server.options | options)
         return score, server.requests, records(tmp_path / "run", spec["id"], "decision")
@@ -103,7 +101,9 @@ def test_an_unknown_server_gets_plain_fields_and_the_history(ask):
 
 
 def test_reasoning_is_on_for_the_one_call_after_think(ask):
-    _, requests, _ = ask(THINK, go(), spec=episode(7.5), endpoint="vllm")
+    reasoned = completion(go(), reasoning="The cube is ahead.")
+    score, requests, _ = ask(THINK, reasoned, go(), spec=episode(7.5), endpoint="vllm")
+    assert (score.settings["think"], score.settings["always_reasons"]) == ("native", False)
     bodies = [request.body for request in requests]
     assert [body["chat_template_kwargs"]["enable_thinking"] for body in bodies] == [
         False,
@@ -117,11 +117,11 @@ def test_a_fleet_call_has_four_labelled_images_and_an_object_schema(ask):
     reply = {"drone_3": rotate(33)}
     _, requests, _ = ask(reply, spec=fleet(cap_s=5), endpoint="llama.cpp")
     labels = [f"drone_{n}" for n in (1, 2, 3, 4)]
-    assert [part["text"] for part in requests[0].parts[1::2]] == [f"{label}:" for label in labels]
+    assert [part["text"] for part in requests[0].parts[:-1:2]] == [f"{label}:" for label in labels]
     assert len(set(requests[0].jpegs)) == 4
     schema = requests[0].body["response_format"]["json_schema"]["schema"]
     assert (schema["type"], schema["required"]) == ("object", labels)
-    assert "angle_deg 33" in requests[1].text.split("drone_3")[1].split("drone_4")[0]
+    assert "angle_deg 33" in requests[1].text.split("of drone_3")[1].split("of drone_4")[0]
 
 
 def test_a_profile_sets_size_and_points_in_prompt_history_and_parser(ask):
@@ -260,7 +260,7 @@ TRANSPORT_FAULTS = {
     "deep": Raw(200, "[" * 100_000),
     "nan": Raw(200, '{"choices": NaN}'),
     "no choices": Raw(200, {"choices": []}),
-    "error as 200": recorded("error_with_http_200"),
+    "error as 200": Raw(200, {"error": {"message": "Upstream error"}}),
     "loading": Raw(503, {"error": {"message": "Loading model"}}),
 }
 
@@ -274,12 +274,12 @@ def test_a_transport_fault_is_retried(ask, kind):
 @pytest.mark.parametrize(
     ("reply", "tries", "cause"),
     [
-        (recorded("error_with_http_200"), 5, "Vision add-on is not loaded"),
+        (recorded("error_with_http_200"), 1, "Vision add-on is not loaded"),
         (recorded("one_image_limit"), 1, "--limit-mm-per-prompt"),
         (trickle, 3, "no answer within"),
         (Raw(401, {"error": {"message": "Bad key"}}), 1, "--api-key-env"),
         (Raw(404, {"error": "No such model"}), 1, "No such model"),
-        (Raw(429, {"error": {"code": "insufficient_quota"}}), 1, "out of credit"),
+        (Raw(429, {"error": {"code": "insufficient_quota"}}), 5, "out of credit"),
     ],
 )
 def test_a_lasting_fault_is_an_error_never_a_score(ask, reply, tries, cause):

@@ -1,10 +1,12 @@
 import json
 import random
+from itertools import product
 
 import pytest
 from helpers import FINISHED, go, rotate
 
-from dronecats_agent.core.actions import Convention, Finished, Go, Rotate, Think, Unusable
+from dronecats_agent.core.actions import Finished, Go, Rotate, Think, Unusable
+from dronecats_agent.core.convention import Convention
 from dronecats_agent.core.parser import parse
 
 GO = '{"action":"go","point":[250,700],"depth_m":8}'
@@ -28,6 +30,14 @@ def one(text, **convention):
         f"{GO} I repeat: {GO}",
         f'{{"seen": true}} {GO}',
         f'{{"drone_1": {GO}}}',
+        '{"action":"go","point_2d":[250,700],"depth_m":8}',
+        '{"action":"go","point":{"y":700,"x":250},"depth_m":8}',
+        '{"action":"go","x":250,"y":700,"depth_m":8}',
+        '{"action":"go","point":"<point>250 700</point>","depth_m":8}',
+        '{"action":"go","point":<point>[250, 700]</point>,"depth_m":8}',
+        '{"action":"go","point":<point x="250" y="700" alt="car">car</point>,"depth_m":8}',
+        '<tool_call>{"name":"go","arguments":{"point":[250,700],"depth_m":8}}</tool_call>',
+        json.dumps({"name": "act", "arguments": GO}),
         '{"Action":" GO ","POINT":["250","700"],"Depth_M":"8.0"}',
         '{"action":"go","point":"<|box_start|>(250,700)<|box_end|>","depth_m":8}',
         '{"action":"go","point":[250,700],"depth_m":8,"angle_deg":null,"why":"a } and a \\" "}',
@@ -52,6 +62,12 @@ def test_wrapping_is_forgiven(text):
         '{"draft":{"action":"finished"},"action":"go","poi',
         '{"action":"finished"} No, wait: {"action":"go","point":[1,2],}',
         '{"action":"rotate"}',
+        '{"action":"rotate","direction":"right","angle_deg":-45}',
+        '{"action":"rotate","direction":"up","angle_deg":45}',
+        '{"action":"go","point":[1,2],"point_2d":[3,4],"depth_m":8}',
+        '{"action":"go","point":[1,2],"depth_m":8,"depth":3}',
+        '{"action":"go","point":{"x":250},"depth_m":8}',
+        '{"name":"finished","arguments":{"action":"think"}}',
         '{"action":"rotate","angle_deg":NaN}',
         '{"action":"go","depth_m":8}',
         '{"action":"go","point":[250,700]}',
@@ -72,10 +88,60 @@ def test_a_rotation_is_clamped_and_says_so():
     assert one(json.dumps(rotate(90))) == Rotate(angle_deg=90)
 
 
+@pytest.mark.parametrize(
+    ("direction", "written_deg", "angle_deg"),
+    [("left", 45, -45), ("Left", -45, -45), ("counter-clockwise", 45, -45), ("right", 45, 45)],
+)
+def test_a_named_side_is_obeyed(direction, written_deg, angle_deg):
+    said = rotate(written_deg) | {"direction": direction}
+    assert one(json.dumps(said)) == Rotate(angle_deg=angle_deg)
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<think>", "</think>"),
+        ("<seed:think>", "</seed:think>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<|channel>thought", "<channel|>"),
+        ("<unused94>thought", "<unused95>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|>"),
+        ("<|begin_of_thought|>", "<|end_of_thought|>"),
+        ("<|inner_prefix|>", "<|inner_suffix|>"),
+        ("<|think|>", "<|end|><|begin|>assistant<|content|>"),
+    ],
+)
+def test_reasoning_is_never_read_as_the_answer(opening, closing):
+    draft = ' not {"action":"finished"} yet'
+    assert isinstance(one(f"{opening}{draft}{closing}I need to get closer."), Unusable)
+    assert isinstance(one(opening + draft), Unusable)
+    for text in (opening + draft + closing + GO, draft + closing + GO):
+        assert one(text) == Go(point=(250, 700), depth_m=8)
+
+
+def test_any_convention_reads_back_what_it_writes():
+    rng = random.Random(2)
+    for order, units in product(
+        ("xy", "yx"), ("thousandths", "pixels", "unit", "percent", "896x504")
+    ):
+        convention = Convention.named(f" {order.upper()}: {units}", (1280, 720))
+        assert convention.name((1280, 720)) == f"{order}:{units}"
+        point = (rng.uniform(0, 1000), rng.uniform(0, 1000))
+        (action,) = parse(json.dumps(go(*convention.write(point))), 1, convention)
+        assert action.point == pytest.approx(point)
+
+
 def test_conventions():
+    assert one('{"action":"go","point":{"x":250,"y":700},"depth_m":8}', order="yx").point == (
+        250,
+        700,
+    )
+    assert one(json.dumps(go(0.25, 0.5)), units="unit").point == (250, 500)
     assert one(GO, order="yx").point == (700, 250)
-    assert one(json.dumps(go(160, 270)), pixels=True, image_size_px=(640, 360)).point == (250, 750)
-    assert isinstance(one(json.dumps(go(100, 721)), pixels=True), Unusable)
+    assert one(json.dumps(go(160, 270)), units="pixels", size_px=(640, 360)).point == (250, 750)
+    assert isinstance(one(json.dumps(go(100, 721)), units="pixels"), Unusable)
 
 
 def test_one_bad_entry_idles_that_drone_only():

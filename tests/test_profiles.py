@@ -1,12 +1,12 @@
-"""Profiles as people write them, the model probe, and noticing a wrong point convention."""
+"""Profiles as people write them, and the model probe."""
 
 import json
 
 import pytest
-from helpers import dronecats, episode, write
-from mock_endpoint import Raw, steer_by_pixels
+from helpers import dronecats
+from mock_endpoint import Raw
 
-from dronecats_agent import InputError, fly
+from dronecats_agent import InputError
 from dronecats_agent.endpoint.address import resolve
 from dronecats_agent.endpoint.profile import choose_profile
 from dronecats_agent.flight.model_probe import probe_model
@@ -14,7 +14,9 @@ from dronecats_agent.flight.model_probe import probe_model
 CONVENTIONS = {
     "[x,y] in 0-1000": lambda x, y: [x, y],
     "[y,x] in 0-1000": lambda x, y: [y, x],
-    "[x,y] in pixels": lambda x, y: [x * 1.28, y * 0.72],
+    "[x,y] in pixels of a 1280x720": lambda x, y: [x * 1.28, y * 0.72],
+    "[x,y] in pixels of a 896x504": lambda x, y: [x * 0.896, y * 0.504],
+    "[x,y] in 0-1": lambda x, y: [x / 1000, y / 1000],
 }
 
 
@@ -68,26 +70,6 @@ def test_a_bad_profile_names_file_and_field(tmp_path, data, cause):
         load(tmp_path, data)
 
 
-def pointer(convention):
-    def respond(request):
-        action = steer_by_pixels(request)
-        return action | {"point": convention(*action["point"])} if "point" in action else action
-
-    return respond
-
-
-@pytest.mark.parametrize("name", CONVENTIONS)
-def test_a_model_that_points_another_way_never_quietly_scores(name, endpoint, tmp_path):
-    starts = ([{"position": [0, 0, 0], "yaw_deg": yaw_deg}] for yaw_deg in (-32, 25))
-    path = write(tmp_path, *(episode(15, id=f"e{n}", starts=each) for n, each in enumerate(starts)))
-    score = fly(path, out=tmp_path / "run", **endpoint(pointer(CONVENTIONS[name])).options)
-    if name == "[x,y] in 0-1000":
-        assert score.warnings == ()
-    else:
-        assert f"seems to point as {name}" in score.warnings[0]
-        assert "WARNING" in dronecats("verify", tmp_path / "run").stdout
-
-
 def capable(convention):
     """Points at the most saturated thing, obeys the schema, and reasons when switched on."""
 
@@ -125,6 +107,15 @@ def test_probe_names_the_convention(name, endpoint):
     (failed,) = (finding for finding in findings if not finding.ok)
     assert (
         failed.subject == "pointing" and f"3 of 3 points hit the target as {name}" in failed.detail
+    )
+    points = failed.detail.split("--points ")[1]
+    dronecats(
+        "probe",
+        *endpoint(capable(CONVENTIONS[name])).args,
+        "--endpoint",
+        "vllm",
+        "--points",
+        points,
     )
 
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import dronecats, episode, flights_of, start, varied, write
+from helpers import dronecats, episode, flights_of, plan_of, records, start, varied, write
 from mock_endpoint import steer_by_pixels
 
 # Keeps Ray on loopback, and from reporting to anyone.
@@ -44,6 +44,7 @@ def test_any_parallel_and_a_cluster_that_loses_a_node_fly_alike(cluster, endpoin
         nodes.remove_node(doomed, allow_graceful=False)
         out, err = process.communicate(timeout=200)
     assert process.returncode == 0, out + err
+    assert len(server.requests) <= 3 * calls + 1  # only the dead node's call is made again
     assert flights_of(tmp_path / "1") == flights_of(tmp_path / "16") == flights_of(tmp_path / "ray")
     assert server.requests[-1].headers["authorization"] == "Bearer the-secret-of-this-run"
     assert not any(b"the-secret" in path.read_bytes() for path in logs.rglob("*") if path.is_file())
@@ -54,6 +55,12 @@ def test_a_budget_and_a_pilot_of_the_users_own_reach_the_nodes(cluster, endpoint
     path = write(tmp_path, *varied(4))
     result = dronecats("fly", path, *server.args, *ray, "--max-calls", 10, cwd=tmp_path, status=1)
     assert len(server.requests) == 10 and "missing" in result.stdout
+    (run,) = (tmp_path / "runs").iterdir()
+    assert plan_of(run)["learned"]["model"]["answered"]
+    dronecats("fly", path, *server.args, *ray, "--out", run)
+    steps = (records(run, f"e{n}", "decision") for n in range(4))
+    assert len(server.requests) == sum(map(len, steps))
+    assert "4/4" in dronecats("fly", path, *ray, cwd=tmp_path).stdout  # the oracle
     (tmp_path / "mine.py").write_text('def pilot(_):\n    return \'{"action": "finished"}\'\n')
     path = write(tmp_path, episode(starts=[{"position": [8, 0, 0]}]))
     assert "1/1" in dronecats("fly", path, "--pilot", "mine:pilot", *ray, cwd=tmp_path).stdout

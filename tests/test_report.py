@@ -97,6 +97,47 @@ def test_pointing_and_depth_errors_follow_geometry(tmp_path):
     assert verdict.pointing_error_deg == approx((45 - 2.6) / 2, abs=0.1)
 
 
+def test_a_fleet_is_not_punished_for_sending_one_drone_to_each_candidate(tmp_path):
+    # Each drone has a cube dead ahead, and sees the others too. Only the first one's is the target.
+    target = episode()["target"] | {"position": [12, -6, -1.5]}
+    decoys = [target | {"position": [12, y, -1.5]} for y in (-2, 2, 6)]
+    spec = fleet(cap_s=2, target=target, props=decoys)
+    straight_on = {f"drone_{n}": go() for n in (1, 2, 3, 4)}
+    assert flown(tmp_path, spec, straight_on).pointing_error_deg == 0
+
+
+def test_no_output_replaces_a_part_of_a_run(tmp_path):
+    path, run, other = write(tmp_path, episode(1)), tmp_path / "run", tmp_path / "other"
+    for folder in (run, other):
+        fly(path, out=folder)
+    (tmp_path / "link.csv").symlink_to(run / "run.json")
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*.json*")}
+    for command, option, file in (
+        ("report", "--csv", run / "run.json"),
+        ("report", "--csv", tmp_path / "link.csv"),
+        ("report", "--latex", other / "flights" / ".." / "run.json"),
+        ("replay", "--html", run / "flights" / "cube" / "log.jsonl"),
+    ):
+        assert "is part of the run" in dronecats(command, run, option, file, status=2).stderr
+    twice = ("--csv", tmp_path / "a", "--html", tmp_path / "a")
+    assert "two outputs" in dronecats("report", run, *twice, status=2).stderr
+    assert before == {file: file.read_bytes() for file in tmp_path.rglob("*.json*")}
+    dronecats("report", run, "--csv", run / "table.csv")
+
+
+@pytest.mark.parametrize("command", ["fly", "lapf", "grid"])
+def test_the_csv_has_the_warnings(command, endpoint, tmp_path):
+    short = {
+        "fly": [write(tmp_path, episode(1))],
+        "lapf": ["--routes", 1, "--set", "steps=1"],
+        "grid": ["--episodes", 1, "--no-close-up"],
+    }
+    dronecats(command, *short[command], *endpoint(lambda _: "?").args, "--out", tmp_path / "run")
+    dronecats("report", tmp_path / "run", "--csv", tmp_path / "r.csv")
+    rows = list(csv.DictReader((tmp_path / "r.csv").read_text().splitlines()))
+    assert rows and all("usable" in row["warnings"] for row in rows)
+
+
 def test_single_flights_get_scipys_wilson_interval():
     for n in (1, 2, 10, 20, 100):
         for won in range(n + 1):
@@ -182,11 +223,15 @@ def test_an_unfinished_run_has_bounds_and_no_pair(tmp_path):
         {},
         {"clock": "realtime"},
         {"crew": "commander", "latency_s": 0.7},
-        {"full": True, "endpoint": "gemini"},
+        {"full": True, "endpoint": "gemini", "points": "yx:thousandths"},
     ],
 )
 def test_honest_runs_match_their_replies(endpoint, tmp_path, options):
-    cut = {"choices": [{"finish_reason": "length", "message": {"content": json.dumps(go())}}]}
+    cut = {
+        "choices": [
+            {"finish_reason": "length", "message": {"content": json.dumps(go()) + "\n" * 99}}
+        ]
+    }
 
     def respond(request):
         if request.text.startswith("Mission"):

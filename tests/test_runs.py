@@ -53,6 +53,10 @@ def test_stop_scores_nothing(tmp_path):
         (["--latency", "nan"], "latency"),
         (["--repeats", "0"], "repeats"),
         (["--sim", "gazebo"], "airsim://"),
+        (["--model", "a", "--model", "b"], "--model is given 2 times"),
+        (["--latency", "1", "--latency=4"], "--latency is given 2 times"),
+        (["--pilot", "stop", "--points", "xy:unit"], "--points needs --model"),
+        (["--model", "m", "--points", "xy:inches"], "thousandths, pixels, unit, percent"),
     ],
 )
 def test_a_wrong_call_exits_2_before_anything_is_written(tmp_path, args, cause):
@@ -94,10 +98,11 @@ def test_resume_flies_only_what_has_no_verdict_and_keeps_the_old_log(endpoint, t
     )
     assert "between 50% and 100%" in dronecats(*command, status=1).stdout
     dronecats("verify", run, status=1)
-    first, calls = records(run), len(server.requests)
+    first, first_steps = records(run), records(run, kind="decision")
     assert "Success: 2/2" in dronecats(*command).stdout
     assert records(run) == first
-    assert len(server.requests) - calls == len(records(run, "moving", "decision"))
+    steps = len(first_steps) + len(records(run, "moving", "decision"))
+    assert len(server.requests) == steps + 1  # and the one that was rejected
     assert b'"error"' in (run / "set-aside" / "moving.1" / "log.jsonl").read_bytes()
     assert "clock" in dronecats(*command, "--clock", "realtime", status=2).stderr
     write(tmp_path, episode(instruction="Other."), tracking())
@@ -129,7 +134,7 @@ def test_a_second_process_is_refused_and_a_killed_flight_is_an_error(endpoint, t
         (lambda lines: [*lines[:3], lines[3][:20], *lines[4:]], "line 4"),
         (lambda lines: [*lines[:3], *lines[4:]], "tick at 0.5 s is missing"),
         (lambda lines: [*lines[:5], lines[-1]], "stop before"),
-        (lambda lines: [lines[0].replace('"version":1', '"version":9'), *lines[1:]], "newer"),
+        (lambda lines: [lines[0].replace('"version":2', '"version":9'), *lines[1:]], "newer"),
         (lambda lines: lines[1:], "header"),
         (lambda lines: [], "no end"),
     ],
@@ -164,11 +169,19 @@ def test_a_score_that_is_not_the_pilots_doing_carries_a_warning(endpoint, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "args", [("grid", "--episodes", 1), ("lapf", "--routes", 1, "--set", "steps=2")]
+    ("args", "cause"),
+    [
+        (["lapf", "--shield", "--no-shield"], "--shield or --no-shield is given 2 times"),
+        (["lapf", "--set", "steps=1", "--set", "Steps=2"], "given twice"),
+        (["grid", "--seed", "1", "--seed", "2"], "--seed is given 2 times"),
+        (["grid", "tools", "--k", "1", "--k", "2"], "--k is given 2 times"),
+        (["grid", "--seed", "1", "tools"], "put --seed after `tools`"),
+        (["verify", "run", "--radius", "1", "--radius", "9"], "--radius is given 2 times"),
+        (["episodes", "generate", "--seed", "1", "--seed", "2"], "--seed is given 2 times"),
+    ],
 )
-def test_a_fallbacks_score_is_not_shown_as_the_models(endpoint, tmp_path, args):
-    result = dronecats(*args, *endpoint(lambda _: "No.").args, cwd=tmp_path)
-    assert "not the model's alone" in result.stdout
+def test_no_command_drops_an_option_silently(tmp_path, args, cause):
+    assert cause in dronecats(*args, cwd=tmp_path, status=2).stderr
 
 
 def test_a_run_that_never_began_may_start_again_under_other_options(endpoint, tmp_path):

@@ -7,6 +7,7 @@ import typer
 
 from .options import (
     BaseUrl,
+    Fallback,
     KeyEnv,
     Label,
     MaxCalls,
@@ -44,6 +45,7 @@ def grid(
     ] = None,
     close_up: Annotated[bool, typer.Option(help="Send the agent-centred picture too.")] = True,
     thinking: Annotated[bool, typer.Option(help="Let the model reason.")] = False,
+    fallback: Fallback = False,
     episodes: Annotated[int, option("N", "How many.")] = 100,
     seed: Annotated[int, option("N", "The first episode's; the rest count up.")] = 0,
     parallel: Annotated[int, option("N", "A model's episodes at once.")] = 4,

@@ -8,6 +8,7 @@ import typer
 
 from .options import (
     BaseUrl,
+    Fallback,
     KeyEnv,
     Label,
     MaxCalls,
@@ -51,6 +52,7 @@ def lapf(
         bool, typer.Option("--obstacles/--open-field", help="Towers, or injected clearances.")
     ] = True,
     shield: Annotated[bool | None, typer.Option(help="Default: on for lapf and straight.")] = None,
+    fallback: Fallback = False,
     routes: Annotated[int | None, option("N", "Closed-loop routes. Default: 5.")] = None,
     repeats: Annotated[int, option("N", "Trials of each route.")] = 1,
     seed: Annotated[int, option("N", "For the routes.")] = 0,
@@ -65,14 +67,14 @@ def lapf(
     label: Label = None,
 ) -> None:
     """Fly LAPF's waypoint agent, and measure its paths."""
-    from ..files import reading
+    from ..files import reading, tidy_keys
     from ..flight.simulators import airsims
     from ..lapf.run import run_lapf
     from ..report.progress import TerminalWatcher
 
     with reading("--set takes NAME=VALUE, with the value in JSON"):
         pairs = (change.partition("=") for change in changes or ())
-        constants = {name.strip().lower(): json.loads(value) for name, _, value in pairs}
+        constants = tidy_keys([(name, json.loads(value)) for name, _, value in pairs])
     urls = [url for url in sim or () if url.strip().lower() != "embedded"]
     simulators = airsims(urls, textures, textures_as, sim_timeout)
     options = given(context, "changes", "sim", "sim_timeout", "textures", "textures_as")

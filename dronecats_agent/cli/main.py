@@ -21,6 +21,7 @@ from .options import (
     Model,
     Only,
     Out,
+    Points,
     Prices,
     Profile,
     Prompts,
@@ -33,8 +34,10 @@ from .options import (
     option,
     say,
 )
+from .repeats import StrictGroup
 
 app = typer.Typer(
+    cls=StrictGroup,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -69,6 +72,7 @@ def fly(
     endpoint: Profile = None,
     timeout_s: Timeout = 120,
     prompts: Prompts = None,
+    points: Points = None,
     pilot: Annotated[
         str | None,
         option("NAME", "oracle, colour, random, stop or module:attr. With no model: oracle."),

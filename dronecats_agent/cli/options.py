@@ -25,8 +25,22 @@ Model = Annotated[str | None, option("NAME", "The model that flies.", "--model")
 BaseUrl = Annotated[str | None, option("URL", "Its OpenAI-compatible server.")]
 KeyEnv = Annotated[str | None, option("VAR", "The variable that holds its key.")]
 Profile = Annotated[str | None, option("PROFILE", "A profile's name, or a TOML file.")]
-Timeout = Annotated[float, option("SECONDS", "Deadline for each call to the model.", "--timeout")]
+Timeout = Annotated[
+    float, option("SECONDS", "Deadline for each call to the model or pilot.", "--timeout")
+]
 Prompts = Annotated[Path | None, option("DIR", "Templates to use in place of ours.")]
+Points = Annotated[
+    str | None,
+    option(
+        "ORDER:UNITS", "How it writes points: xy or yx; thousandths, pixels, unit, percent or WxH."
+    ),
+]
+Fallback = Annotated[
+    bool,
+    typer.Option(
+        "--fallback", help="Act for the model after an unusable reply, as the paper does."
+    ),
+]
 MaxCalls = Annotated[int | None, option("N", "Stop after this many calls.")]
 MaxCost = Annotated[float | None, option("USD", "Stop before spending more.", "--max-cost")]
 Prices = Annotated[str | None, option("IN,OUT", "USD for a million tokens of --model.")]

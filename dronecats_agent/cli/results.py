@@ -55,6 +55,19 @@ def _other_kind(runs: list[Path], *flight_options: object) -> "Kind | None":
     return kind
 
 
+def _check_outputs(*files: Path | None) -> None:
+    """No output may replace a part of a run, or another output."""
+    from ..core.errors import InputError
+    from ..runs.folder import refuse_to_write_over_a_run
+
+    written = set()
+    for file in filter(None, files):
+        refuse_to_write_over_a_run(file)
+        if file.resolve() in written:
+            raise InputError(f"{file} is named for two outputs")
+        written.add(file.resolve())
+
+
 def verify(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print every metric as JSON.")] = False,
@@ -89,6 +102,7 @@ def replay(
     from ..report.text import printable
     from ..report.video import write_video
 
+    _check_outputs(html, video)
     page = html or runs[0] / "replay.html"
 
     def offer_page() -> None:
@@ -137,6 +151,7 @@ def report(
     from ..report.summary import load_runs
     from ..report.terminal import print_document
 
+    _check_outputs(html, csv, markdown, latex)
     if kind := _other_kind(runs):
         scores = [kind.verify(run) for run in runs]
         document, complete = kind.document(scores), all(score.complete for score in scores)

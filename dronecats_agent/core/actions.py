@@ -1,10 +1,10 @@
 """The four things that a pilot can say, and the record of a reply that said none of them."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .geometry import IMAGE_SIZE_PX, POINT_SCALE, Point
+from .geometry import Point
 from .record import Record
 
 MAX_ROTATE_DEG = 90.0
@@ -38,27 +38,6 @@ class Unusable(Record):
 
 
 Action = Annotated[Go | Rotate | Think | Finished | Unusable, Field(discriminator="action")]
-
-
-class Convention(NamedTuple):
-    """How a pilot writes image points, and the size of the frames that it gets."""
-
-    order: Literal["xy", "yx"] = "xy"
-    pixels: bool = False
-    image_size_px: tuple[int, int] = IMAGE_SIZE_PX
-
-    @property
-    def span(self) -> Point:
-        """The bottom right corner as [x, y], in the pilot's units."""
-        return self.image_size_px if self.pixels else (POINT_SCALE, POINT_SCALE)
-
-    def read(self, written: Point) -> Point:
-        x, y = written if self.order == "xy" else written[::-1]
-        return (x * POINT_SCALE / self.span[0], y * POINT_SCALE / self.span[1])
-
-    def write(self, point: Point) -> Point:
-        x, y = point[0] * self.span[0] / POINT_SCALE, point[1] * self.span[1] / POINT_SCALE
-        return (x, y) if self.order == "xy" else (y, x)
 
 
 def reply_key(index: int) -> str:

@@ -6,8 +6,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from .actions import Action, Convention, Unusable
+from .actions import Action, Unusable
+from .convention import Convention
 from .errors import Fault
+from .geometry import IMAGE_SIZE_PX
 from .log import Sighting, rounded
 from .orders import Briefing
 from .parser import parse, parse_orders, storable
@@ -27,9 +29,10 @@ class Seat:
     convention: Convention = field(default_factory=Convention)
     sees_truth: bool = False
     remote: bool = False  # it only waits on a server, so several such calls may overlap
+    image_size_px: tuple[int, int] = IMAGE_SIZE_PX
 
     def encode(self, image: Image) -> bytes:
-        return as_jpeg(image, self.convention.image_size_px)
+        return as_jpeg(image, self.image_size_px)
 
     def read(self, reply: Reply) -> list[Action]:
         if reply.unusable:
@@ -65,6 +68,22 @@ class Clock:
         return self.mode == "realtime" and self.latency_s is None
 
 
+def timed_reply(pilot: Pilot, observation: Observation) -> Reply:
+    """Ask a pilot. The reply always has a latency, and its text can be stored."""
+    began = time.perf_counter()
+    said = pilot.decide(observation)
+    took_s = time.perf_counter() - began
+    reply = said if isinstance(said, Reply) else Reply(said)
+    if not isinstance(reply.text, str):
+        raise Fault(f"the pilot returned {type(reply.text).__name__} instead of text")
+    return replace(
+        reply,
+        text=storable(reply.text),
+        reasoning=reply.reasoning and storable(reply.reasoning),
+        latency_s=rounded(took_s if reply.latency_s is None else reply.latency_s),
+    )
+
+
 class Call:
     """A question to a pilot. `due_s` is when its answer reaches the drones, once that is known."""
 
@@ -75,47 +94,39 @@ class Call:
         self.shots = shots  # each drone's frame file and the truth about it
         self.stalled = threading.Event()
         self.observation = replace(observation, stalled=self.stalled.set)
-        self.answer: Future[tuple[Reply, float]] = Future()
+        self.answer: Future[Reply] = Future()
         self.due_s: float | None = None
 
     def ask(self, pilot: Pilot) -> None:
-        began = time.perf_counter()
         try:
-            said = pilot.decide(self.observation)
-            reply = said if isinstance(said, Reply) else Reply(said)
-            if not isinstance(reply.text, str):
-                raise Fault(f"the pilot returned {type(reply.text).__name__} instead of text")
+            self.answer.set_result(timed_reply(pilot, self.observation))
         except BaseException as error:  # raised again on the loop's thread
             self.answer.set_exception(error)
-            return
-        took_s = time.perf_counter() - began
-        self.answer.set_result(
-            (reply, rounded(took_s if reply.latency_s is None else reply.latency_s))
-        )
 
     @property
     def reply(self) -> Reply:
-        return self.answer.result()[0]
+        return self.answer.result()
 
     def exchange(self) -> dict[str, Any]:
         """The fields of an `Exchange` record."""
-        reply, latency_s = self.answer.result()
+        reply = self.reply
         return {
             "t": self.t_s,
             "reply_t": rounded(self.due_s),
             "withheld": reply.unusable,
             "cost_usd": reply.cost_usd,
             "prompt": reply.prompt,
+            "sent": reply.sent,
             "reasoning_on": self.observation.reasoning,
-            "reply": storable(reply.text),
-            "reasoning": reply.reasoning and storable(reply.reasoning),
-            "latency_s": latency_s,
+            "reply": reply.text,
+            "reasoning": reply.reasoning,
+            "latency_s": reply.latency_s,
             "tokens": reply.tokens,
         }
 
     def settle(self, clock: Clock, now_s: float) -> None:
         """Wait for the answer, and work out when it takes effect."""
-        due_s = self.t_s + clock.charge_s(self.answer.result()[1])
+        due_s = self.t_s + clock.charge_s(self.reply.latency_s or 0.0)
         if self.stalled.is_set() and now_s - due_s > MAX_LOST_S:
             raise Fault(
                 f"a failed call cost the flight {now_s - due_s:.0f} s of a live world; "

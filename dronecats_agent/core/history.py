@@ -1,4 +1,4 @@
-"""What became of a drone's recent actions, from its own commands and contacts alone."""
+"""What became of a drone's recent actions, from its own odometry and contacts alone."""
 
 import math
 from collections import deque
@@ -7,24 +7,33 @@ from typing import Literal, NamedTuple
 
 from .actions import Action
 from .controller import Setpoint, duration_s
+from .geometry import Pose, wrap_deg
 
 HISTORY_LENGTH = 5
 
 
 class Past(NamedTuple):
+    """An action, and what the drone did from its start until the next action, or until now."""
+
     action: Action
     status: Literal["done", "in progress", "interrupted"]
-    turned_deg: float  # as commanded so far; positive is right
-    moved_m: float
+    turned_deg: float  # as measured; positive is right
+    moved_m: float  # as measured, in a straight line; this includes what is left of an earlier move
     blocked: bool
+    move_commanded: bool = True  # false if the drone was only told to turn or to hover
+
+
+class _Moment(NamedTuple):
+    t_s: float
+    pose: Pose
 
 
 @dataclass
 class _Entry:
     action: Action
     setpoints: tuple[Setpoint, ...]
-    began_s: float
-    replaced_s: float = math.inf
+    began: _Moment
+    replaced: _Moment | None = None
     blocked: bool = False
 
 
@@ -32,30 +41,33 @@ class History:
     def __init__(self) -> None:
         self._entries: deque[_Entry] = deque(maxlen=HISTORY_LENGTH)
 
-    def begin(self, action: Action, setpoints: tuple[Setpoint, ...], t_s: float) -> None:
+    def begin(
+        self, action: Action, setpoints: tuple[Setpoint, ...], t_s: float, pose: Pose
+    ) -> None:
+        now = _Moment(t_s, pose)
         if self._entries:
-            self._entries[-1].replaced_s = t_s
-        self._entries.append(_Entry(action, setpoints, t_s))
+            self._entries[-1].replaced = now
+        self._entries.append(_Entry(action, setpoints, now))
 
     def touch(self) -> None:
         if self._entries:
             self._entries[-1].blocked = True
 
-    def at(self, t_s: float) -> tuple[Past, ...]:
-        return tuple(_outcome(entry, t_s) for entry in self._entries)
+    def at(self, t_s: float, pose: Pose) -> tuple[Past, ...]:
+        return tuple(_outcome(entry, _Moment(t_s, pose)) for entry in self._entries)
 
 
-def _outcome(entry: _Entry, t_s: float) -> Past:
-    elapsed_s = min(t_s, entry.replaced_s) - entry.began_s
-    left_s, turned_deg, moved_m = elapsed_s, 0.0, 0.0
-    for setpoint in entry.setpoints:
-        flown_s = max(0.0, min(left_s, setpoint.duration_s))
-        turned_deg += setpoint.yaw_rate_dps * flown_s
-        moved_m += math.hypot(setpoint.forward_mps, setpoint.down_mps) * flown_s
-        left_s -= flown_s
-    if elapsed_s >= duration_s(s for s in entry.setpoints if s.kind != "hover") - 1e-9:
-        return Past(entry.action, "done", turned_deg, moved_m, entry.blocked)
-    flying = entry.replaced_s == math.inf
+def _outcome(entry: _Entry, now: _Moment) -> Past:
+    began, ended = entry.began, entry.replaced or now
+    busy_s = duration_s(setpoint for setpoint in entry.setpoints if setpoint.kind != "hover")
+    status: Literal["done", "in progress", "interrupted"] = "done"
+    if ended.t_s - began.t_s < busy_s - 1e-9:
+        status = "interrupted" if entry.replaced else "in progress"
     return Past(
-        entry.action, "in progress" if flying else "interrupted", turned_deg, moved_m, entry.blocked
+        entry.action,
+        status,
+        turned_deg=round(wrap_deg(ended.pose.yaw_deg - began.pose.yaw_deg), 1) + 0.0,
+        moved_m=round(math.dist(began.pose.position, ended.pose.position), 2),
+        blocked=entry.blocked,
+        move_commanded=any(setpoint.kind == "move" for setpoint in entry.setpoints),
     )

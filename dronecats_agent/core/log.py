@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, JsonValue, NonNegativeInt, model_validator
 
 from .actions import Action
 from .controller import Setpoint
@@ -10,7 +10,7 @@ from .episode import Episode
 from .geometry import Box, Extent, Pose, Vec3
 from .record import Record, check_version
 
-LOG_VERSION = 1
+LOG_VERSION = 2
 TICK_S = 0.5
 
 
@@ -25,8 +25,11 @@ class Beginning(Record):
     """The first record of any kind of log."""
 
     type: Literal["header"] = "header"
-    version: Literal[1]
+    version: Literal[1, 2]
     id: str
+    run_id: str | None = None  # that of run.json; version 1 has none
+    settings: dict[str, Any] = {}  # those of run.json when this log began
+    restarts: NonNegativeInt = 0  # how many earlier tries were given up after their first step
 
     @model_validator(mode="before")
     @classmethod
@@ -37,7 +40,6 @@ class Beginning(Record):
 
 class Header(Beginning):
     episode: Episode
-    settings: dict[str, Any] = {}
 
 
 class Whereabouts(Record):
@@ -96,6 +98,9 @@ class Prompt(Record):
     user: str
 
 
+Sent = dict[str, JsonValue]  # a request's fields, apart from the model's name and the messages
+
+
 class Tokens(Record):
     prompt: NonNegativeInt
     completion: NonNegativeInt
@@ -108,6 +113,7 @@ class Exchange(Record):
     t: float  # of the capture
     reply_t: float  # when the answer took effect
     prompt: Prompt | None = None
+    sent: Sent | None = None
     reasoning_on: bool = False
     reply: str
     withheld: str | None = None  # why the reply was not read: it was cut off, or a refusal
@@ -146,3 +152,4 @@ class Log(NamedTuple):
     decisions: list[Decision]
     full: bool  # flown to the cap
     orders: list[Orders]
+    restarts: int = 0

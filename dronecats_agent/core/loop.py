@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent import futures
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from . import controller
 from .actions import Finished, Think
 from .crew import Call, Clock, Crew, Seat
 from .episode import Mission
+from .errors import Fault
 from .history import History
 from .log import TICK_S, Decision, Move, Orders
 from .orders import COMMANDER_PERIOD_S, Standing
@@ -30,14 +32,21 @@ def fly(
     """Fly one episode on a simulator that has been reset to it."""
     flight = _Flight(episode, simulator, crew, clock, recorder)
     last_tick = round(episode.limits.time_cap_s / TICK_S)
-    for tick in range(last_tick + 1):
-        while turn := flight.run_until(tick * TICK_S):
-            if (decision := flight.hear(turn)) and stop(decision):
-                return "stopped"
-        flight.log_tick(log_visibility)
-        if tick < last_tick:
-            flight.ask_free_seats()
-    flight.hear_last_answers()
+    try:
+        for tick in range(last_tick + 1):
+            while turn := flight.run_until(tick * TICK_S):
+                if (decision := flight.hear(turn)) and stop(decision):
+                    return "stopped"
+            flight.log_tick(log_visibility)
+            if tick < last_tick:
+                flight.ask_free_seats()
+        flight.hear_last_answers()
+    except Fault:
+        # The other seats' calls are paid for, and a resumed flight can use their replies. In a
+        # live world, stopping the drones comes first.
+        if not simulator.live:
+            futures.wait([turn.call.answer for turn in flight.turns if turn.call])
+        raise
     return "cap"
 
 
@@ -63,7 +72,7 @@ class _Flight:
         self.pilots = [_Turn(seat) for seat in crew.seats]
         self.commander = crew.commander and _Turn(crew.commander)
         self.turns = [self.commander, *self.pilots] if self.commander else self.pilots
-        self.standing = Standing(episode.instruction, tuple(episode.drones))
+        self.standing = Standing()
         self.histories = {drone: History() for drone in episode.drones}
         self.captures: dict[str, Capture] = {}  # of this tick
         self.now_s = 0.0
@@ -105,7 +114,8 @@ class _Flight:
             self.recorder.attach(path, jpeg)
             truth = sighting if seat.sees_truth else None
             order = self.standing.orders.get(drone) if commands else None
-            views[drone] = View(jpeg, self.histories[drone].at(self.now_s), truth, order)
+            history = self.histories[drone].at(self.now_s, sighting.pose)
+            views[drone] = View(jpeg, history, truth, order)
             shots.append((path, sighting))
         notes = self.standing.notes if commands else None
         turn.call = Call(self.now_s, Observation(instruction, views, turn.reasoning, notes), shots)
@@ -161,10 +171,11 @@ class _Flight:
 
     def _orders(self, seat: Seat, call: Call) -> Orders:
         briefing = seat.read_orders(call.reply)
+        self.standing.receive(briefing)
         return Orders(
             **call.exchange(),
             frames={drone: shot[0] for drone, shot in zip(seat.drones, call.shots, strict=True)},
-            orders=self.standing.receive(briefing),
+            orders=briefing.orders,
             unusable=briefing.unusable,
         )
 
@@ -177,7 +188,7 @@ class _Flight:
                 current, ground = self.simulator.pose(drone), self.episode.drones[drone].position
                 setpoints = controller.plan(action, seen.pose, current, limits, ground[2])
                 self.simulator.command(drone, setpoints)
-                self.histories[drone].begin(action, setpoints, self.now_s)
+                self.histories[drone].begin(action, setpoints, self.now_s, current)
             moves[drone] = Move(frame=frame, capture=seen, action=action, setpoints=setpoints)
         busy_s = controller.duration_s if self.clock.mode == "step" else controller.turning_s
         turn.free_s = self.now_s + max(busy_s(move.setpoints) for move in moves.values())

@@ -22,18 +22,13 @@ class Briefing(NamedTuple):
 
 @dataclass
 class Standing:
-    mission: str
-    drones: tuple[str, ...]
     orders: dict[str, Order] = field(default_factory=dict)
     notes: str | None = None
 
-    def receive(self, briefing: Briefing) -> dict[str, str]:
-        """Returns the orders that take effect. A drone that has never had one gets the mission."""
-        fresh = {drone: self.mission for drone in self.drones if drone not in self.orders}
-        fresh |= briefing.orders
-        self.orders |= {drone: Order(text) for drone, text in fresh.items()}
+    def receive(self, briefing: Briefing) -> None:
+        """A drone with no order waits, so that an unusable reply earns its commander nothing."""
+        self.orders |= {drone: Order(text) for drone, text in briefing.orders.items()}
         self.notes = briefing.notes or self.notes
-        return fresh
 
     def take_step(self, drone: str) -> str | None:
         """The drone's instruction for one more step, unless it has none."""

@@ -6,20 +6,30 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .actions import MAX_ROTATE_DEG, Action, Convention, Finished, Go, Rotate, Think, Unusable
-from .geometry import POINT_SCALE
+from .actions import MAX_ROTATE_DEG, Action, Finished, Go, Rotate, Think, Unusable
+from .convention import Convention
+from .geometry import POINT_SCALE, Point
 from .orders import Briefing
+from .reasoning import split_reasoning
 
 MAX_REPLY_CHARS = 500_000
 MAX_ORDER_CHARS = 4000
 
-_THINK_END = re.compile(r"</(?:think|thinking|thought|reasoning)>|\[/think\]", re.IGNORECASE)
-_THINK_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[think\]", re.IGNORECASE)
+_ACTIONS = ("go", "rotate", "think", "finished")
 _SPECIAL_TOKEN = re.compile(r"<\|\w+\|>")
+# A tag that stands where JSON needs a value, as in `"point": <point>250 700</point>`.
+_UNQUOTED_POINT_TAG = re.compile(r'("\s*:\s*)(<point\b[^<>]{0,200}(?:/>|>[^<>]{0,200}</point>))')
+_POINT_TAG = re.compile(r"</?point>", re.IGNORECASE)
+_AXIS_ATTRIBUTE = re.compile(r"""\b([xy])\s*=\s*["']?([-+.0-9]+)""", re.IGNORECASE)
 _OBJECT_START = re.compile(r"\{\s*[\"']")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 _ANSWER_KEY = re.compile("action|waypoint|chosen_tool|moves", re.IGNORECASE)
 _DRONE_KEY = re.compile(r"drone[ _-]?([0-9]{1,3})")
+_DIRECTION_KEYS = ("direction", "dir", "turn", "side")
+_DIRECTION_SIGNS = {
+    **dict.fromkeys(("left", "ccw", "counterclockwise", "anticlockwise"), -1),
+    **dict.fromkeys(("right", "cw", "clockwise"), 1),
+}
 _CONFLICT = object()  # stands for a key that was given twice with different values
 
 Fields = dict[str, Any]
@@ -74,7 +84,7 @@ def answer_in(text: str, key: str, *also: str) -> Fields:
 
 def prose_in(text: str) -> str:
     """What follows the reasoning, on one line."""
-    return " ".join(storable(_THINK_END.split(text)[-1]).split())
+    return " ".join(storable(split_reasoning(text).answer or "").split())
 
 
 def storable(text: str) -> str:
@@ -86,19 +96,37 @@ def _objects(text: str) -> Iterator[Fields]:
     """Every outermost JSON object that follows the reasoning."""
     if len(text) > MAX_REPLY_CHARS:
         raise _Unclear("the reply is too long")
-    text = _SPECIAL_TOKEN.sub("", _THINK_END.split(text)[-1])
-    if _THINK_START.search(text):
+    if (answer := split_reasoning(text).answer) is None:
         raise _Unclear("the reply ends inside its reasoning")
+    text = _SPECIAL_TOKEN.sub("", answer)
+    text = _UNQUOTED_POINT_TAG.sub(lambda found: found[1] + json.dumps(found[2]), text)
     end = 0
     while start := _OBJECT_START.search(text, end):
         end = _object_end(text, start.start())
         source = text[start.start() : end]
         try:
-            yield json.loads(source, object_pairs_hook=_fields, strict=False)
+            yield _without_tool_call(_decoded(source))
         except (ValueError, RecursionError):
             # A broken answer must not let an earlier draft or example stand in for it.
             if _ANSWER_KEY.search(source):
                 raise _Unclear("the JSON is not valid") from None
+
+
+def _decoded(source: str) -> Any:
+    return json.loads(source, object_pairs_hook=_fields, strict=False)
+
+
+def _without_tool_call(fields: Fields) -> Fields:
+    """A tool call stands for its arguments. A tool that is named after an action is that action."""
+    if not ("name" in fields and "arguments" in fields):
+        return fields
+    arguments = fields["arguments"] or {}
+    if isinstance(arguments, str):
+        arguments = _decoded(arguments)
+    if not isinstance(arguments, dict):
+        return fields
+    name = str(fields["name"]).strip().lower()
+    return _fields([("action", name), *arguments.items()]) if name in _ACTIONS else arguments
 
 
 def _object_end(text: str, start: int) -> int:
@@ -135,15 +163,15 @@ def _action(entry: Any, convention: Convention) -> Action:
     kind = entry.get("action") if isinstance(entry, dict) else None
     match kind.strip().lower() if isinstance(kind, str) else None:
         case "go":
-            point = convention.read(_pair(entry.get("point")))
+            point = convention.read(_written_point(entry, convention))
             if not all(0 <= value <= POINT_SCALE for value in point):
                 raise _Unclear("the point is outside the image")
-            depth_m = _number(entry.get("depth_m", entry.get("depth")), "depth_m")
+            depth_m = _number(_one_of(entry, "depth_m", "depth"), "depth_m")
             if depth_m <= 0:
                 raise _Unclear("depth_m must be above 0")
             return Go(point=point, depth_m=depth_m)
         case "rotate":
-            asked_deg = _number(entry.get("angle_deg"), "angle_deg")
+            asked_deg = _signed_angle_deg(entry)
             angle_deg = max(-MAX_ROTATE_DEG, min(MAX_ROTATE_DEG, asked_deg))
             clamped_from_deg = None if angle_deg == asked_deg else asked_deg
             return Rotate(angle_deg=angle_deg, clamped_from_deg=clamped_from_deg)
@@ -154,14 +182,45 @@ def _action(entry: Any, convention: Convention) -> Action:
     raise _Unclear("action must be one of go, rotate, think and finished")
 
 
-def _pair(value: Any) -> tuple[float, float]:
-    if isinstance(value, str):
-        value = value.strip("[]() ").split(",")
+def _one_of(entry: Fields, *keys: str) -> Any:
+    """The value of a field that has several spellings. They must not contradict each other."""
+    values = [entry[key] for key in keys if entry.get(key) is not None]
+    if any(value != values[0] for value in values):
+        raise _Unclear(f"{keys[0]} is given twice")
+    return values[0] if values else None
+
+
+def _signed_angle_deg(entry: Fields) -> float:
+    """Positive is right, unless the reply also names the side."""
+    angle_deg = _number(entry.get("angle_deg"), "angle_deg")
+    if not (direction := _one_of(entry, *_DIRECTION_KEYS)) or not angle_deg:
+        return angle_deg
+    sign = _DIRECTION_SIGNS.get(re.sub(r"[\s_-]", "", str(direction).lower()))
+    if sign is None or (sign > 0 and angle_deg < 0):
+        raise _Unclear("the direction does not agree with angle_deg, whose sign gives the side")
+    return math.copysign(angle_deg, sign)
+
+
+def _written_point(entry: Fields, convention: Convention) -> Point:
+    """The point's two numbers, in the convention's order."""
+    value = _one_of(entry, "point", "point_2d")
+    if value is None:
+        value = entry  # it may have "x" and "y" itself
     if isinstance(value, list) and len(value) == 1:
         value = value[0]  # grounding models write a list of points
+    if isinstance(value, str):
+        value = _point_in_text(value)
+    if isinstance(value, dict):  # the axes have names, so their order means nothing
+        value = [value[axis] for axis in convention.order if axis in value]
     if not isinstance(value, list) or len(value) != 2:
         raise _Unclear("point must be two numbers")
     return (_number(value[0], "each half of point"), _number(value[1], "each half of point"))
+
+
+def _point_in_text(text: str) -> Fields | list[str]:
+    if named := _AXIS_ATTRIBUTE.findall(text):
+        return _fields(named)
+    return re.split(r"[\s,]+", _POINT_TAG.sub("", text).strip("[]() \n"))
 
 
 def _number(value: Any, name: str) -> float:

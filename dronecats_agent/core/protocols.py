@@ -11,7 +11,7 @@ from .controller import Setpoint
 from .episode import Episode, Errand, Start
 from .geometry import Pose
 from .history import Past
-from .log import Decision, Orders, Prompt, Sighting, Tick, Tokens
+from .log import Decision, Orders, Prompt, Sent, Sighting, Tick, Tokens
 from .orders import Order
 from .pictures import Image
 
@@ -99,6 +99,7 @@ class Reply:
     reasoning: str | None = None
     tokens: Tokens | None = None
     cost_usd: float | None = None
+    sent: Sent | None = None
 
 
 class Pilot(Protocol):

@@ -1,6 +1,7 @@
 """Verdicts and metrics, as a pure function of a flight's log."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from statistics import fmean
@@ -57,6 +58,7 @@ class Verdict(Record):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     cost_usd: float | None = None
+    restarts: int | None = None
     by_rule: dict[Rule, Status] = {}  # under each rule, at the radius that was asked for
     as_flown: Status | None = None  # under the paper's rule, at the episode's own radius
 
@@ -104,17 +106,7 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
     status = by_rule[rule]
     start_m = min(distances[0] for distances in distances_m.values())
     costs = [call.cost_usd for call in (*log.decisions, *log.orders) if call.cost_usd is not None]
-    aims = [
-        (a.move.action, a.move.capture)
-        for a in acts
-        if isinstance(a.move.action, Go) and a.move.capture.box
-    ]
-    off_deg = [_pointing_error_deg(*aim) for aim in aims]
-    off_shares = [
-        min(abs(go.depth_m / depth_m - 1), 1e6)
-        for (go, seen), off in zip(aims, off_deg, strict=True)
-        if off == 0 and (depth_m := true_depth_m(seen)) > 0.5
-    ]
+    pointing_error_deg, depth_error_share = _aiming_errors(acts)
     decisive = _decisive(acts, radius_m)
     first = min(declared, key=lambda act: (act.t, act.distance_m), default=None)
     first_start_m = distances_m[first.drone][0] if first else 0.0
@@ -130,9 +122,10 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
         start_distance_m=start_m,
         progress=1 - closest_m / start_m if start_m else None,
         declaration_distance_m=first.distance_m if first else None,
-        pointing_error_deg=fmean(off_deg) if off_deg else None,
-        depth_error_share=fmean(off_shares) if off_shares else None,
+        pointing_error_deg=pointing_error_deg,
+        depth_error_share=depth_error_share,
         cost_usd=sum(costs) if costs else None,
+        restarts=log.restarts,
         by_rule=by_rule,
         as_flown=_status(log, declared, entered, episode.limits.radius_m, "any"),
         closest_distance_m=closest_m,
@@ -217,6 +210,23 @@ def _dwells(log: Log, act: _Act) -> bool | None:
 def true_depth_m(seen: Sighting) -> float:
     """Of the target's origin, along the optical axis."""
     return to_body(camera_pose(seen.pose), seen.target or seen.position)[0]
+
+
+def _aiming_errors(acts: list[_Act]) -> tuple[float | None, float | None]:
+    """The mean pointing error in degrees, and the mean relative error of depth.
+
+    A fleet is right to send its other drones to other candidates. So its pointing error is that
+    of the drone that pointed best.
+    """
+    errors_deg, depth_errors = defaultdict(list), []
+    for act in acts:
+        go, seen = act.move.action, act.move.capture
+        if isinstance(go, Go) and seen.box:
+            errors_deg[act.drone].append(error_deg := _pointing_error_deg(go, seen))
+            if error_deg == 0 and (depth_m := true_depth_m(seen)) > 0.5:
+                depth_errors.append(min(abs(go.depth_m / depth_m - 1), 1e6))
+    best_deg = min(map(fmean, errors_deg.values()), default=None)
+    return best_deg, fmean(depth_errors) if depth_errors else None
 
 
 def _pointing_error_deg(go: Go, seen: Sighting) -> float:

@@ -66,9 +66,11 @@ class Access(Record):
     def ledger(self) -> Ledger:
         return Ledger(self.max_calls, self.max_cost_usd)
 
-    def connect(self, server: Server, ledger: Ledger) -> "Endpoint":
+    def connect(self, server: Server, ledger: Ledger, **overrides: Any) -> "Endpoint":
+        """`overrides` replace fields of the server's profile."""
         from .connect import connect  # importing the SDK takes most of a second
 
         # The prices are those of --model, or of a commander's where that is the only one.
-        prices = self.prices if server.model == (self.model or server.model) else None
-        return connect(*server, self.timeout_s, ledger, prices)
+        if self.prices and server.model == (self.model or server.model):
+            overrides["usd_per_million_tokens"] = self.prices
+        return connect(*server, self.timeout_s, ledger, overrides)

@@ -1,14 +1,13 @@
-"""Which credentials a URL may have, and how to show a URL without giving any away."""
+"""Which credentials a server may be sent."""
 
 import os
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from ..core.errors import InputError
 
 OPENAI_URL = "https://api.openai.com/v1"
-_OPENAI_KEY = "OPENAI_API_KEY"
-_SHORTEST_SECRET = 8  # hiding a placeholder such as "x" would garble every message
+OPENAI_KEY = "OPENAI_API_KEY"
 
 
 def origin(url: str) -> tuple[str, str | None, int]:
@@ -26,15 +25,19 @@ class Address:
     key: str | None = field(repr=False)
     is_openai: bool  # may have the SDK's organisation, project and custom headers
 
-    def redact(self, text: str) -> str:
-        for secret in (self.key or "", *self.query.values()):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "[redacted]").replace(quote(secret), "[redacted]")
-        return text
+    @property
+    def secrets(self) -> list[str]:
+        """A value that is too short to hide alone is still hidden together with its name."""
+        pairs = [f"{name}={value}" for name, value in self.query.items()]
+        return [self.key or "", *self.query.values(), *pairs]
 
 
 def resolve(
-    url: str, key_env: str | None, vendor_url: str | None, vendor_env: str | None
+    url: str,
+    key_env: str | None,
+    vendor_url: str | None,
+    vendor_env: str | None,
+    show_vendor_env: bool = False,
 ) -> Address:
     """`key_env` is the variable that the user named for this URL; the vendor's is the profile's."""
     scheme, host, _ = here = origin(url)
@@ -50,9 +53,10 @@ def resolve(
             raise InputError("--api-key-env takes the name of a variable, and that one is not set")
     elif vendor_env and here == origin(vendor_url or ""):
         if not (key := _key(vendor_env)):
-            raise InputError(f"{host} needs a key: set {vendor_env}, or use --api-key-env")
+            variable = vendor_env if show_vendor_env else "the variable that api_key_env names"
+            raise InputError(f"{host} needs a key: set {variable}, or use --api-key-env")
     else:
-        key = _key(_OPENAI_KEY) if is_openai else None
+        key = _key(OPENAI_KEY) if is_openai else None
     path = parts.path.rstrip("/").removesuffix("/chat/completions")
     return Address(f"{scheme}://{parts.netloc}{path}", dict(parse_qsl(parts.query)), key, is_openai)
 

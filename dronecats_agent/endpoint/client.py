@@ -1,39 +1,52 @@
-"""Calls to a model, each with a deadline. This is the one layer that retries."""
+"""Asking a model until it has really answered. This is the one layer that retries."""
 
-import asyncio
-import random
+import json
+import logging
 import threading
-import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
 from typing import Any
 
-import httpx2
-import openai
-from pydantic_core import to_json
-
 from ..core.errors import FatalFault, Fault, OverBudget
-from .address import Address, origin
+from ..core.log import Prompt
+from .adapt import Changes, changes_after
+from .address import Address
+from .learned import Learned
 from .ledger import Ledger, Prices
 from .profile import Profile
-from .request import Question, body_of, concession
-from .response import Answer, Rejected, Transient, interpret
+from .quirks import Quirk, ServerError, quirk_of
+from .request import Answer, Question, fields_of, for_the_log, messages_of
+from .response import Completion, read_response
+from .retry import Retries
+from .secrets import Redactor, secret_fields_in
+from .token_cap import MOST_TOKENS, TokenCap
+from .transport import Broken, TimedOut, Transport, Unreachable
+from .truncation import TruncationCheck
 
-MAX_BODY_BYTES = 8 << 20
-BACKOFF_S = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
-MAX_WAIT_S = 300.0
-MAX_SILENCES = 3  # deadlines missed, or connections refused, within one call
-_LOADING_POLL_S = 1.0
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_MOST_ADAPTATIONS = 8  # in one call; two of a server's errors could undo each other for ever
+_MESSAGE_CHARS = 400
+_LONG_WAIT_S = 10.0  # the user is told about a wait that is longer than this
+_OLLAMA = "fp_ollama"  # its `system_fingerprint`
+_UNUSABLE = {
+    "cut_off": "the reply was cut off at the token limit",
+    "refusal": "the reply was a refusal",
+}
+
+logger = logging.getLogger(__name__)
 
 
-class _Silent(Transient):
-    pass
+@dataclass
+class _Call:
+    """One question on its way through its tries."""
 
-
-class _Unreachable(_Silent):
-    billable = False
+    question: Question
+    stalled: Callable[[], None]
+    cap: TokenCap
+    retries: Retries = field(default_factory=Retries)
+    # These are kept for later calls only once the server has accepted them.
+    changes: Changes = field(default_factory=dict)
+    adaptations: int = 0
 
 
 class Endpoint:
@@ -50,174 +63,206 @@ class Endpoint:
     ) -> None:
         self.model, self.profile, self.ledger = model, profile, ledger
         self.description = {"model": model, "base_url": address.url, "endpoint": profile_name}
-        self.notes: list[str] = []  # how the server made us depart from the profile
+        self.redact = Redactor([*address.secrets, *secret_fields_in(profile.model_dump())])
+        self.learned = Learned()
+        self._tell: Callable[[Learned], None] | None = None
         self._address, self._deadline_s = address, deadline_s
+        self._cap_tokens = profile.max_tokens  # the cap that last worked
         self._underestimate = 1.0  # the most that this server has counted over our estimate
-        self._id = uuid.uuid4().hex
-        self._answered = self._closed = False
-        # Only an event loop can put a deadline on a whole call, and cancel one that is under way.
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self._client = openai.AsyncOpenAI(
-            base_url=address.url,
-            api_key=address.key or "none",
-            default_query=address.query,
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=10.0),
-            http_client=httpx2.AsyncClient(
-                follow_redirects=False,
-                trust_env=origin(address.url)[1] not in _LOOPBACK,  # no proxy for a local server
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=256),
-                event_hooks={"request": [] if address.is_openai else [self._own_headers_only]},
-            ),
-        )
+        self._truncation = TruncationCheck()
+        self._id, self._lock = uuid.uuid4().hex, threading.Lock()
+        self._was_reached = False  # by this process
+        self._transport = Transport(address, deadline_s, self.redact)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Sent to another process, it is made there once."""
         parts = self.model, self._address, self.description["endpoint"], self.profile
-        return _revived, (self._id, *parts, self._deadline_s, self.ledger)
+        return _revived, (self._id, self.learned, self._tell, *parts, self._deadline_s, self.ledger)
 
-    async def _own_headers_only(self, request: httpx2.Request) -> None:
-        """The SDK adds headers from OPENAI_* variables whatever the host is."""
-        headers = {
-            "Host": request.url.netloc.decode(),
-            "Content-Length": str(len(request.content)),
-            "Content-Type": "application/json",
-            "Accept": "application/json",
-            "User-Agent": "dronecats-agent",
-        }
-        if self._address.key:
-            headers["Authorization"] = f"Bearer {self._address.key}"
-        request.headers = httpx2.Headers(headers)
-
-    def ask(self, question: Question, stalled: Callable[[], None] = lambda: None) -> Answer:
-        """`stalled` is called before any wait. The answer's latency is its own attempt's alone."""
-        try:
-            return asyncio.run_coroutine_threadsafe(
-                self._ask(question, stalled), self._loop
-            ).result()
-        except CancelledError:
-            raise Fault("interrupted") from None
+    def join_run(self, learned: Learned, tell: Callable[[Learned], None] | None) -> None:
+        """Start from what a run has learned so far, and tell it whatever more is learned."""
+        self.learned, self._tell = learned, tell
+        self._cap_tokens = learned.raised_max_tokens or self.profile.max_tokens
 
     def close(self) -> None:
         """Cancel the calls that are under way, and refuse later ones."""
-        if not self._closed:
-            self._closed = True
-            asyncio.run_coroutine_threadsafe(self._cancel(), self._loop).result()
+        self._transport.close()
 
-    async def _cancel(self) -> None:
-        calls = asyncio.all_tasks() - {asyncio.current_task()}
-        for call in calls:
-            call.cancel()
-        await asyncio.gather(*calls, return_exceptions=True)
-        await self._client.close()
+    def ask(self, question: Question, stalled: Callable[[], None] = lambda: None) -> Answer:
+        """`stalled` is called before any second try or wait. Raises `Fault` if no answer comes."""
+        users_cap = "max_tokens" in self.profile.set_by_user
+        cap = TokenCap(self._cap_tokens, self.profile.max_tokens if users_cap else MOST_TOKENS)
+        call = _Call(question, stalled, cap)
+        while (answer := self._try(call)) is None:
+            stalled()
+        return answer
 
-    async def _ask(self, question: Question, stalled: Callable[[], None]) -> Answer:
-        pauses_s, silences = iter(BACKOFF_S), 0
-        patient_until = time.monotonic() + MAX_WAIT_S
-        while not self._closed:
-            profile = self.profile
-            try:
-                answer = await self._paid_attempt(question, profile, stalled)
-            except Rejected as rejected:
-                stalled()
-                # Another call may have met the same refusal and adapted the profile already.
-                if profile is self.profile and not self._adapt(str(rejected)):
-                    raise (Fault if self._answered else FatalFault)(self._blame(rejected)) from None
-            except Transient as fault:
-                stalled()
-                # A server that has answered before may be restarting: give it the whole back-off.
-                unreachable = isinstance(fault, _Unreachable)
-                silences += isinstance(fault, _Silent) and not (unreachable and self._answered)
-                loading = "loading" in str(fault).lower() and time.monotonic() < patient_until
-                pause_s = _LOADING_POLL_S if loading else next(pauses_s, None)
-                if pause_s is None or silences == MAX_SILENCES or fault.wait_s > MAX_WAIT_S:
-                    raise (FatalFault if unreachable else Fault)(self._blame(fault)) from None
-                # Spread out, so that a storm of 429s does not come back all at once.
-                await asyncio.sleep(max(pause_s * random.uniform(0.75, 1.25), fault.wait_s))
-            except OverBudget:
-                raise
-            except FatalFault as fault:
-                raise FatalFault(self._blame(fault)) from None
-            else:
-                self._answered = True
-                return answer
-        raise Fault("interrupted")
+    def _try(self, call: _Call) -> Answer | None:
+        """One request. None means that the call has been made ready for another try."""
+        question, learned = call.question, self.learned
+        changes = learned.changes | call.changes | {"max_tokens": call.cap.tokens}
+        profile = self.profile.model_copy(update=changes)
+        native = bool(profile.reasoning_on) and not learned.switch_ignored
+        prompt = question.prompt
+        if question.prompt_for_written_reasoning and not native:
+            prompt = question.prompt_for_written_reasoning
+        fields = fields_of(question, profile)
+        messages = messages_of(prompt, question.pictures, profile.system_role)
+        try:
+            outcome = self._paid_request(call, profile, {"messages": messages, **fields})
+        except Broken as fault:
+            self._wait_after_broken(call, fault)
+            return None
+        if isinstance(outcome, ServerError):
+            if (quirk := quirk_of(outcome)).meaning != "refusal":
+                self._recover(call, outcome, quirk, profile)
+                return None
+            outcome = Completion(outcome.message, 0.0, "refusal")
+        else:
+            self._refuse_if_prompt_was_cut(outcome, prompt, [len(question.pictures), fields])
+            if not self._accept(call, outcome, native):
+                return None
+        prices, tokens = profile.prices, outcome.tokens
+        return Answer(
+            text=outcome.text,
+            reasoning=outcome.reasoning,
+            unusable=_UNUSABLE.get(outcome.ending or ""),
+            tokens=tokens,
+            cost_usd=prices.cost_usd(tokens) if prices and tokens else None,
+            latency_s=round(outcome.latency_s, 4),
+            prompt=prompt,
+            sent=for_the_log(fields, profile),
+        )
 
-    def _blame(self, fault: Fault) -> str:
-        return self._address.redact(f"{self._address.url}: {fault}")
-
-    async def _paid_attempt(
-        self, question: Question, profile: Profile, stalled: Callable[[], None]
-    ) -> Answer:
-        prices, guess = profile.prices or Prices(0, 0), question.most_tokens(profile)
+    def _paid_request(
+        self, call: _Call, profile: Profile, body: dict[str, Any]
+    ) -> Completion | ServerError:
+        prices, guess = profile.prices or Prices(0, 0), call.question.most_tokens(profile)
         most = guess.model_copy(update={"prompt": round(guess.prompt * self._underestimate)})
         cost_usd = prices.cost_usd(most)  # also what a call is taken to cost if nobody says
+        self._transport.refuse_if_closed()
         while (ticket := self.ledger.reserve(cost_usd, self._deadline_s)) == "wait":
-            stalled()
-            await asyncio.sleep(0.05)
+            call.stalled()
+            self._transport.wait(0.05)
         if isinstance(ticket, str):
             raise OverBudget(f"another call could pass --max-{ticket}")
         try:
-            answer = await self._attempt(body_of(self.model, question, profile))
-            if answer.tokens:
-                cost_usd = prices.cost_usd(answer.tokens)
-                self._underestimate = max(
-                    self._underestimate, 1.1 * answer.tokens.prompt / guess.prompt
-                )
-            return answer
-        except Fault as fault:
-            # A call that broke off may have been generated, and billed, all the same.
-            if not isinstance(fault, Transient) or not fault.billable:
+            response = self._transport.post({"model": self.model, **body})
+            outcome = read_response(response, self.redact)
+            if response.status != 200:  # nothing was generated
                 cost_usd = 0.0
+            elif isinstance(outcome, Completion) and outcome.tokens:
+                cost_usd = prices.cost_usd(outcome.tokens)
+                counted = 1.1 * outcome.tokens.prompt / guess.prompt
+                self._underestimate = max(self._underestimate, counted)
+            return outcome
+        except Unreachable:
+            cost_usd = 0.0
             raise
         finally:
             self.ledger.settle(ticket, cost_usd)
 
-    async def _attempt(self, body: dict[str, Any]) -> Answer:
-        began, data = time.perf_counter(), bytearray()
+    def _accept(self, call: _Call, completion: Completion, native: bool) -> bool:
+        """Learn from a completion. False if the question must be asked again in another way."""
+        self._was_reached = True
+        thinking, cap, whole = call.question.reasoning, call.cap, completion.ending is None
         try:
-            async with asyncio.timeout(self._deadline_s):
-                response = await self._post(body)
-                try:
-                    async for chunk in response.aiter_bytes():
-                        data += chunk
-                        if len(data) > MAX_BODY_BYTES:
-                            raise Transient(f"the response is over {MAX_BODY_BYTES >> 20} MB")
-                finally:
-                    await response.aclose()
-        except TimeoutError:
-            raise _Silent(f"no answer within {self._deadline_s:g} s (see --timeout)") from None
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-                raise _Unreachable(f"cannot connect ({cause}); is the server running?") from None
-            raise Transient(f"the connection broke ({type(cause).__name__})") from None
-        text = self._address.redact(data.decode(errors="replace"))
-        return interpret(response.status_code, response.headers, text, time.perf_counter() - began)
-
-    async def _post(self, body: dict[str, Any]) -> httpx2.Response:
-        try:
-            # Streamed, so that its size can be limited as it arrives. The SDK's own encoder takes
-            # a millisecond over each frame.
-            return await self._client.post(
-                "/chat/completions", content=to_json(body), cast_to=httpx2.Response, stream=True
+            again = completion.ending == "cut_off" and cap.raise_after(completion)
+        except Fault as fault:
+            raise Fault(self._blame(str(fault))) from None
+        ignored = thinking and native and whole and not completion.reasoned
+        ignored = ignored and not self.learned.switch_works  # then the model chose not to reason
+        if cap.was_raised or cap.refused_tokens:
+            self._cap_tokens = cap.tokens
+        self._learn(
+            Learned(
+                answered=True,
+                changes=call.changes,
+                raised_max_tokens=cap.tokens if cap.tokens > self.profile.max_tokens else None,
+                lowered_max_tokens=cap.tokens if cap.tokens < self.profile.max_tokens else None,
+                switch_works=thinking and native and completion.reasoned,
+                switch_ignored=ignored,
+                always_reasons=completion.reasoned and not thinking,
+                served_as=(completion.served_model,) if completion.served_model else (),
             )
-        except openai.APIStatusError as error:
-            return error.response
+        )
+        return not (again or ignored)
 
-    def _adapt(self, complaint: str) -> bool:
-        """Give up a field that this model refuses, for the rest of the run."""
-        if found := concession(complaint, self.profile):
-            self.profile = self.profile.model_copy(update=found[0])
-            self.notes += filter(None, found[1:])
-        return found is not None
+    def _learn(self, more: Learned) -> None:
+        with self._lock:
+            if (joined := self.learned.joined(more)) != self.learned:
+                if self._tell:
+                    self._tell(joined)
+                self.learned = joined
+
+    def _refuse_if_prompt_was_cut(self, completion: Completion, prompt: Prompt, rest: Any) -> None:
+        # Elsewhere the count may fall for other reasons, such as a cache or another provider.
+        may_cut = self.profile.cuts_long_prompts or completion.system_fingerprint == _OLLAMA
+        tokens = completion.tokens
+        if may_cut and tokens and self._truncation.was_cut(prompt, json.dumps(rest), tokens.prompt):
+            raise FatalFault(
+                self._blame(
+                    f"the server cut the prompt to {tokens.prompt} tokens. Give it a longer "
+                    "context; for Ollama, start it with OLLAMA_CONTEXT_LENGTH=16384"
+                )
+            )
+
+    def _recover(self, call: _Call, error: ServerError, quirk: Quirk, profile: Profile) -> None:
+        """Get ready for another try, or raise the fault that ends the call."""
+        said = f"HTTP {error.status}: {error.message[:_MESSAGE_CHARS] or 'no body'}"
+        if quirk.advice:
+            said += f" ({quirk.advice})"
+        match quirk.meaning:
+            case "fatal":
+                raise FatalFault(self._blame(said))
+            case "retry":
+                self._wait(call, call.retries.after_fault(error.wait_s), Fault, said)
+            case "loading":
+                self._wait(call, call.retries.while_loading(error.wait_s), Fault, said)
+            case "rate_limit":
+                lasting = FatalFault if quirk.lasting_is_fatal else Fault
+                self._wait(call, call.retries.after_rate_limit(error.wait_s), lasting, said)
+            case "lower_cap":
+                if not call.cap.lower(quirk.room_tokens(error)):
+                    raise self._rejection(f"{said} (give the server a longer context)")
+            case _:
+                changes = changes_after(error, quirk, call.question, profile, self.model)
+                if not changes or call.adaptations == _MOST_ADAPTATIONS:
+                    raise self._rejection(said)
+                call.changes |= changes
+                call.adaptations += 1
+
+    def _wait_after_broken(self, call: _Call, fault: Broken) -> None:
+        unreachable = isinstance(fault, Unreachable)
+        # A server that has answered before may be restarting: give it the whole back-off.
+        silent = isinstance(fault, TimedOut) or (unreachable and not self._was_reached)
+        pause_s = call.retries.after_silence() if silent else call.retries.after_fault()
+        self._wait(call, pause_s, FatalFault if unreachable else Fault, str(fault))
+
+    def _wait(self, call: _Call, pause_s: float | None, lasting: type[Fault], said: str) -> None:
+        if pause_s is None:
+            raise lasting(self._blame(said)) from None
+        if pause_s > _LONG_WAIT_S:
+            logger.warning("Trying again in %.0f s. %s", pause_s, self._blame(said))
+        call.stalled()
+        self._transport.wait(pause_s)
+
+    def _rejection(self, said: str) -> Fault:
+        """If not even the first request is taken, no other flight needs to try."""
+        return (Fault if self.learned.answered else FatalFault)(self._blame(said))
+
+    def _blame(self, said: str) -> str:
+        message = self.redact(f"{self._address.url}: {said}")
+        return "".join(character if character.isprintable() else "?" for character in message)
 
 
 _REVIVED: dict[str, Endpoint] = {}
 
 
-def _revived(identity: str, *arguments: Any) -> Endpoint:
+def _revived(
+    identity: str, learned: Learned, tell: Callable[[Learned], None] | None, *arguments: Any
+) -> Endpoint:
     if identity not in _REVIVED:
         _REVIVED[identity] = Endpoint(*arguments)
+        _REVIVED[identity].join_run(learned, tell)
     return _REVIVED[identity]

@@ -1,12 +1,13 @@
 """From what the user typed to a client."""
 
 import os
+from typing import Any
 
 from ..core.errors import InputError
-from .address import OPENAI_URL, resolve
+from .address import OPENAI_KEY, OPENAI_URL, resolve
 from .client import Endpoint
 from .ledger import Ledger
-from .profile import choose_profile
+from .profile import Profile, choose_profile, vendor_key_variables
 
 
 def connect(
@@ -16,19 +17,34 @@ def connect(
     endpoint: str | None,
     deadline_s: float,
     ledger: Ledger,
-    prices: tuple[float, float] | None = None,
+    overrides: dict[str, Any],
 ) -> Endpoint:
-    """Makes no call. With no URL: the profile's own, else `OPENAI_BASE_URL`, else OpenAI."""
+    """Makes no call. `overrides` replace fields of the profile."""
     ambient_url = os.environ.get("OPENAI_BASE_URL", "").strip()
     name, profile = choose_profile(endpoint, base_url or ambient_url or OPENAI_URL)
-    own_url = None if profile.base_url == OPENAI_URL else profile.base_url
-    url = base_url or own_url or ambient_url or OPENAI_URL
-    address = resolve(url, api_key_env, profile.base_url, profile.api_key_env)
-    if prices:
-        profile = profile.model_copy(update={"usd_per_million_tokens": prices})
+    url = base_url or _default_url(profile, ambient_url, api_key_env, endpoint is not None)
+    # A variable's name is shown only if it is one of ours, since people paste the key in its place.
+    shown = profile.api_key_env in vendor_key_variables()
+    address = resolve(url, api_key_env, profile.base_url, profile.api_key_env, shown)
+    profile = profile.model_copy(update=overrides)
     if ledger.limits_cost and profile.prices is None:
         raise InputError(
             f"--max-cost needs the prices of {model}: give --prices IN,OUT for --model, "
             "or usd_per_million_tokens in a profile"
         )
     return Endpoint(model, address, name, profile, deadline_s, ledger)
+
+
+def _default_url(
+    profile: Profile, ambient_url: str, api_key_env: str | None, profile_is_named: bool
+) -> str:
+    """The profile's own URL, else `OPENAI_BASE_URL`, else OpenAI's."""
+    own_url = None if profile.base_url == OPENAI_URL else profile.base_url
+    url = own_url or ambient_url or OPENAI_URL
+    server_is_named = profile_is_named and url == profile.base_url
+    if api_key_env not in (None, OPENAI_KEY) and not server_is_named:
+        raise InputError(
+            "--api-key-env needs the server that the key is for: give --base-url, or an "
+            "--endpoint that has an address"
+        )
+    return url

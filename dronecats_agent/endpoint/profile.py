@@ -5,15 +5,16 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, StringConstraints, model_validator
+from pydantic import Field, JsonValue, PrivateAttr, StringConstraints, model_validator
 
-from ..core.actions import Convention
+from ..core.convention import AxisOrder, Convention, Units
 from ..core.errors import InputError
 from ..core.geometry import IMAGE_SIZE_PX
 from ..core.record import AnyCase, Record
 from ..files import read_limited, reading, tidy_keys
 from .address import origin
 from .ledger import Prices
+from .secrets import without_secret_fields
 
 Body = dict[str, JsonValue]
 Price = Annotated[float, Field(ge=0)]
@@ -35,14 +36,18 @@ class Profile(Record):
     reasoning_on: Body = {}  # for the call after THINK; if empty, the prompt asks for reasoning
     reasoning_least: Body = {"reasoning_effort": "low"}  # for a model that refuses `reasoning_off`
     json_schema: bool = False
+    system_role: bool = True  # if false, the system prompt opens the user's turn
+    cuts_long_prompts: bool = False  # the server shortens a prompt without a word, so we watch
     token_field: Annotated[Literal["max_tokens", "max_completion_tokens"], AnyCase] = "max_tokens"
     max_tokens: Annotated[int, Field(gt=0)] = 4096
     temperature: Annotated[float, Field(ge=0)] | None = None
     image_size: tuple[Side, Side] = IMAGE_SIZE_PX
-    point_order: Annotated[Literal["xy", "yx"], AnyCase] = "xy"
-    point_units: Annotated[Literal["thousandths", "pixels"], AnyCase] = "thousandths"
+    point_order: Annotated[AxisOrder, AnyCase] = "xy"
+    point_units: Annotated[Units, AnyCase] = "thousandths"
     extra_body: Body = {}
     usd_per_million_tokens: tuple[Price, Price] | None = None  # prompt, completion
+
+    _set_by_user: frozenset[str] = PrivateAttr(frozenset())
 
     @model_validator(mode="after")
     def _sendable(self) -> Self:
@@ -58,8 +63,17 @@ class Profile(Record):
 
     @property
     def scoring_fields(self) -> dict[str, Any]:
-        """Those that can change a score."""
-        return self.model_dump(exclude={"base_url", "api_key_env", "usd_per_million_tokens"})
+        """The fields that can change a score. They hold no secret, so a run can store them."""
+        harmless = {"base_url", "api_key_env", "usd_per_million_tokens"}
+        fields: dict[str, Any] = without_secret_fields(
+            self.model_dump(mode="json", exclude=harmless)
+        )
+        return fields | {"max_tokens_is_the_users": "max_tokens" in self.set_by_user}
+
+    @property
+    def set_by_user(self) -> frozenset[str]:
+        """The fields that the user's own file gives. The others are our choice."""
+        return self._set_by_user
 
     @property
     def prices(self) -> Prices | None:
@@ -67,7 +81,7 @@ class Profile(Record):
 
     @property
     def convention(self) -> Convention:
-        return Convention(self.point_order, self.point_units == "pixels", self.image_size)
+        return Convention(self.point_order, self.point_units, self.image_size)
 
 
 def choose_profile(wanted: str | None, base_url: str) -> tuple[str, Profile]:
@@ -83,18 +97,27 @@ def choose_profile(wanted: str | None, base_url: str) -> tuple[str, Profile]:
         return name, _load(_SHIPPED[name])
     if not Path(wanted).is_file():
         raise InputError(f"--endpoint takes a TOML file or one of {', '.join(_SHIPPED)}")
-    return Path(wanted).stem, _load(Path(wanted))
+    return Path(wanted).stem, _load(Path(wanted), by_user=True)
 
 
-def _load(path: Path) -> Profile:
+def vendor_key_variables() -> set[str]:
+    """The key variables of the shipped profiles."""
+    return {variable for path in _SHIPPED.values() if (variable := _load(path).api_key_env)}
+
+
+def _load(path: Path, by_user: bool = False) -> Profile:
     with reading(path):
         text = read_limited(path, _MAX_FILE_BYTES).decode("utf-8-sig")
         fields = tidy_keys(list(tomllib.loads(text).items()))
-        if (parent := fields.pop("extends", None)) is not None:
+        parent, given = fields.pop("extends", None), frozenset(fields)
+        if parent is not None:
             if (name := str(parent).strip().lower()) not in _SHIPPED:
                 raise ValueError(f"extends: choose from {', '.join(_SHIPPED)}")
             inherited = _load(_SHIPPED[name]).model_dump()
             if "base_url" in fields:  # the vendor's key is for the vendor's host
                 inherited["api_key_env"] = None
             fields = inherited | fields
-        return Profile.model_validate(fields)
+        profile = Profile.model_validate(fields)
+    if by_user:
+        profile._set_by_user = given
+    return profile

@@ -1,76 +1,97 @@
-"""The body of a call, and what to give up when a server refuses part of it."""
+"""A question to a model, the body of the request that asks it, and the answer."""
 
 import base64
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..core.log import Tokens
+from ..core.log import Prompt, Sent, Tokens
+from ..core.record import Record
 from .ledger import most_prompt_tokens
 from .profile import Profile
+from .secrets import without_secret_fields
+
+
+class Picture(NamedTuple):
+    jpeg: bytes
+    label: str | None = None  # text that goes just before it
 
 
 @dataclass(frozen=True)
 class Question:
-    system: str
-    parts: Sequence[str | bytes]  # of the user's turn: text, and JPEG frames
+    prompt: Prompt
+    pictures: Sequence[Picture] = ()
     schema: dict[str, Any] | None = None  # used if the profile asks for schema decoding
-    reasoning: bool = False
+    # For a call with reasoning on: the prompt to use if the server has no switch that works.
+    prompt_for_written_reasoning: Prompt | None = None
+
+    @property
+    def reasoning(self) -> bool:
+        return self.prompt_for_written_reasoning is not None
 
     def most_tokens(self, profile: Profile) -> Tokens:
-        texts = [self.system, *(part for part in self.parts if isinstance(part, str))]
-        texts += [str(self.schema)] * profile.json_schema
-        images = sum(isinstance(part, bytes) for part in self.parts)
-        prompt = most_prompt_tokens(texts, images, profile.image_size)
-        return Tokens(prompt=prompt, completion=profile.max_tokens)
+        prompt = self.prompt_for_written_reasoning or self.prompt
+        texts = [prompt.system, prompt.user, *(picture.label or "" for picture in self.pictures)]
+        if profile.json_schema:
+            texts.append(str(self.schema))
+        prompt_tokens = most_prompt_tokens(texts, len(self.pictures), profile.image_size)
+        return Tokens(prompt=prompt_tokens, completion=profile.max_tokens)
 
 
-def body_of(model: str, question: Question, profile: Profile) -> dict[str, Any]:
-    body: dict[str, Any] = {
-        "model": model,
-        "messages": [
-            {"role": "system", "content": question.system},
-            {"role": "user", "content": [_part(part) for part in question.parts]},
-        ],
-        profile.token_field: profile.max_tokens,
-    }
+class Answer(Record):
+    """A model's answer, with what was sent to get it."""
+
+    text: str
+    reasoning: str | None = None
+    unusable: str | None = None  # why the text is no answer, though the endpoint worked
+    tokens: Tokens | None = None
+    cost_usd: float | None = None
+    latency_s: float  # of the last try alone
+    prompt: Prompt
+    sent: Sent
+
+
+def messages_of(prompt: Prompt, pictures: Sequence[Picture], system_role: bool) -> list[Any]:
+    """The instruction goes last, since a server that shortens a prompt drops its first parts."""
+    parts = [] if system_role else [_text_part(prompt.system)]
+    for picture in pictures:
+        if picture.label:
+            parts.append(_text_part(picture.label))
+        url = "data:image/jpeg;base64," + base64.b64encode(picture.jpeg).decode()
+        parts.append({"type": "image_url", "image_url": {"url": url}})
+    user = {"role": "user", "content": [*parts, _text_part(prompt.user)]}
+    return [{"role": "system", "content": prompt.system}, user] if system_role else [user]
+
+
+def fields_of(question: Question, profile: Profile) -> dict[str, Any]:
+    """Everything in the body but the model's name and the messages."""
+    fields: dict[str, Any] = {profile.token_field: profile.max_tokens}
     if profile.temperature is not None:
-        body["temperature"] = profile.temperature
+        fields["temperature"] = profile.temperature
     # A schema leaves no room for reasoning: on vLLM it suppresses even the model's own.
     if profile.json_schema and question.schema and not question.reasoning:
         schema = {"name": "reply", "strict": True, "schema": question.schema}
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    switch = profile.reasoning_on if question.reasoning else profile.reasoning_off
-    return _merged(_merged(body, profile.extra_body), switch)
+        fields["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return _merged(_merged(fields, profile.extra_body), switch_of(question, profile))
 
 
-def _part(part: str | bytes) -> dict[str, Any]:
-    if isinstance(part, str):
-        return {"type": "text", "text": part}
-    url = "data:image/jpeg;base64," + base64.b64encode(part).decode()
-    return {"type": "image_url", "image_url": {"url": url}}
+def switch_of(question: Question, profile: Profile) -> dict[str, Any]:
+    """The fields that turn reasoning on or off for this question."""
+    return profile.reasoning_on if question.reasoning else profile.reasoning_off
+
+
+def for_the_log(fields: dict[str, Any], profile: Profile) -> Sent:
+    """The fields as they were sent, without secrets, and with a schema only named."""
+    sent: Sent = without_secret_fields(fields)
+    if "json_schema" in fields.get("response_format", {}):
+        sent["response_format"] = {"type": "json_schema"}
+    return sent | {"roles": ["system", "user"] if profile.system_role else ["user"]}
+
+
+def _text_part(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}
 
 
 def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     both = (key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict))
     return base | over | {key: _merged(base[key], over[key]) for key in both}
-
-
-def concession(complaint: str, profile: Profile) -> tuple[dict[str, Any], str | None] | None:
-    """The profile's fields to change, and what a reader of the scores must then be told."""
-    if "temperature" in complaint and profile.temperature is not None:
-        return {"temperature": None}, "The model refuses a temperature; none is sent."
-    if "max_completion_tokens" in complaint and profile.token_field == "max_tokens":
-        return {"token_field": "max_completion_tokens"}, None
-    if re.search("response_format|json_schema", complaint) and profile.json_schema:
-        return {"json_schema": False}, "The model refuses a schema; it decodes freely."
-    if not re.search("reasoning|thinking", complaint, re.I):
-        return None
-    if profile.reasoning_off and profile.reasoning_off != profile.reasoning_least:
-        note = "The model refuses to switch reasoning off; low effort is asked for instead."
-        return {"reasoning_off": profile.reasoning_least}, note
-    if profile.reasoning_off or profile.reasoning_on:
-        note = "The model has no reasoning switch; THINK asks for reasoning in the prompt."
-        return {"reasoning_off": {}, "reasoning_on": {}}, note
-    return None

@@ -1,46 +1,43 @@
-"""What a server's response means: an answer, a fault worth retrying, or one that is not."""
+"""Reading a server's response: a completion, or an error. Neither holds a secret."""
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ..core.errors import FatalFault, Fault
 from ..core.log import Tokens
+from ..core.parser import storable
+from ..core.reasoning import split_reasoning
+from .quirks import Ending, ServerError, ending_of
 
 _RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"([0-9]+(?:\.[0-9]+)?)s"')  # Gemini has no header
-_OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|insufficient credits", re.I)
-_MESSAGE_CHARS = 400
+_FIELD_LOCATION = re.compile(r"""loc['"]: [(\[]['"]body['"], ['"](\w+)""")  # FastAPI, as in vLLM
+_MAX_MESSAGE_CHARS = 4000
+_CONTROL_TOKENS = 32  # a generous count of the tokens round a reply that have no text
+
+Redact = Callable[[str], str]
 
 
-class Transient(Fault):
-    billable = True
+class Response(NamedTuple):
+    """What came back over HTTP."""
 
-    def __init__(self, message: str, wait_s: float = 0.0) -> None:
-        super().__init__(message)
-        self.wait_s = wait_s
-
-
-class Busy(Transient):
-    """The server said so, and generated nothing."""
-
-    billable = False
-
-
-class Rejected(Fault):
-    """The server will not take the request as it is."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    reasoning: str | None
-    unusable: str | None  # why the text is no answer, though the endpoint worked
-    tokens: Tokens | None
+    status: int
+    headers: Mapping[str, str]
+    body: str
     latency_s: float
+
+
+class Completion(NamedTuple):
+    text: str
+    latency_s: float
+    ending: Ending | None = None
+    reasoning: str | None = None
+    reasoned: bool = False  # also true if the server only counted reasoning, and kept its text
+    tokens: Tokens | None = None
+    served_model: str | None = None  # the name that the server gives the model
+    system_fingerprint: str | None = None
 
 
 class _Part(BaseModel):
@@ -48,92 +45,159 @@ class _Part(BaseModel):
     text: str = ""
 
 
+class _ToolCall(BaseModel):
+    function: dict[str, Any] = {}
+
+
 class _Message(BaseModel):
     content: str | list[_Part] | None = None
     reasoning: Any = None
     reasoning_content: Any = None
     refusal: str | None = None
+    tool_calls: list[_ToolCall] | None = None
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
+    error: Any = None
 
 
-class _Completion(BaseModel):
+class _Body(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: Any = None
+    error: Any = None
+    model: Any = None
+    system_fingerprint: Any = None
 
 
-def interpret(status: int, headers: Mapping[str, str], body: str, latency_s: float) -> Answer:
+def read_response(response: Response, redact: Redact) -> Completion | ServerError:
     try:
-        data = json.loads(body)
+        data = json.loads(response.body)
     except (ValueError, RecursionError):
         data = None
-    if status == 200:
-        try:
-            completion = _Completion.model_validate(data)
-        except ValidationError:
-            pass
-        else:
-            if completion.choices[0].finish_reason not in ("error", "abort"):
-                return _answer(completion, latency_s)
-    raise _fault(status, headers, body, data)
+    if response.status != 200:
+        return _server_error(response, data, redact)
+    try:
+        body = _Body.model_validate(data)
+    except ValidationError:
+        return _server_error(response, data, redact)
+    if error := body.error or body.choices[0].error:
+        return _server_error(response, {"error": error}, redact)
+    completion = _completion(body, response.latency_s, redact)
+    if completion.ending == "fault":
+        reason = redact(str(body.choices[0].finish_reason))
+        return ServerError(200, f"the server broke off the reply, with the finish reason {reason}")
+    if completion.ending is None and not completion.text.strip() and _never_ran(body):
+        return ServerError(200, "the server gave an empty reply, and no sign that the model ran")
+    return completion
 
 
-def _answer(completion: _Completion, latency_s: float) -> Answer:
-    choice = completion.choices[0]
-    message = choice.message
-    text = message.content or ""
-    if not isinstance(text, str):
-        text = "".join(part.text for part in text if part.type == "text")
+def _never_ran(body: _Body) -> bool:
+    counted_nothing = isinstance(body.usage, dict) and body.usage.get("prompt_tokens") == 0
+    choice = body.choices[0]
+    return choice.message is None or not choice.finish_reason or counted_nothing
+
+
+def _completion(body: _Body, latency_s: float, redact: Redact) -> Completion:
+    choice = body.choices[0]
+    message, ending = choice.message or _Message(), ending_of(choice.finish_reason)
+    parts = message.content if isinstance(message.content, list) else []
+    text = message.content if isinstance(message.content, str) else ""
+    text += "".join(part.text for part in parts if part.type == "text")
+    for call in message.tool_calls or ():  # the parser reads a tool call in this form
+        text += "\n" * bool(text) + json.dumps(call.function)
     fields = (message.reasoning, message.reasoning_content)
-    reasoning = next((field for field in fields if field and isinstance(field, str)), None)
+    reasoning = next((each for each in fields if isinstance(each, str) and each.strip()), None)
     # Some servers misfile the answer. Only a whole field counts, never a draft within it.
     if not text.strip() and reasoning and choice.finish_reason == "stop" and _is_json(reasoning):
-        text = reasoning
-    unusable = None
-    if choice.finish_reason == "length":
-        unusable = "the reply was cut off at the token limit"
-    elif message.refusal or choice.finish_reason == "content_filter":
-        text, unusable = text or message.refusal or "", "the reply was a refusal"
+        text, reasoning = reasoning, None
+    if message.refusal:
+        text, ending = text or message.refusal, "refusal"
+    text, tokens = storable(text), _tokens(body.usage)
+    reasoned = (
+        bool(reasoning or split_reasoning(text).reasoning)
+        or any(part.type == "thinking" for part in parts)
+        or _reasoning_tokens(body.usage) > 0
+        # A token holds at least one byte, so any more were spent on something that is not shown.
+        or (tokens is not None and tokens.completion > len(text.encode()) + _CONTROL_TOKENS)
+    )
+
+    def label(value: Any) -> str | None:
+        return storable(redact(value))[:200] if isinstance(value, str) else None
+
+    return Completion(
+        redact(text),
+        latency_s,
+        ending,
+        reasoning and storable(redact(reasoning)),
+        reasoned,
+        tokens,
+        label(body.model),
+        label(body.system_fingerprint),
+    )
+
+
+def _tokens(usage: Any) -> Tokens | None:
+    """None if the usage is absent, or has the zeros that some servers give in its place."""
     try:
-        usage = completion.usage
         prompt, written = usage["prompt_tokens"], usage["completion_tokens"]
         # Gemini counts reasoning in the total alone, and bills it as output.
-        tokens = Tokens(
-            prompt=prompt, completion=max(written, (usage.get("total_tokens") or 0) - prompt)
-        )
+        completion = max(written, (usage.get("total_tokens") or 0) - prompt)
+        tokens = Tokens(prompt=prompt, completion=completion)
     except (TypeError, KeyError, ValidationError):
-        tokens = None
-    return Answer(text, reasoning, unusable, tokens, latency_s)
+        return None
+    return tokens if tokens.prompt and tokens.completion else None
+
+
+def _reasoning_tokens(usage: Any) -> int:
+    count = _object(_object(usage).get("completion_tokens_details")).get("reasoning_tokens")
+    return count if isinstance(count, int) else 0
 
 
 def _is_json(text: str) -> bool:
+    return bool(_object(_decoded(text)))
+
+
+def _decoded(value: Any) -> Any:
+    """JSON inside a string is decoded. Anything else is left as it is."""
     try:
-        return isinstance(json.loads(text), dict)
+        return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
-        return False
+        return value
 
 
-def _fault(status: int, headers: Mapping[str, str], body: str, data: Any) -> Fault:
-    error = data[0] if isinstance(data, list) and data else data
-    for key in ("error", "message"):
-        error = error.get(key) or error if isinstance(error, dict) else error
-    words = " ".join((error if isinstance(error, str) else body).split())[:_MESSAGE_CHARS]
-    said = f"HTTP {status}: {words or 'no body'}"
-    if status == 200:
-        return Transient(f"no completion in {said}")
-    if status == 402 or _OUT_OF_CREDIT.search(body):
-        return FatalFault(f"{said} (the account is out of credit)")
-    if status in (401, 403) or (status == 400 and "api key" in words.lower()):
-        return FatalFault(f"{said} (check the key; --api-key-env names the variable that holds it)")
-    if status in (404, 405) or 300 <= status < 400:  # a redirect could carry a key elsewhere
-        return FatalFault(f"{said} (check --model, and --base-url, which usually ends in /v1)")
-    if status in (408, 409, 425, 429) or status >= 500:
-        delay = _RETRY_DELAY.search(body)
-        asked = delay[1] if delay else headers.get("retry-after", "")
-        return Busy(said, float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0.0)
-    if re.search(r"at most \d+ image", words, re.I):
-        said += " (a fleet sends four images; on vLLM raise --limit-mm-per-prompt)"
-    return Rejected(said)
+def _object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _error_object(data: Any) -> dict[str, Any]:
+    """Servers put the error at the top, under "error", or in a list, and some give only words."""
+    data = data[0] if isinstance(data, list) and data else data
+    error = _object(data).get("error") or data
+    return {"message": error} if isinstance(error, str) else _object(error)
+
+
+def _server_error(response: Response, data: Any, redact: Redact) -> ServerError:
+    outer = _error_object(data)
+    metadata = _object(outer.get("metadata"))
+    inner = _error_object(_decoded(metadata.get("raw")))  # OpenRouter's provider's own error
+    messages = [each["message"] for each in (outer, inner) if isinstance(each.get("message"), str)]
+    message = redact(": ".join(messages) or response.body)[:_MAX_MESSAGE_CHARS]
+    codes = [each.get(key) for each in (outer, inner) for key in ("code", "type")]
+    codes.append(metadata.get("error_type"))
+    status = response.status
+    if status == 200 and isinstance(code := outer.get("code"), int) and 400 <= code < 600:
+        status = code  # the headers had gone out before the error was known
+    location = _FIELD_LOCATION.search(message)
+    param = inner.get("param") or outer.get("param") or (location and location[1])
+    delay = _RETRY_DELAY.search(response.body)
+    asked = delay[1] if delay else response.headers.get("retry-after", "")
+    return ServerError(
+        status,
+        " ".join(storable(message).split()),
+        frozenset(code.lower() for code in codes if isinstance(code, str)),
+        param if isinstance(param, str) else None,
+        frozenset(metadata),
+        float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else 0.0,
+    )

@@ -12,16 +12,18 @@ from ..core.log import Decision, Exchange, Log, Orders, Tick
 from ..core.protocols import Observation, Reply
 from ..core.verifier import judge, succeeds
 from ..files import reading
-from ..runs.folder import Plan, RunFolder
+from ..runs.fingerprint import PROTOCOL
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan
 from ..sim.embedded.simulator import EmbeddedSimulator, obstacle
 from ..sim.names import EMBEDDED
-from .fingerprint import PROTOCOL, episode_digest
 from .logs import BrokenFlight, read_log
-from .score import convention_of, flight_plan
+from .points import PointSettings
+from .score import flight_plan
 
 _TOLERANCE = 2e-3  # another processor may round differently
 _BOX_TOLERANCE = 3.0
-_NOT_REFLOWN = {"prompt", "reasoning", "tokens", "cost_usd"}
+_NOT_REFLOWN = {"prompt", "sent", "reasoning", "tokens", "cost_usd"}
 
 
 class _Recorded:
@@ -56,27 +58,23 @@ def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | No
     if plan.settings.get("simulator") != EMBEDDED:
         raise InputError("only a run with --sim embedded can be flown again exactly")
     if plan.fingerprint.get("protocol") != PROTOCOL:
-        raise InputError(
-            f"{run} was flown under other rules; check it with the release that flew it"
-        )
+        raise InputError(f"{run} is from another protocol; check it with the release that flew it")
     simulator = EmbeddedSimulator()
     for planned in (each for each in plan.flights if each.id in flight_ids):
         try:
-            log = read_log(folder.log_path(planned.id), planned.id)
-            if episode_digest(log.episode) != planned.digest:
-                yield planned.id, "its episode is not the one that run.json planned"
-            else:
-                yield (
-                    planned.id,
-                    obstacle(log.episode) or _difference(log, _refly(log, plan, simulator)),
-                )
+            log = read_log(folder, plan, planned)
+            yield (
+                planned.id,
+                obstacle(log.episode) or _difference(log, _refly(log, plan, simulator)),
+            )
         except (BrokenFlight, Fault) as error:
             yield planned.id, str(error)
 
 
 def _refly(log: Log, plan: Plan, simulator: EmbeddedSimulator) -> Log:
     settings: dict[str, Any] = plan.settings
-    episode, convention, drones = log.episode, convention_of(plan), tuple(log.episode.drones)
+    episode, drones = log.episode, tuple(log.episode.drones)
+    convention = PointSettings.of(settings).convention
     with reading("run.json"):
         clock, full = (
             Clock(settings.get("clock", "step"), settings.get("latency_s")),

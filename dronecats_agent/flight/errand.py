@@ -11,8 +11,11 @@ from ..core.episode import Errand
 from ..core.errors import InputError
 from ..core.log import Decision
 from ..core.protocols import Simulator
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder
+from ..runs.folder import RunFolder
+from ..runs.plan import Planned, new_plan
+from ..runs.play import in_this_process
 from ..runs.progress import Watcher
+from ..runs.replies import ReplyFiles
 from ..runs.schedule import Recorder, Schedule
 from . import simulators
 from .options import Options
@@ -34,6 +37,7 @@ class _Job:
     piloting: Piloting
     watcher: Watcher
     id: str = KIND
+    repeatable: bool = False
     last: Decision | None = None
     ending: Literal["cap", "stopped"] | None = None
 
@@ -46,7 +50,9 @@ class _Job:
         self.watcher.say(f"{decision.t:6.1f} s  {action.model_dump_json(exclude_none=True)}")
         return isinstance(action, Finished)
 
-    def play(self, worker: Simulator, recorder: Recorder) -> Literal["cap", "stopped"]:
+    def play(
+        self, worker: Simulator, recorder: Recorder, replies: ReplyFiles
+    ) -> Literal["cap", "stopped"]:
         crew = self.piloting.crew(self.errand, str(self.options.seed))
         try:
             worker.take_up(self.errand)
@@ -76,17 +82,14 @@ def say(instruction: str, watcher: Watcher | None = None, **given: Any) -> Outco
         errand = Errand(instruction=instruction.strip(), map=place, start=simulator.present(place))
         if folder.holds_a_run():
             raise InputError(f"{folder.path} holds a run already; choose another --out")
-        plan = Plan(
-            version=RUN_VERSION,
-            kind=KIND,
-            label=options.label,
-            settings=piloting.settings | {"simulator": simulator.name()} | options.settings,
-            fingerprint={"kind": KIND},
-            flights=(Planned(id=KIND, task="free"),),
-        )
+        settings = piloting.settings | {"simulator": simulator.name()} | options.settings
+        planned = [Planned(id=KIND, task="free")]
+        plan = new_plan(KIND, options.label, settings, piloting.models.inputs, planned)
         job = _Job(errand, options, piloting, watcher or Watcher())
-        with folder.claim(plan):
-            schedule = Schedule(folder, [job], lambda _: None)
+        with folder.claim(plan) as stored:
+            piloting.join_run(folder, stored, in_this_process)
+            replies = ReplyFiles(folder.replies_path, stored.run_id)
+            schedule = Schedule(folder, stored, [job], replies, lambda _: None, lambda *_: None)
             schedule.play([simulator], cancel=piloting.close)
     if job.ending is None or job.last is None:
         return Outcome("error", str(schedule.last_fault), folder.path)

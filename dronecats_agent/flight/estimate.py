@@ -47,7 +47,7 @@ def _most_calls(cap_s: float, clock: Clock, commands: bool) -> int:
 def _seats(flight: Flight) -> Iterator[tuple[int, int, int, float | None]]:
     from ..pilots.model import ModelPilot
 
-    if not flight.piloting.endpoints:
+    if not flight.piloting.models.endpoints:
         return
     episode, crew = flight.episode, flight.piloting.crew(flight.episode, "")
     longest = "x" * MAX_ORDER_CHARS
@@ -60,7 +60,7 @@ def _seats(flight: Flight) -> Iterator[tuple[int, int, int, float | None]]:
             instruction = max(episode.instruction, longest if ordered else "", key=len)
             seen = Observation(instruction, dict.fromkeys(seat.drones, view), True, longest)
             profile = seat.pilot.endpoint.profile
-            most = seat.pilot.question(seen)[1].most_tokens(profile)
-            calls = _most_calls(episode.limits.time_cap_s, flight.clock, commands)
+            most = seat.pilot.question(seen).most_tokens(profile)
+            calls = _most_calls(episode.limits.time_cap_s, flight.options.timing, commands)
             cost_usd = profile.prices and calls * profile.prices.cost_usd(most)
             yield calls, calls * most.prompt, calls * most.completion, cost_usd

@@ -1,56 +1,42 @@
-"""Everything that can change a score, in parts, so that a refused resume can name what differs."""
+"""What a flight's score depends on, beside the run's settings and its pilots."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from ..core import actions, controller, crew, geometry, history, log, orders, pictures
+from ..core import actions, controller, geometry, history, log, orders, pictures
 from ..core.episode import UNREAL, Episode
-from ..runs.folder import digest
-from ..sim.embedded import contact, dynamics
 from ..sim.maps import load_map
-
-# Raise this with any change to the loop, the parser, the props or the renderer that can move a
-# score. Changes to the constants of the modules below are noticed by themselves.
-PROTOCOL = 1
-_CONSTANTS_OF = (
-    actions,
-    controller,
-    crew,
-    geometry,
-    history,
-    log,
-    orders,
-    pictures,
-    contact,
-    dynamics,
-)
-# A server may move to another port, and a profile's file may be renamed.
-_HARMLESS = ("base_url", "endpoint", "commander_base_url", "commander_endpoint")
+from .logs import episode_digest
 
 
-def fingerprint(
-    settings: dict[str, Any], pilot_parts: dict[str, Any], episodes: Sequence[Episode]
-) -> dict[str, Any]:
-    maps = sorted({episode.map for episode in episodes if not episode.map.startswith(UNREAL)})
-    constants = {
-        name: value
-        for module in _CONSTANTS_OF
-        for name, value in vars(module).items()
-        if name.isupper() and isinstance(value, int | float | tuple)
-    }
-    bulky = {
-        "constants": constants,
-        "episodes": {episode.id: episode_digest(episode) for episode in episodes},
-        "maps": [load_map(name).model_dump() for name in maps],
-        **pilot_parts,
-    }
+def declared_constants() -> dict[str, Any]:
+    """The constants that define the task, and that a researcher may well edit.
+
+    `PROTOCOL` stands for the rest of the code.
+    """
     return {
-        "protocol": PROTOCOL,
-        **{key: value for key, value in settings.items() if key not in _HARMLESS},
-        **{key: digest(value) for key, value in bulky.items()},
+        "image_size_px": list(geometry.IMAGE_SIZE_PX),
+        "fov_deg": geometry.FOV_DEG,
+        "camera_mount_m": list(geometry.CAMERA_MOUNT_M),
+        "jpeg_quality": pictures.JPEG_QUALITY,
+        "tick_s": log.TICK_S,
+        "history_length": history.HISTORY_LENGTH,
+        "max_rotate_deg": actions.MAX_ROTATE_DEG,
+        "yaw_rate_dps": controller.YAW_RATE_DPS,
+        "turn_threshold_deg": controller.TURN_THRESHOLD_DEG,
+        "rest_s": controller.REST_S,
+        "move_s": controller.MOVE_S,
+        "level_slope": controller.LEVEL_SLOPE,
+        "slow_factor": controller.SLOW_FACTOR,
+        "commander_period_s": orders.COMMANDER_PERIOD_S,
+        "order_steps": orders.ORDER_STEPS,
     }
 
 
-def episode_digest(episode: Episode) -> str:
-    """Without defaults, so that a key that is added later leaves it as it is."""
-    return digest(episode.model_dump(mode="json", exclude_defaults=True))
+def scenes_of(episodes: Sequence[Episode]) -> dict[str, Any]:
+    """The episodes and their maps. Defaults are left out, so that a new key changes nothing."""
+    maps = sorted({episode.map for episode in episodes if not episode.map.startswith(UNREAL)})
+    return {
+        "episodes": {episode.id: episode_digest(episode) for episode in episodes},
+        "maps": [load_map(name).model_dump(exclude_defaults=True) for name in maps],
+    }

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..core import loop
-from ..core.crew import Clock
 from ..core.episode import Episode
 from ..core.protocols import Simulator
 from ..core.verifier import succeeds
+from ..runs.replies import Replies, ReplyFiles
 from ..runs.schedule import Recorder
+from .options import Options
 from .piloting import Piloting
 
 
@@ -17,28 +18,32 @@ class Flight:
     id: str
     episode: Episode
     piloting: Piloting
-    clock: Clock
-    settings: dict[str, Any]
+    options: Options
+
+    @property
+    def repeatable(self) -> bool:
+        """On AirSim the same replies never give exactly the same flight."""
+        return self.options.embedded and self.piloting.repeatable
 
     def header(self) -> dict[str, Any]:
-        episode = self.episode.model_dump(mode="json", exclude_none=True)
-        return {"episode": episode, "settings": self.settings}
+        return {"episode": self.episode.model_dump(mode="json", exclude_none=True)}
 
-    def play(self, worker: Simulator, recorder: Recorder) -> Literal["cap", "stopped"]:
-        episode, full = self.episode, self.settings["full"]
-        crew = self.piloting.crew(episode, f"{self.settings['seed']}/{self.id}")
+    def play(
+        self, worker: Simulator, recorder: Recorder, replies: ReplyFiles
+    ) -> Literal["cap", "stopped"]:
+        episode, full = self.episode, self.options.full
+        stored = Replies(replies, self.id) if self.repeatable else None
+        crew = self.piloting.crew(episode, f"{self.options.seed}/{self.id}", stored)
         try:
             worker.reset(episode)
             return loop.fly(
                 episode,
                 worker,
                 crew,
-                self.clock,
+                self.options.timing,
                 recorder,
                 stop=lambda decision: not full and succeeds(episode, decision),
                 log_visibility=full,
             )
         finally:
             worker.close()
-            for note in self.piloting.notes():
-                recorder.note(note)

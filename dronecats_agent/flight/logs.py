@@ -5,8 +5,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from ..core.episode import Episode
 from ..core.log import TICK_S, Decision, End, Header, Log, LogRecord, Orders, Tick
-from ..runs.reading import BrokenLog, numbered
+from ..runs.fingerprint import digest
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan, Planned
+from ..runs.reading import BrokenLog, check_belongs, numbered
 
 Line = Header | Tick | Decision | Orders | End
 _LINE: TypeAdapter[Line] = TypeAdapter(LogRecord)
@@ -20,8 +24,14 @@ class BrokenFlight(BrokenLog):
         self.partial = partial
 
 
-def read_log(path: Path, flight_id: str) -> Log:
-    """Raises `BrokenFlight` unless the flight was flown to its end and the log is whole."""
+def episode_digest(episode: Episode) -> str:
+    """Without defaults, so that a key that is added later leaves it as it is."""
+    return digest(episode.model_dump(mode="json", exclude_defaults=True))
+
+
+def read_log(folder: RunFolder, plan: Plan, planned: Planned) -> Log:
+    """Raises `BrokenFlight` unless this run flew the flight to its end, and the log is whole."""
+    path, flight_id = folder.log_path(planned.id), planned.id
     lines, log = numbered(path, _LINE), None
     try:
         _, header = next(lines, (0, None))
@@ -29,7 +39,10 @@ def read_log(path: Path, flight_id: str) -> Log:
             raise BrokenLog(f"{path} has no end: the flight was cut short")
         if not isinstance(header, Header) or header.id != flight_id:
             raise BrokenLog(f"{path} does not begin with the header of {flight_id}")
-        log = Log(header.episode, [], [], full=False, orders=[])
+        check_belongs(header, plan)
+        if planned.digest not in (None, episode_digest(header.episode)):
+            raise BrokenLog("the log's header contradicts run.json, which planned another episode")
+        log = Log(header.episode, [], [], full=False, orders=[], restarts=header.restarts)
         end = _fill(log, lines, path)
         if end.reason == "error":
             raise BrokenLog(end.error or "the flight ended in an error")

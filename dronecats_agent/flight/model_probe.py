@@ -8,16 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 from ..core import pointing
-from ..core.actions import Convention, Unusable
+from ..core.actions import Unusable
 from ..core.crew import Seat
 from ..core.episode import Episode, Prop, Start, Target
 from ..core.errors import Fault, Finding
 from ..core.geometry import Box
-from ..core.parser import parse
+from ..core.log import Prompt
 from ..core.protocols import Observation, View
 from ..endpoint.client import Endpoint
-from ..endpoint.request import Question
-from ..endpoint.response import Answer
+from ..endpoint.request import Answer, Picture, Question
 from ..pilots.model import ModelPilot
 from ..sim.embedded.simulator import EmbeddedSimulator
 from .options import Options
@@ -25,16 +24,18 @@ from .piloting import Piloting
 
 # Far from the frame's diagonal and its corner, so that each convention lands somewhere else.
 _BALLS = (("red", (9.0, 5.5, -5.0)), ("blue", (8.0, -5.0, -0.8)), ("yellow", (7.0, 2.0, -3.9)))
+_MAX_CHANCE = 0.01  # of a lucky fit; three points can prove no more, and a probe only advises
 _START = Start(position=(0, 0, 0), height_m=2.5)
 
 
 def probe_model(**given: Any) -> Iterator[Finding]:
     """Six calls, with the prompts and the profile that `fly` would use."""
     with contextlib.closing(Piloting(Options.checked(given))) as piloting:
-        (endpoint,) = piloting.endpoints
+        endpoint = piloting.models.endpoints["model"]
         seat = piloting.crew(_scene(0), "").seats[0]
         yield from _Probe(endpoint, seat).findings()
-        yield from (Finding("note", True, note) for note in endpoint.notes)
+        notes = endpoint.learned.notes("model", endpoint.model, endpoint.profile)
+        yield from (Finding("note", True, note) for note in notes)
 
 
 def _scene(index: int) -> Episode:
@@ -63,7 +64,7 @@ class _Probe:
             self._shots.append((Observation(episode.instruction, views), sighting.box))
 
     def _ask(self, observation: Observation) -> Answer:
-        return self._endpoint.ask(self._pilot.question(observation)[1])
+        return self._endpoint.ask(self._pilot.question(observation))
 
     def findings(self) -> Iterator[Finding]:
         where = "{model} at {base_url}, with the profile {endpoint}".format(
@@ -91,11 +92,8 @@ class _Probe:
 
     def _usable(self, answer: Answer, drones: int) -> int:
         """In whichever convention; the pointing is a finding of its own."""
-        readings = (
-            parse(answer.text, drones, c) for c in pointing.conventions(self._used.image_size_px)
-        )
-        counts = (sum(not isinstance(action, Unusable) for action in each) for each in readings)
-        return 0 if answer.unusable else max(counts)
+        actions = pointing.actions_in_any_units(answer.text, drones)
+        return 0 if answer.unusable else sum(not isinstance(each, Unusable) for each in actions)
 
     def _form(self, answers: list[Answer]) -> Finding:
         usable = sum(self._usable(answer, 1) for answer in answers)
@@ -107,29 +105,33 @@ class _Probe:
         return Finding("schema", obeyed and usable == len(answers), f"{verdict}; {detail}")
 
     def _pointing(self, answers: list[Answer]) -> Finding:
-        def score(convention: Convention) -> int:
-            actions = (parse(answer.text, 1, convention)[0] for answer in answers)
-            return sum(map(pointing.hits, actions, (box for _, box in self._shots)))
-
-        best = max([self._used, *pointing.conventions(self._used.image_size_px)], key=score)
-        found = f"{score(best)} of {len(answers)} points hit the target"
-        if score(best) < 2:
-            return Finding("pointing", False, f"{found}, however they are read")
-        found += f" as {pointing.describe(best)}"
-        if best == self._used:
-            return Finding("pointing", True, found)
-        cure = f"the profile says {pointing.describe(self._used)}; set {pointing.as_profile(best)}"
-        return Finding("pointing", False, f"{found}, but {cure}")
+        samples = [
+            sample
+            for answer, (_, box) in zip(answers, self._shots, strict=True)
+            for sample in pointing.samples_in_reply(answer.text, [box])
+        ]
+        used, size_px = self._used, self._endpoint.profile.image_size
+        hits = sum(sample.hits(used) for sample in samples)
+        if found := pointing.find_mismatch(samples, used, size_px, _MAX_CHANCE):
+            detail = (
+                f"{found.better_hits} of {len(answers)} points hit the target as "
+                f"{found.better.in_words}, but they are read as {used.in_words}; "
+                f"use --points {found.better.name(size_px)}"
+            )
+            return Finding("pointing", False, detail)
+        detail = f"{hits} of {len(answers)} points hit the target as {used.in_words}"
+        if hits < 2:
+            return Finding("pointing", False, f"{detail}, and no other convention fits them")
+        return Finding("pointing", True, detail)
 
     def _sight(self) -> tuple[bool, str]:
-        parts: list[str | bytes] = [
-            "What colour is the ball? Answer in one word.",
-            self._shots[2][0].views["Drone1"].jpeg,
-        ]
-        said = self._endpoint.ask(Question("You describe pictures.", parts)).text.strip()
-        return _BALLS[2][
-            0
-        ] in said.lower(), f"asked a {_BALLS[2][0]} ball's colour, it said {said[:60]!r}"
+        colour, (observation, _) = _BALLS[2][0], self._shots[2]
+        prompt = Prompt(
+            system="You describe pictures.", user="What colour is the ball? Answer in one word."
+        )
+        question = Question(prompt, [Picture(observation.views["Drone1"].jpeg)])
+        said = self._endpoint.ask(question).text.strip()
+        return colour in said.lower(), f"asked a {colour} ball's colour, it said {said[:60]!r}"
 
     def _fleet(self) -> tuple[bool, str]:
         views = {f"Drone{n + 1}": self._shots[n % 3][0].views["Drone1"] for n in range(4)}
@@ -146,14 +148,12 @@ class _Probe:
 
         thought = self._ask(replace(self._shots[0][0], reasoning=True))
         usual, longer = max(map(length, plain)), length(thought)
-        how = (
-            "switched by the profile"
-            if self._endpoint.profile.reasoning_on
-            else "asked for in the prompt"
-        )
-        if any(answer.reasoning for answer in plain):
+        learned = self._endpoint.learned
+        native = learned.reasons_natively(self._endpoint.profile)
+        how = "switched by the profile" if native else "asked for in the prompt"
+        if learned.always_reasons:
             return False, f"{how}, but the model reasons on ordinary calls too"
-        works = bool(thought.reasoning) or longer > 1.5 * usual
+        works = learned.switch_works or bool(thought.reasoning) or longer > 1.5 * usual
         return works, f"{how}; {longer} tokens after THINK, against {usual} otherwise"
 
 

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ..core.convention import Convention
 from ..core.crew import Clock
+from ..core.geometry import IMAGE_SIZE_PX
 from ..core.record import AnyCase, Word
 from ..endpoint.access import Access, Seconds, Server, Text
 
@@ -27,6 +29,7 @@ class Options(Access):
     only: tuple[str, ...] = ()
     repeats: Annotated[int, Field(ge=1, le=10_000)] = 1
     full: bool = False
+    points: Text | None = None  # ORDER:UNITS
     ray: Text | None = None
     map: Word | None = None  # for a free instruction
 
@@ -60,11 +63,15 @@ class Options(Access):
         """The pilots' server and key serve the commander too, unless it is given another."""
         if self.crew != "commander" or not self.commander_model:
             return self.server if self.crew == "commander" else None
-        own = (self.commander_base_url, self.commander_api_key_env, self.commander_endpoint)
-        if self.commander_base_url or (self.commander_endpoint and not self.base_url):
+        if self._commander_has_own_server:
+            own = (self.commander_base_url, self.commander_api_key_env, self.commander_endpoint)
             return Server(self.commander_model, *own)
-        key_env, endpoint = own[1] or self.api_key_env, own[2] or self.endpoint
-        return Server(self.commander_model, self.base_url, key_env, endpoint)
+        endpoint = self.commander_endpoint or self.endpoint
+        return Server(self.commander_model, self.base_url, self.api_key_env, endpoint)
+
+    @property
+    def _commander_has_own_server(self) -> bool:
+        return bool(self.commander_base_url or (self.commander_endpoint and not self.base_url))
 
     @model_validator(mode="before")
     @classmethod
@@ -76,6 +83,15 @@ class Options(Access):
         if self.model and self.pilot is not None:
             raise ValueError("give --model or --pilot, not both")
         self._refuse_without_model("commander_")
+        if self.commander_api_key_env and not self._commander_has_own_server:
+            raise ValueError(
+                "--commander-api-key-env needs the server that the key is for: "
+                "give --commander-base-url"
+            )
+        if self.points:
+            Convention.named(self.points, IMAGE_SIZE_PX)
+            if not (self.model or self.own_pilot):
+                raise ValueError("--points needs --model, or a pilot of your own")
         if any((sim.lower() == "embedded") != self.embedded for sim in self.sim):
             raise ValueError("embedded and AirSim scores are not comparable; fly them as two runs")
         if self.ray and not self.embedded:

@@ -1,24 +1,30 @@
 """Who flies a run, and what the run must say about them."""
 
 import sys
+import uuid
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..core.crew import Crew, Seat
+from ..core.convention import Convention
+from ..core.crew import Crew, Seat, timed_reply
 from ..core.episode import Episode, Mission
 from ..core.errors import InputError
-from ..core.protocols import Pilot
+from ..core.protocols import Observation, Pilot, Reply
 from ..endpoint.access import Server
-from ..endpoint.ledger import Ledger
-from ..pilots import baselines, custom
+from ..pilots import baselines
 from ..pilots.colour import Colour
+from ..pilots.custom import OwnPilot
+from ..pilots.identity import identity_of
+from ..pilots.models import Models, Role
 from ..pilots.oracle import Oracle
-from ..runs.cluster import Cluster
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan
+from ..runs.play import Share
+from ..runs.replies import Replies
 from .options import Options
-
-if TYPE_CHECKING:
-    from ..endpoint.client import Endpoint
 
 MakePilot = Callable[[Mission, str], Pilot]  # from the episode and a seed of its own
 MakeSeat = Callable[[Mission, str, tuple[str, ...]], Seat]
@@ -38,88 +44,129 @@ BASELINES: dict[str, tuple[MakePilot, str]] = {
 }
 
 
+@dataclass(frozen=True)
+class _ResumedPilot:
+    """It gives the replies that are stored for its seat, and then asks the real pilot."""
+
+    pilot: Pilot
+    seat_name: str
+    replies: Replies
+
+    def decide(self, observation: Observation) -> Reply:
+        return self.replies.next(
+            self.seat_name, Reply, partial(timed_reply, self.pilot, observation)
+        )
+
+
 class Piloting:
+    """Close this when the run is over."""
+
     def __init__(self, options: Options) -> None:
         self.settings: dict[str, Any] = {}
-        self.fingerprint: dict[str, Any] = {}  # beyond the settings
-        self.endpoints: list[Endpoint] = []
-        self.ledger = options.ledger()
+        self.digested_inputs: dict[str, Any] = {}  # for the fingerprint, beside the models' inputs
+        self.notes: list[str] = []
+        self.models = Models(options)
+        self.own: OwnPilot | None = None
+        self.is_unidentified = False  # nobody can tell whether an earlier run had this pilot
         self._options = options
-        self._own_module: ModuleType | None = None
-        self._notes: list[str] = []
         server, commander = options.server, options.commander_server
-        self._seat = (
-            self._model(server, commands=False) if server else self._scripted(options.pilot)
-        )
-        self._commander = self._model(commander, commands=True) if commander else _relay
+        try:
+            if server:
+                self._seat = self._model("model", server)
+            else:
+                self._seat = self._own_pilot() if options.own_pilot else self._baseline()
+            self._commander = self._model("commander", commander) if commander else _relay
+        except BaseException:
+            self.close()
+            raise
+        self.settings |= self.models.settings
 
-    def crew(self, episode: Mission, seed: str) -> Crew:
+    @property
+    def repeatable(self) -> bool:
+        """Whether stored replies can bring these pilots back to the middle of a flight."""
+        return not (self.own and self.own.may_remember)
+
+    @property
+    def own_module(self) -> ModuleType | None:
+        """The module that holds the user's own pilot."""
+        return sys.modules.get(self.own.module_name) if self.own else None
+
+    def crew(self, episode: Mission, seed: str, replies: Replies | None = None) -> Crew:
+        """With `replies`, each reply is stored, and those of an earlier try are given again."""
+
+        def resumed(seat: Seat, name: str) -> Seat:
+            # A baseline is seeded, so it gives the same replies again by itself.
+            is_baseline = not (seat.remote or (self.own and name != "commander"))
+            if replies is None or is_baseline:
+                return seat
+            return replace(seat, pilot=_ResumedPilot(seat.pilot, name, replies))
+
         drones = tuple(episode.drones)
         if self._options.crew == "fleet" or len(drones) == 1:
-            return Crew((self._seat(episode, seed, drones),))
-        seats = tuple(self._seat(episode, f"{seed}/{drone}", (drone,)) for drone in drones)
-        return Crew(seats, self._commander(episode, seed, drones))
+            return Crew((resumed(self._seat(episode, seed, drones), "pilot"),))
+        seats = (resumed(self._seat(episode, f"{seed}/{d}", (d,)), d) for d in drones)
+        return Crew(tuple(seats), resumed(self._commander(episode, seed, drones), "commander"))
 
-    def notes(self) -> list[str]:
-        """They may grow during the run."""
-        return [*self._notes, *(note for each in self.endpoints for note in each.notes)]
+    def join_run(self, folder: RunFolder, plan: Plan, share: Share) -> None:
+        self.models.join_run(folder, plan, share)
 
-    def move_to(self, cluster: Cluster, ledger: Ledger) -> None:
-        """Get ready to be sent to other machines, which must all draw on one ledger."""
-        self.ledger = ledger
-        for endpoint in self.endpoints:
-            endpoint.ledger = ledger
-        if self._own_module:
-            cluster.carry(self._own_module)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_own_module": None}
+    def spent(self) -> tuple[int, float]:
+        return self.models.spent()
 
     def close(self) -> None:
-        for endpoint in self.endpoints:
-            endpoint.close()
+        self.models.close()
+        if self.own:
+            self.own.close()
 
-    def _scripted(self, pilot: Any) -> MakeSeat:
-        pilot = "oracle" if pilot is None else pilot
-        if not self._options.own_pilot:
-            name = pilot.strip().lower().replace("color", "colour")
-            if name not in BASELINES:
-                raise InputError(
-                    f"--pilot takes {', '.join(BASELINES)} or module:attr, not {pilot!r}"
-                )
-            make, what = BASELINES[name]
-            self.settings["pilot"] = name
-            self._notes.append(f"No model flew this: the {name} baseline {what}.")
-            return lambda e, seed, drones: Seat(make(e, seed), drones, sees_truth=name == "oracle")
-        named = pilot if hasattr(pilot, "__qualname__") else type(pilot)
-        name = pilot if isinstance(pilot, str) else f"{named.__module__}:{named.__qualname__}"
+    def _baseline(self) -> MakeSeat:
+        given = "oracle" if self._options.pilot is None else self._options.pilot
+        name = given.strip().lower().replace("color", "colour")
+        if name not in BASELINES:
+            raise InputError(f"--pilot takes {', '.join(BASELINES)} or module:attr, not {given!r}")
+        make, what = BASELINES[name]
         self.settings["pilot"] = name
-        thing = custom.load(pilot) if isinstance(pilot, str) else pilot
-        own = custom.factory(thing)
-        self.fingerprint["the pilot's code"] = custom.source_of(thing)
-        self._own_module = sys.modules.get(getattr(thing, "__module__", ""))
-        return lambda _, __, drones: Seat(own(), drones)
+        self.notes.append(f"No model flew this: the {name} baseline {what}.")
+        return lambda e, seed, drones: Seat(make(e, seed), drones, sees_truth=name == "oracle")
 
-    def _model(self, server: Server, commands: bool) -> MakeSeat:
+    def _own_pilot(self) -> MakeSeat:
+        own = self.own = OwnPilot(self._options.pilot, self._options.timeout_s)
+        identity = identity_of(own.code)
+        self.is_unidentified = identity is None
+        self.settings["pilot"] = own.name
+        self.digested_inputs["the pilot's code or values"] = identity or uuid.uuid4().hex
+        convention = self._choose_convention(Convention(), is_named=True)
+        return lambda _, __, drones: Seat(own.for_one_seat(), drones, convention)
+
+    def _model(self, role: Role, server: Server) -> MakeSeat:
         # Importing the SDK takes most of a second, which a baseline's run need not pay.
         from ..pilots.model import ModelPilot
         from ..pilots.prompts import Prompts
 
         prompts = Prompts(self._options.prompts)
-        endpoint = self._options.connect(server, self.ledger)
-        self.endpoints.append(endpoint)
-        profile, role = endpoint.profile, "commander_" if commands else ""
-        if not commands:
-            self.settings |= {
-                "pilot": "model",
-                "points": profile.convention._asdict() | {"image_size_px": [*profile.image_size]},
-                "think": "native" if profile.reasoning_on else "written",
-            }
-        self.settings |= {role + key: value for key, value in endpoint.description.items()}
-        self.fingerprint["prompts"] = prompts.sources
-        self.fingerprint[role + "profile"] = profile.scoring_fields
-        pilot = ModelPilot(endpoint, prompts, commands)
-        return lambda _, __, drones: Seat(pilot, drones, profile.convention, remote=True)
+        endpoint = self.models.connect(role, server, prompts.sources, can_think=role == "model")
+        profile = endpoint.profile
+        convention, size_px = profile.convention, profile.image_size
+        if role == "model":
+            self.settings["pilot"] = "model"
+            is_named = bool(profile.set_by_user & {"point_order", "point_units"})
+            convention = self._choose_convention(convention, is_named)
+        elif server.model == self._options.model and self._options.points:
+            convention = Convention.named(self._options.points, size_px)
+        pilot = ModelPilot(endpoint, prompts, convention, commands=role == "commander")
+        return lambda _, __, drones: Seat(
+            pilot, drones, convention, remote=True, image_size_px=size_px
+        )
+
+    def _choose_convention(self, usual: Convention, is_named: bool) -> Convention:
+        """That of `--points`, if it is given."""
+        points, size_px = self._options.points, usual.size_px
+        convention = Convention.named(points, size_px) if points else usual
+        self.settings |= {
+            "points": convention.name(size_px),
+            "points_named": is_named or points is not None,
+            "image_size_px": list(size_px),
+        }
+        return convention
 
 
 def _relay(episode: Mission, seed: str, drones: tuple[str, ...]) -> Seat:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,20 +10,21 @@ from ..authoring.load import load_episodes
 from ..core.episode import UNREAL
 from ..core.errors import InputError
 from ..core.protocols import Simulator
-from ..endpoint.ledger import Ledger
 from ..runs import cluster
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder
-from ..runs.play import Calls, finished, play
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan, Planned, new_plan
+from ..runs.play import Share, finished, in_this_process, play
 from ..runs.progress import Watcher
 from ..runs.schedule import Job
 from ..sim.embedded.simulator import EmbeddedSimulator
 from ..sim.names import AIRSIM, pool_name
 from . import simulators
 from .estimate import Estimate, estimate
-from .fingerprint import episode_digest, fingerprint
+from .fingerprint import declared_constants, scenes_of
 from .job import Flight
 from .options import Options
 from .piloting import Piloting
+from .points import PointCheck
 from .score import KIND, Score, verdict_of, verify
 
 _EMBEDDED_NOTE = "Embedded simulator: not comparable with the paper's scores, which are Unreal's."
@@ -52,22 +54,26 @@ def fly(*episodes: str | Path, watcher: Watcher | None = None, **options: Any) -
             simulators.refuse_unflyable(
                 workers, list({f.episode.id: f.episode for f in run.flights}.values())
             )
+        share: Share = in_this_process
         if run.options.ray:
             nodes = stack.enter_context(cluster.connected(run.options.ray))
-            run.piloting.move_to(
-                nodes, nodes.shared(Ledger, run.options.max_calls, run.options.max_cost_usd)
-            )
-            workers = [nodes] * (run.options.parallel or nodes.cpus)
+            if module := run.piloting.own_module:
+                nodes.carry(module)
+            workers, share = [nodes] * (run.options.parallel or nodes.cpus), nodes.shared
             jobs = [cluster.RemoteJob(flight, EmbeddedSimulator) for flight in run.flights]
-        calls = Calls(run.piloting.ledger.spent, run.piloting.close)
-        play(run.folder, run.plan, jobs, workers, verdict_of, calls, watcher or Watcher())
+        points = PointCheck(run.plan.settings)
+        judge, watcher = partial(verdict_of, points=points), watcher or Watcher()
+        play(
+            run.folder, run.plan, jobs, workers, judge, run.piloting, watcher, points.inspect, share
+        )
     return verify(run.folder.path)
 
 
 def dry_run(*episodes: str | Path, **options: Any) -> Estimate:
     """The most that `fly` can take with the same arguments. Makes no call and writes nothing."""
     with _planned(episodes, options) as run:
-        judged = finished(run.folder, run.plan, verdict_of) if run.folder.resumes(run.plan) else {}
+        resumes = run.folder.resumes(run.plan)
+        judged = finished(run.folder, run.folder.plan(), verdict_of) if resumes else {}
         return estimate([flight for flight in run.flights if flight.id not in judged])
 
 
@@ -87,33 +93,27 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
         simulator = pool_name(pool, folder.setting("simulator"))
         settings = piloting.settings | {"simulator": simulator} | options.settings
         flights = [
-            Flight(
-                f"{e.id}@{n}" if options.repeats > 1 else e.id,
-                e,
-                piloting,
-                options.timing,
-                settings,
-            )
+            Flight(f"{e.id}@{n}" if options.repeats > 1 else e.id, e, piloting, options)
             for n in range(1, options.repeats + 1)
             for e in episodes
         ]
-        notes = piloting.notes()
+        notes = list(piloting.notes)
         if simulator != AIRSIM:
             notes.append(_EMBEDDED_NOTE)
             notes += [_STAND_IN_NOTE] * any(each.map.startswith(UNREAL) for each in episodes)
-        digests = {episode.id: episode_digest(episode) for episode in episodes}
-        plan = Plan(
-            version=RUN_VERSION,
-            kind=KIND,
-            label=options.label,
-            settings=settings,
-            fingerprint=fingerprint(settings, piloting.fingerprint, episodes),
-            notes=tuple(notes),
-            flights=tuple(
-                Planned(
-                    id=f.id, task=f.episode.task, map=f.episode.map, digest=digests[f.episode.id]
-                )
-                for f in flights
-            ),
+        scenes = scenes_of(episodes)
+        digests = scenes["episodes"]
+        planned = (
+            Planned(id=f.id, task=f.episode.task, map=f.episode.map, digest=digests[f.episode.id])
+            for f in flights
         )
+        inputs = piloting.models.inputs | {"constants": declared_constants()}
+        digested = scenes | piloting.digested_inputs
+        plan = new_plan(KIND, options.label, settings, inputs, planned, notes, digested)
+        if piloting.is_unidentified and folder.holds_a_run():
+            raise InputError(
+                f"{folder.path} holds a run, and we cannot tell whether this pilot flew it. Choose "
+                "another --out. To make a pilot resumable, give it a text attribute `identity` "
+                "that you change whenever the pilot changes"
+            )
         yield _Run(options, piloting, flights, plan, folder, pool)

@@ -1,24 +1,23 @@
 """Reading a run's logs and judging them. Needs no simulator and no endpoint."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from pydantic import JsonValue, TypeAdapter
+from pydantic import JsonValue
 
-from ..core.actions import Convention
 from ..core.errors import InputError
-from ..core.log import Log
 from ..core.record import Record
 from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
-from ..files import reading
-from ..runs.folder import Plan, Planned, RunFolder
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan, Planned
+from ..runs.reading import restart_warning
 from .doubts import Doubts
 from .logs import BrokenFlight, read_log
+from .points import PointCheck
 
 KIND = "fly"
-_CONVENTION = TypeAdapter(Convention)
 
 
 class Flips(Record):
@@ -46,6 +45,8 @@ class Score(Record):
     radius_m: float | None  # None: each episode's own
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # reasons to doubt the score
+    points_misread: bool  # if so, no flight has a verdict, and a warning names the cure
+    restarted_flights: int  # those that could not go on from their replies after a stop
     flips: dict[Rule, Flips]
     flights: tuple[Verdict, ...]
 
@@ -62,11 +63,6 @@ def flight_plan(folder: RunFolder) -> Plan:
     return plan
 
 
-def convention_of(plan: Plan) -> Convention:
-    with reading("run.json: settings.points"):
-        return _CONVENTION.validate_python(plan.settings.get("points") or {})
-
-
 def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -> Score:
     """Judge every planned flight of a run from its logs."""
     if rule not in get_args(Rule):
@@ -75,10 +71,17 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
         raise InputError("--radius must be a positive number of metres")
     folder = RunFolder(Path(run))
     plan = flight_plan(folder)
-    doubts = Doubts(convention_of(plan) if "points" in plan.settings else None)
+    doubts, points = Doubts(), PointCheck(plan.settings)
     verdicts = tuple(
-        verdict_of(folder, each, radius_m, rule, doubts.gather) for each in plan.flights
+        verdict_of(folder, plan, each, radius_m, rule, points, doubts) for each in plan.flights
     )
+    if points.voids_the_score:
+        verdicts = tuple(
+            each if each.status == "missing" else _error(each.id, each.task, points.error)
+            for each in verdicts
+        )
+    restarts = [verdict.restarts for verdict in verdicts]
+    warnings = (points.warning(), *doubts.warnings(), restart_warning(restarts))
     rate, bounds = rate_and_bounds(verdicts)
     return Score(
         success_rate=rate,
@@ -89,7 +92,9 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
         rule=rule,
         radius_m=radius_m,
         notes=plan.notes,
-        warnings=doubts.warnings(),
+        warnings=tuple(filter(None, warnings)),
+        points_misread=points.voids_the_score,
+        restarted_flights=sum(map(bool, restarts)),
         flips={each: _flips(verdicts, each) for each in get_args(Rule)},
         flights=verdicts,
     )
@@ -97,18 +102,28 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
 
 def verdict_of(
     folder: RunFolder,
+    plan: Plan,
     planned: Planned,
     radius_m: float | None = None,
     rule: Rule = "any",
-    also: Callable[[Log], None] | None = None,
+    points: PointCheck | None = None,
+    doubts: Doubts | None = None,
 ) -> Verdict:
-    path = folder.log_path(planned.id)
-    if not path.exists():
+    """Judge one flight. `points` and `doubts` gather what they need from its log."""
+    if not folder.log_path(planned.id).exists():
         return Verdict(id=planned.id, task=planned.task, status="missing")
     try:
-        log = read_log(path, planned.id)
+        log = read_log(folder, plan, planned)
     except BrokenFlight as error:
-        return Verdict(id=planned.id, task=planned.task, status="error", error=str(error))
-    if also:
-        also(log)
+        if points and error.partial:
+            points.gather(planned.id, error.partial)
+        return _error(planned.id, planned.task, str(error))
+    if points:
+        points.gather(planned.id, log)
+    if doubts:
+        doubts.gather(log)
     return judge(planned.id, log, radius_m, rule)
+
+
+def _error(flight_id: str, task: str, why: str) -> Verdict:
+    return Verdict(id=flight_id, task=task, status="error", error=why)

@@ -1,20 +1,24 @@
 """A model that describes tools once, and chooses among them or writes raw moves."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from ..core.errors import Fault
 from ..core.log import Prompt
-from ..core.parser import answer_in, prose_in, storable
+from ..core.parser import answer_in, prose_in
 from ..core.pictures import as_jpeg
-from ..endpoint.client import Endpoint
-from ..endpoint.request import Question
+from ..endpoint.request import Answer, Picture, Question
 from ..endpoint.schemas import array_of, object_of, one_of
 from ..pilots.prompts import Templates
 from . import pictures
 from .library import Library, Tool, offsets
 from .score import Turn
 from .world import MOVES, MOVES_A_TURN, WAIT, Sight
+
+if TYPE_CHECKING:
+    from ..endpoint.client import Endpoint
 
 _WORDS = {"wait": "W", "up": "U", "down": "D", "left": "L", "right": "R"}
 _QUALITY = 95  # cells have hard edges
@@ -23,16 +27,20 @@ _QUALITY = 95  # cells have hard edges
 _MOVES_SCHEMA = object_of({"moves": array_of(one_of(_WORDS), MOVES_A_TURN, MOVES_A_TURN)})
 
 
-def describe(library: Library, endpoint: Endpoint, templates: Templates, form: str) -> Library:
+def describe(library: Library, endpoint: "Endpoint", templates: Templates, form: str) -> Library:
     """One call for each tool, for its "short" or its "long" description; the other stays."""
 
     def rewritten(tool: Tool) -> Tool:
         values = {"tool": tool, "offsets": offsets(tool.moves), "form": form}
-        answer = endpoint.ask(
-            Question(templates.fill("rules.txt", {}), [templates.fill("describe.txt", values)])
+        prompt = Prompt(
+            system=templates.fill("rules.txt", {}), user=templates.fill("describe.txt", values)
         )
-        words = prose_in(answer.text)
-        return tool.model_copy(update={form: words or getattr(tool, form)})
+        answer = endpoint.ask(Question(prompt))
+        # Keeping our own words here would pass them off as the model's.
+        if answer.unusable or not (words := prose_in(answer.text)):
+            why = answer.unusable or "the reply was empty"
+            raise Fault(f"{endpoint.model} did not describe the tool {tool.moves}: {why}")
+        return tool.model_copy(update={form: words})
 
     tools = tuple(map(rewritten, library.tools))
     return Library(version=1, described_by=f"{endpoint.model} ({form} form)", tools=tools)
@@ -52,12 +60,13 @@ def chosen_in(text: str, choices: Sequence[str] | None) -> str | None:
 
 @dataclass(frozen=True)
 class ModelChooser:
-    endpoint: Endpoint
+    ask: Callable[[Question], Answer]
     templates: Templates
     library: Library
     filtered: bool
     close_up: bool
     thinking: bool
+    fallback: bool  # after an unusable reply, play a random offered tool, as the author does
 
     def choose(
         self, sight: Sight, choices: Sequence[str] | None, rng: random.Random
@@ -74,34 +83,36 @@ class ModelChooser:
             for t in self.library.tools
             if t.moves in (choices or ())
         }
-        written = self.thinking and not self.endpoint.profile.reasoning_on
-        values = {
-            "tools": tools,
-            "filtered": self.filtered,
-            "close_up": self.close_up,
-            "written": written,
-        }
-        prompt = Prompt(
-            system=self.templates.fill("rules.txt", {}),
-            user=self.templates.fill("turn.txt", values),
-        )
+
+        def prompt(written: bool) -> Prompt:
+            values = {
+                "tools": tools,
+                "filtered": self.filtered,
+                "close_up": self.close_up,
+                "written": written,
+            }
+            return Prompt(
+                system=self.templates.fill("rules.txt", {}),
+                user=self.templates.fill("turn.txt", values),
+            )
+
         schema = _MOVES_SCHEMA if choices is None else object_of({"chosen_tool": one_of(choices)})
-        answer = self.endpoint.ask(
-            Question(prompt.system, [prompt.user, *frames.values()], schema, self.thinking)
-        )
+        shown = [Picture(jpeg) for jpeg in frames.values()]
+        in_writing = prompt(written=True) if self.thinking else None
+        answer = self.ask(Question(prompt(written=False), shown, schema, in_writing))
         moves = None if answer.unusable else chosen_in(answer.text, choices)
-        # As the author does: a random safe tool if there is a filter, and otherwise a wait.
-        instead = rng.choice(choices) if choices and self.filtered else WAIT
+        instead = rng.choice(choices) if choices and self.fallback else WAIT
         turn = Turn(
             agent=sight.agent,
             offered=None if choices is None else tuple(choices),
             moves=moves or instead,
             source="chosen" if moves else "unusable reply",
             frames=tuple(frames),
-            prompt=prompt,
-            reply=storable(answer.text),
-            reasoning=answer.reasoning and storable(answer.reasoning),
-            latency_s=round(answer.latency_s, 4),
+            prompt=answer.prompt,
+            sent=answer.sent,
+            reply=answer.text,
+            reasoning=answer.reasoning,
+            latency_s=answer.latency_s,
             tokens=answer.tokens,
         )
         return turn, frames

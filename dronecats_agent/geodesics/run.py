@@ -2,31 +2,34 @@
 
 import contextlib
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from .. import shipped
 from ..core.record import AnyCase
 from ..endpoint.access import Access
+from ..pilots.models import Models, asking_once
 from ..pilots.prompts import Templates
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, digest
-from ..runs.play import Calls, play
+from ..runs.folder import RunFolder
+from ..runs.plan import Planned, new_plan
+from ..runs.play import play
 from ..runs.progress import Watcher
+from ..runs.replies import Replies, ReplyFiles
 from ..runs.schedule import Recorder
 from .choosing import BASELINES, Filter, Tools, offered
 from .library import Library, load_library, make_library
+from .model import ModelChooser, describe
 from .pictures import WIDE_SIZE_PX
 from .score import KIND, GridScore, Turn, verdict_of, verify
 from .world import WAIT, Cell, Grid, place_cars
 
-if TYPE_CHECKING:
-    from .model import ModelChooser
-
 _PROMPTS = shipped.PROMPTS / "grid"
+
+MakeChooser = Callable[[Replies], ModelChooser]  # for one episode, with its stored replies
 
 
 class Options(Access):
@@ -36,6 +39,7 @@ class Options(Access):
     filter: Annotated[Filter | None, AnyCase] = None
     close_up: bool = True
     thinking: bool = False
+    fallback: bool = False
     episodes: Annotated[int, Field(ge=1, le=100_000)] = 100
 
     @property
@@ -52,6 +56,10 @@ class Options(Access):
             raise ValueError("give --model, or a baseline as --policy, but not both")
         if not self.model and (self.raw or self.thinking or self.prompts or not self.close_up):
             raise ValueError("--raw, --thinking, --no-close-up and --prompts need --model")
+        if self.fallback and not (self.model and self.filtering != "none"):
+            raise ValueError(
+                "--fallback plays a random safe tool, so it needs --model and a filter"
+            )
         if self.raw and self.filtering != "none":
             raise ValueError("--raw has no tools to filter")
         return self
@@ -61,7 +69,7 @@ def turns(
     cars: list[Cell],
     tools: Tools,
     options: Options,
-    model: "ModelChooser | None",
+    model: ModelChooser | None,
     rng: random.Random,
 ) -> Iterator[tuple[Turn, dict[str, bytes]]]:
     """One episode. Each turn comes with the pictures that the model got."""
@@ -90,7 +98,8 @@ class _Episode:
     number: int
     tools: Tools
     options: Options
-    model: "ModelChooser | None"
+    make_chooser: MakeChooser | None
+    repeatable: bool = True
 
     @property
     def id(self) -> str:
@@ -102,14 +111,15 @@ class _Episode:
     def header(self) -> dict[str, Any]:
         return {"cars": self._cars()}
 
-    def play(self, worker: None, recorder: Recorder) -> Literal["cap", "stopped"]:
+    def play(
+        self, worker: None, recorder: Recorder, replies: ReplyFiles
+    ) -> Literal["cap", "stopped"]:
+        model = self.make_chooser(Replies(replies, self.id)) if self.make_chooser else None
         rng = random.Random(f"choices/{self.number}")
-        for turn, frames in turns(self._cars(), self.tools, self.options, self.model, rng):
+        for turn, frames in turns(self._cars(), self.tools, self.options, model, rng):
             for path, jpeg in frames.items():
                 recorder.attach(path, jpeg)
             recorder.write(turn)
-        for note in self.model.endpoint.notes if self.model else ():
-            recorder.note(note)
         return "stopped"
 
 
@@ -122,45 +132,42 @@ def run_grid(watcher: Watcher | None = None, **given: Any) -> GridScore:
     settings["tools"] = (
         "raw moves" if options.raw else f"{len(tools)} tools ({Path(options.tools).stem})"
     )
-    parts: dict[str, Any] = {
-        "library": library.model_dump(),
-        "episodes": [options.seed, options.episodes],
-    }
-    with contextlib.ExitStack() as stack:
-        model, ledger = None, options.ledger()
-        if options.server:
-            from .model import ModelChooser
-
-            templates = Templates(_PROMPTS, options.prompts)
-            endpoint = stack.enter_context(
-                contextlib.closing(options.connect(options.server, ledger))
-            )
-            # The pictures have their own size, which a cost limit must allow for.
-            endpoint.profile = endpoint.profile.model_copy(update={"image_size": WIDE_SIZE_PX})
-            filtered = options.filtering != "none"
-            model = ModelChooser(
-                endpoint, templates, library, filtered, options.close_up, options.thinking
-            )
-            settings |= options.model_dump(include={"model", "close_up", "thinking"})
-            parts |= {"prompts": templates.sources, "profile": endpoint.profile.scoring_fields}
-        jobs = [_Episode(options.seed + n, tools, options, model) for n in range(options.episodes)]
-        notes = [] if model else [f"No model played this: {options.chosen} is a baseline."]
-        notes += ["The memory filter is not the paper's; --filter paper is."] * (
-            options.filtering == "memory"
-        )
-        plan = Plan(
-            version=RUN_VERSION,
-            kind=KIND,
-            label=options.label,
-            settings=settings,
-            fingerprint=settings | {key: digest(value) for key, value in parts.items()},
-            notes=tuple(notes),
-            flights=tuple(Planned(id=job.id, task=KIND) for job in jobs),
-        )
-        folder, workers = RunFolder(options.out), [None] * ((options.parallel or 4) if model else 1)
-        calls = Calls(ledger.spent, stack.close)
-        play(folder, plan, jobs, workers, verdict_of, calls, watcher or Watcher())
+    settings |= options.model_dump(include={"seed", "episodes"})
+    notes = [] if options.model else [f"No model played this: {options.chosen} is a baseline."]
+    if options.filtering == "memory":
+        notes.append("The memory filter is not the paper's; --filter paper is.")
+    with contextlib.closing(Models(options)) as models:
+        make_chooser = _chooser_maker(options, library, models)
+        if options.model:
+            settings |= options.model_dump(include={"close_up", "thinking", "fallback"})
+        numbers = range(options.seed, options.seed + options.episodes)
+        jobs = [_Episode(number, tools, options, make_chooser) for number in numbers]
+        inputs = models.inputs | {"library": library.model_dump(mode="json")}
+        planned = (Planned(id=job.id, task=KIND) for job in jobs)
+        plan = new_plan(KIND, options.label, settings | models.settings, inputs, planned, notes)
+        folder = RunFolder(options.out)
+        workers = [None] * ((options.parallel or 4) if options.model else 1)
+        play(folder, plan, jobs, workers, verdict_of, models, watcher or Watcher())
     return verify(folder.path)
+
+
+def _chooser_maker(options: Options, library: Library, models: Models) -> MakeChooser | None:
+    if not options.server:
+        return None
+    templates = Templates(_PROMPTS, options.prompts)
+    # The pictures have their own size, which a cost limit must allow for.
+    endpoint = models.connect(
+        "model", options.server, templates.sources, options.thinking, image_size=WIDE_SIZE_PX
+    )
+    return lambda replies: ModelChooser(
+        asking_once(endpoint, replies),
+        templates,
+        library,
+        filtered=options.filtering != "none",
+        close_up=options.close_up,
+        thinking=options.thinking,
+        fallback=options.fallback,
+    )
 
 
 def build_library(k: int, form: str, **given: Any) -> Library:
@@ -169,7 +176,5 @@ def build_library(k: int, form: str, **given: Any) -> Library:
     library = make_library(access.seed, k)
     if not access.server:
         return library
-    from .model import describe
-
     with contextlib.closing(access.connect(access.server, access.ledger())) as endpoint:
         return describe(library, endpoint, Templates(_PROMPTS), form)

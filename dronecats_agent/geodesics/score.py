@@ -5,11 +5,12 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, JsonValue, TypeAdapter
 
-from ..core.log import Beginning, End, Prompt, Tokens
+from ..core.log import Beginning, End, Prompt, Sent, Tokens
 from ..core.record import Record
 from ..core.verifier import often, rate_and_bounds
-from ..runs.folder import Planned, RunFolder
-from ..runs.reading import BrokenLog, whole
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan, Planned
+from ..runs.reading import BrokenLog, check_belongs, whole
 from .library import Moves
 from .world import SIZE, Cell, Grid, distance
 
@@ -29,6 +30,7 @@ class Turn(Record):
     source: Literal["chosen", "only one", "none safe", "unusable reply"]
     frames: tuple[str, ...] = ()
     prompt: Prompt | None = None
+    sent: Sent | None = None
     reply: str | None = None
     reasoning: str | None = None
     latency_s: float | None = None
@@ -64,6 +66,7 @@ class GridVerdict(Record):
 class GridScore(Record):
     success_rate: float | None
     bounds: tuple[float, float]
+    uses_fallback: bool
     run: str
     label: str | None
     settings: dict[str, JsonValue]
@@ -88,12 +91,13 @@ def read_episode(path: Path, episode_id: str) -> Played:
     return Played(header, turns, passed, grid)
 
 
-def verdict_of(folder: RunFolder, planned: Planned) -> GridVerdict:
+def verdict_of(folder: RunFolder, plan: Plan, planned: Planned) -> GridVerdict:
     episode_id = planned.id
     if not (path := folder.log_path(episode_id)).exists():
         return GridVerdict(id=episode_id, status="missing")
     try:
-        _, turns, _, grid = read_episode(path, episode_id)
+        header, turns, _, grid = read_episode(path, episode_id)
+        check_belongs(header, plan)
     except BrokenLog as error:
         return GridVerdict(id=episode_id, status="error", error=str(error))
     return GridVerdict(
@@ -112,21 +116,27 @@ def verdict_of(folder: RunFolder, planned: Planned) -> GridVerdict:
 def verify(run: Path) -> GridScore:
     folder = RunFolder(run)
     plan = folder.plan()
-    flights = tuple(verdict_of(folder, planned) for planned in plan.flights)
+    flights = tuple(verdict_of(folder, plan, planned) for planned in plan.flights)
     rate, bounds = rate_and_bounds(flights)
     about = plan.model_dump(include={"label", "settings", "notes"})
     unusable, calls = (
         sum(f.unusable_replies or 0 for f in flights),
         sum(f.calls or 0 for f in flights),
     )
-    instead = "a wait" if plan.settings.get("filter") == "none" else "a random safe tool"
-    doubt = (
-        f"{unusable} of {calls} replies were unusable, and {instead} was played for each. "
-        "This score is then not the model's alone."
-    )
+    # In version 1 the fallback was always on under a filter.
+    could = "model" in plan.settings and plan.settings.get("filter") != "none"
+    uses_fallback = could and bool(plan.settings.get("fallback", True))
+    doubt = f"{unusable} of {calls} replies were unusable, "
+    if uses_fallback:
+        doubt += (
+            "and a random safe tool was played for each. This score is then not the model's alone."
+        )
+    else:
+        doubt += "so the agent waited."
     return GridScore(
         success_rate=rate,
         bounds=bounds,
+        uses_fallback=uses_fallback,
         run=str(run),
         warnings=(doubt,) * often(unusable, calls),
         flights=flights,

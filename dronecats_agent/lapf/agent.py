@@ -35,9 +35,9 @@ def navigate(
         clearance_m = world.clearance_m(origin, wanted)
         wanted = towards(origin, wanted, world.leg_m)
         hazard = clearance_m is not None and clearance_m <= constants.safe_m
-        waypoint, source = shielded(
-            (wanted, source), hazard and shield, partial(world.correction, origin)
-        )
+        # A correction flies towards the goal, which an unusable reply must not earn.
+        corrects = hazard and shield and not proposal.waits
+        waypoint, source = shielded((wanted, source), corrects, partial(world.correction, origin))
         track, contact = world.travel(waypoint)
         path += track
         step = Step(
@@ -57,7 +57,7 @@ def navigate(
             calls=tuple(calls),
         )
         step = step.model_copy(update={"outcome": _outcome(step, goal)})
-        if thought := planner.reflect(step):
+        if not proposal.waits and (thought := planner.reflect(step)):
             step = step.model_copy(
                 update={"reflection": reflection_in(thought), "calls": (*calls, thought)}
             )
@@ -74,6 +74,7 @@ def _outcome(step: Step, goal: Vec3) -> str:
     parts = [
         {
             "proposal": "flown",
+            "wait": "no usable reply, so the drone waited",
             "fallback": "no usable reply, so a step towards the goal was flown",
             "hold": "held position",
             "clamp": "shortened, as the goal is near",

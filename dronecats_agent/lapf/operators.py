@@ -27,6 +27,8 @@ def regulated(
     proposal: Proposal, origin: Vec3, goal: Vec3, constants: Constants
 ) -> tuple[Vec3, Source]:
     """The hold and the near-goal clamp, which are for the model's own proposals alone."""
+    if proposal.waits:
+        return origin, "wait"
     if proposal.fallback:
         return proposal.waypoint, "fallback"
     if HOLD_TOOL in proposal.tools:

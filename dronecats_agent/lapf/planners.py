@@ -1,20 +1,19 @@
 """Who proposes waypoints: a model, or a script."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..core.geometry import Vec3
 from ..core.log import Prompt
 from ..core.parser import answer_in, prose_in, storable
-from ..endpoint.request import Question
+from ..endpoint.request import Answer, Picture, Question
 from ..endpoint.schemas import NUMBER, TEXT, array_of, object_of, one_of
 from .operators import TOOLS, towards
 from .records import Call, Constants, Lidar, Method, Proposal, Step
 from .world import Sensed
 
 if TYPE_CHECKING:
-    from ..endpoint.client import Endpoint
     from ..pilots.prompts import Templates
 
 _MAX_COORDINATE_M = 1e6
@@ -40,8 +39,6 @@ class Situation(NamedTuple):
 
 
 class Planner(Protocol):
-    notes: list[str]  # for a reader of the scores; they may grow
-
     def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]: ...
 
     def reflect(self, step: Step) -> Call | None: ...
@@ -51,7 +48,7 @@ class Straight:
     """No model: it heads for the goal, which is all that the paper's metric asks."""
 
     def __init__(self, constants: Constants) -> None:
-        self._constants, self.notes = constants, list[str]()
+        self._constants = constants
 
     def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]:
         here, goal, stride_m = situation.position, situation.goal, situation.stride_m
@@ -90,20 +87,30 @@ def parse_proposal(text: str) -> Proposal | None:
 
 class ModelPlanner:
     def __init__(
-        self, endpoint: "Endpoint", templates: "Templates", method: Method, constants: Constants
+        self,
+        ask: Callable[[Question], Answer],
+        templates: "Templates",
+        method: Method,
+        constants: Constants,
+        fallback: bool,
     ) -> None:
-        self._endpoint, self._templates, self.notes = endpoint, templates, endpoint.notes
-        self._method, self._constants = method, constants
+        """With `fallback`, a step with no usable reply is flown towards the goal."""
+        self._ask_model, self._templates = ask, templates
+        self._method, self._constants, self._fallback = method, constants, fallback
 
-    def _ask(self, purpose: Any, prompt: Prompt, jpeg: bytes | None) -> tuple[Call, bool]:
-        parts: list[str | bytes] = [prompt.user, jpeg] if jpeg else [prompt.user]
-        answer = self._endpoint.ask(Question(prompt.system, parts, _SCHEMA if jpeg else None))
-        said = {
-            "reply": storable(answer.text),
-            "latency_s": round(answer.latency_s, 4),
-            "tokens": answer.tokens,
-        }
-        return Call(purpose=purpose, prompt=prompt, **said), answer.unusable is None
+    def _ask(self, purpose: Any, prompt: Prompt, jpeg: bytes | None) -> Call:
+        answer = self._ask_model(
+            Question(prompt, [Picture(jpeg)], _SCHEMA) if jpeg else Question(prompt)
+        )
+        return Call(
+            purpose=purpose,
+            prompt=answer.prompt,
+            sent=answer.sent,
+            reply=answer.text,
+            withheld=answer.unusable,
+            latency_s=answer.latency_s,
+            tokens=answer.tokens,
+        )
 
     def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]:
         values = situation._asdict() | {
@@ -122,10 +129,12 @@ class ModelPlanner:
                 self._templates.fill(name, values | {"retry": attempt > 0})
                 for name in ("system.txt", "turn.txt")
             )
-            call, whole = self._ask("plan", Prompt(system=system, user=user), situation.sensed.jpeg)
+            call = self._ask("plan", Prompt(system=system, user=user), situation.sensed.jpeg)
             calls.append(call)
-            if whole and (proposal := parse_proposal(call.reply)):
+            if not call.withheld and (proposal := parse_proposal(call.reply)):
                 return proposal, calls
+        if not self._fallback:
+            return Proposal(thought="", waypoint=situation.position, waits=True), calls
         waypoint = towards(situation.position, situation.goal, situation.stride_m)
         return Proposal(thought="", waypoint=waypoint, fallback=True), calls
 
@@ -134,11 +143,11 @@ class ModelPlanner:
             return None
         names = ("reflect_system.txt", "reflect_turn.txt")
         system, user = (self._templates.fill(name, {"step": step, "xyz": xyz}) for name in names)
-        return self._ask("reflect", Prompt(system=system, user=user), None)[0]
+        return self._ask("reflect", Prompt(system=system, user=user), None)
 
 
-def reflection_in(call: Call) -> str:
-    return prose_in(call.reply)[:_MAX_WORDS_CHARS]
+def reflection_in(call: Call) -> str | None:
+    return None if call.withheld else prose_in(call.reply)[:_MAX_WORDS_CHARS]
 
 
 def xyz(point: Vec3) -> str:

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from ..core.episode import Number, Positive, Prop
 from ..core.geometry import Pose, Vec3
-from ..core.log import Beginning, End, Prompt, Tokens
+from ..core.log import Beginning, End, Prompt, Sent, Tokens
 from ..core.record import Record
 
 Method = Literal["lapf", "cot", "pure", "straight"]
-Source = Literal["proposal", "fallback", "hold", "clamp", "correction"]
+Source = Literal["proposal", "wait", "fallback", "hold", "clamp", "correction"]
 Count = Annotated[int, Field(ge=0, le=10_000)]
 
 
@@ -54,7 +54,9 @@ class Lidar(Record):
 class Call(Record):
     purpose: Literal["plan", "reflect"]
     prompt: Prompt
+    sent: Sent | None = None
     reply: str
+    withheld: str | None = None  # why the reply was not read: it was cut off, or a refusal
     latency_s: float
     tokens: Tokens | None = None
 
@@ -63,6 +65,8 @@ class Proposal(Record):
     thought: str
     waypoint: Vec3
     tools: tuple[str, ...] = ()
+    # After no usable reply, one of these is set: the drone waits, or the paper's fallback flies it.
+    waits: bool = False
     fallback: bool = False
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -15,11 +15,13 @@ from ..core.errors import Fault, InputError
 from ..core.protocols import Simulator
 from ..core.record import AnyCase
 from ..endpoint.access import Access
-from ..endpoint.ledger import Ledger
+from ..pilots.models import Models, asking_once
 from ..pilots.prompts import Templates
-from ..runs.folder import RUN_VERSION, Plan, Planned, RunFolder, digest
-from ..runs.play import Calls, play
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan, Planned, new_plan
+from ..runs.play import play
 from ..runs.progress import Watcher
+from ..runs.replies import Replies, ReplyFiles
 from ..runs.schedule import Recorder
 from ..sim.embedded.simulator import EmbeddedSimulator
 from ..sim.maps import load_map
@@ -40,6 +42,7 @@ class Options(Access):
     uavscenes: Path | None = None
     obstacles: bool = True
     shield: bool | None = None
+    fallback: bool = False
     routes: _Many | None = None
     repeats: _Many = 1
     constants: Constants = Constants()
@@ -50,7 +53,7 @@ class Options(Access):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.chosen == "straight" and (self.model or self.prompts):
+        if self.chosen == "straight" and (self.model or self.prompts or self.fallback):
             raise ValueError("straight is a script; for a model give --model, and another --method")
         if self.chosen != "straight" and not self.model:
             raise ValueError(f"--method {self.chosen} needs --model")
@@ -59,21 +62,28 @@ class Options(Access):
         return self
 
 
+MakePlanner = Callable[[Replies | None], Planner]  # for one trial, with its stored replies
+
+
 @dataclass(frozen=True)
 class _Trial:
     id: str
     route: Route
     constants: Constants
-    planner: Planner
+    make_planner: MakePlanner
     shield: bool
     place: str | list[Sensed]  # a map, or a recording
     injects: bool
+    repeatable: bool
 
     def header(self) -> dict[str, Any]:
         parts = {"route": self.route, "constants": self.constants}
         return {key: part.model_dump(mode="json", exclude_none=True) for key, part in parts.items()}
 
-    def play(self, worker: Simulator, recorder: Recorder) -> Literal["cap", "stopped"]:
+    def play(
+        self, worker: Simulator, recorder: Recorder, replies: ReplyFiles
+    ) -> Literal["cap", "stopped"]:
+        planner = self.make_planner(Replies(replies, self.id) if self.repeatable else None)
         world: World
         try:
             if isinstance(self.place, str):
@@ -82,15 +92,11 @@ class _Trial:
             else:
                 injected_m = self.constants.injected_m if self.injects else {}
                 world = uavscenes.Replay(self.place, self.route, injected_m)
-            for step, jpeg in navigate(
-                self.route, world, self.planner, self.constants, self.shield
-            ):
+            for step, jpeg in navigate(self.route, world, planner, self.constants, self.shield):
                 recorder.attach(step.frame, jpeg)
                 recorder.write(step)
         finally:
             worker.close()
-            for note in self.planner.notes:
-                recorder.note(note)
         return "cap" if step.number == self.constants.steps else "stopped"
 
 
@@ -103,11 +109,10 @@ def run_lapf(
         raise InputError("a recording needs no --sim")
     folder = RunFolder(options.out)
     folder.refuse_if_busy()
-    with contextlib.ExitStack() as stack:
-        ledger = options.ledger()
-        planner, about, parts = _planner(options, ledger, stack)
+    with contextlib.closing(Models(options)) as models:
+        make_planner = _planner_maker(options, models)
         remote = pool_name(airsims, folder.setting("world")) if airsims else None
-        trials, plan = _planned(options, planner, about, parts, remote)
+        trials, plan = _planned(options, make_planner, models, remote)
         for simulator in airsims:
             with contextlib.suppress(Fault):  # its first trial logs it
                 if refused := simulator.check([scene_of(trials[0].route, UNREAL + "level")]):
@@ -116,31 +121,25 @@ def run_lapf(
             options.parallel or (4 if options.model else os.cpu_count() or 1), len(trials)
         )
         workers = airsims or [EmbeddedSimulator() for _ in range(parallel)]
-        calls = Calls(ledger.spent, stack.close)
-        play(folder, plan, trials, workers, trial_of, calls, watcher or Watcher())
+        play(folder, plan, trials, workers, trial_of, models, watcher or Watcher())
     return verify(folder.path)
 
 
-def _planner(
-    options: Options, ledger: Ledger, stack: contextlib.ExitStack
-) -> tuple[Planner, dict[str, str], dict[str, Any]]:
-    """With its settings, and the rest of its fingerprint."""
+def _planner_maker(options: Options, models: Models) -> MakePlanner:
     if not options.server:
-        return Straight(options.constants), {}, {}
+        return lambda _: Straight(options.constants)
     templates = Templates(shipped.PROMPTS / "lapf", options.prompts)
-    endpoint = options.connect(options.server, ledger)
-    stack.callback(endpoint.close)
-    parts = {"prompts": templates.sources, "profile": endpoint.profile.scoring_fields}
-    planner = ModelPlanner(endpoint, templates, options.chosen, options.constants)
-    return planner, endpoint.description, parts
+    endpoint = models.connect("model", options.server, templates.sources, can_think=False)
+
+    def make_planner(replies: Replies | None) -> Planner:
+        ask = asking_once(endpoint, replies) if replies else endpoint.ask
+        return ModelPlanner(ask, templates, options.chosen, options.constants, options.fallback)
+
+    return make_planner
 
 
 def _planned(
-    options: Options,
-    planner: Planner,
-    about: dict[str, str],
-    parts: dict[str, Any],
-    remote: str | None,
+    options: Options, make_planner: MakePlanner, models: Models, remote: str | None
 ) -> tuple[list[_Trial], Plan]:
     constants, method = options.constants, options.chosen
     # In the paper only LAPF answers hazards.
@@ -155,7 +154,7 @@ def _planned(
         place, world = (UNREAL + "level", remote) if remote else (_TOWN, EMBEDDED)
         names = (f"route-{n:02d}" for n in range(1, (options.routes or 5) + 1))
         routes = {n: draw_route(f"{options.seed}/{n}", constants, options.obstacles) for n in names}
-        scenery = None if remote else load_map(_TOWN).model_dump()
+        scenery = None if remote else load_map(_TOWN).model_dump(exclude_defaults=True)
         notes = ["Closed loop: not the paper's experiment, and not comparable with its figures."]
     if method == "straight":
         notes.append("No model flew this: straight is a script that heads for the goal.")
@@ -164,24 +163,21 @@ def _planned(
             f"{name}@{n}" if options.repeats > 1 else name,
             route,
             constants,
-            planner,
+            make_planner,
             shield,
             place,
             options.obstacles,
+            repeatable=not remote,
         )
         for n in range(1, options.repeats + 1)
         for name, route in routes.items()
     ]
-    settings = {"method": method, "shield": shield, "world": world, "obstacles": options.obstacles}
-    parts |= {"constants": constants.model_dump(), "scenery": scenery}
-    parts |= {"routes": {name: route.model_dump() for name, route in routes.items()}}
-    fingerprint = settings | {"model": options.model, "repeats": options.repeats}
-    return trials, Plan(
-        version=RUN_VERSION,
-        kind=KIND,
-        label=options.label,
-        settings=settings | about,
-        fingerprint=fingerprint | {key: digest(value) for key, value in parts.items()},
-        notes=tuple(notes),
-        flights=tuple(Planned(id=trial.id, task=KIND) for trial in trials),
-    )
+    settings = {"method": method, "shield": shield, "world": world} | models.settings
+    settings |= options.model_dump(include={"obstacles", "fallback", "repeats", "seed"})
+    inputs = models.inputs | {"constants": constants.model_dump(mode="json")}
+    digested = {
+        "scenery": scenery,
+        "routes": {n: route.model_dump(exclude_defaults=True) for n, route in routes.items()},
+    }
+    planned = (Planned(id=trial.id, task=KIND) for trial in trials)
+    return trials, new_plan(KIND, options.label, settings, inputs, planned, notes, digested)

@@ -9,9 +9,10 @@ from pydantic import JsonValue, TypeAdapter
 from ..core.geometry import Vec3
 from ..core.log import End
 from ..core.record import Record
-from ..core.verifier import often
-from ..runs.folder import Planned, RunFolder
-from ..runs.reading import BrokenLog, whole
+from ..core.verifier import often, rate_and_bounds
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan, Planned
+from ..runs.reading import BrokenLog, check_belongs, restart_warning, whole
 from .operators import efficiency, projected_m, travelled_m
 from .records import Header, Line, Step
 
@@ -32,12 +33,15 @@ class Measures(Record):
     travelled_m: float
     residual_m: float
     projected_m: float
-    efficiency: float
-    detour_ratio: float
+    # The paper counts the way that is left as flown perfectly. These are None if the drone fell
+    # short after waiting for usable replies, since the waiting would earn that credit.
+    efficiency: float | None
+    detour_ratio: float | None
     clamp_events: int
     hazards: int
     responses: int
-    fallback_steps: int
+    unusable_steps: int  # those with no usable reply
+    fallback_steps: int  # those of them that the paper's fallback flew
     collisions: int  # steps in which something was touched
     steps: int
 
@@ -46,10 +50,14 @@ class Trial(Record):
     id: str
     status: Literal["success", "failure", "error", "missing"]  # success: it ended at the goal
     error: str | None = None
+    restarts: int | None = None
     measures: Measures | None = None
 
 
 class LapfScore(Record):
+    success_rate: float | None  # None while any trial is in error or missing
+    bounds: tuple[float, float]
+    uses_fallback: bool
     run: str
     label: str | None
     settings: dict[str, JsonValue]
@@ -72,43 +80,74 @@ def read_trial(path: Path, trial_id: str) -> Flown:
 
 def measure(flown: Flown) -> Measures:
     path, goal, steps = flown.path, flown.header.route.goal, flown.steps
+    fell_short = math.dist(path[-1], goal) > flown.header.constants.goal_m
+    earned = not (fell_short and any(step.proposal.waits for step in steps))
     return Measures(
         travelled_m=travelled_m(path),
         residual_m=math.dist(path[-1], goal),
         projected_m=projected_m(path, goal),
-        efficiency=efficiency(path, goal),
-        detour_ratio=1 / efficiency(path, goal),
+        efficiency=efficiency(path, goal) if earned else None,
+        detour_ratio=1 / efficiency(path, goal) if earned else None,
         clamp_events=sum(step.source == "clamp" for step in steps),
         hazards=sum(step.hazard for step in steps),
         responses=sum(step.source == "correction" for step in steps),
+        unusable_steps=sum(step.proposal.waits or step.proposal.fallback for step in steps),
         fallback_steps=sum(step.proposal.fallback for step in steps),
         collisions=sum(step.contact is not None for step in steps),
         steps=len(steps),
     )
 
 
-def trial_of(folder: RunFolder, planned: Planned) -> Trial:
+def trial_of(folder: RunFolder, plan: Plan, planned: Planned) -> Trial:
     trial_id = planned.id
     if not (path := folder.log_path(trial_id)).exists():
         return Trial(id=trial_id, status="missing")
     try:
         flown = read_trial(path, trial_id)
+        check_belongs(flown.header, plan)
     except BrokenLog as error:
         return Trial(id=trial_id, status="error", error=str(error))
     measures = measure(flown)
     arrived = measures.residual_m <= flown.header.constants.goal_m
-    return Trial(id=trial_id, status="success" if arrived else "failure", measures=measures)
+    return Trial(
+        id=trial_id,
+        status="success" if arrived else "failure",
+        restarts=flown.header.restarts,
+        measures=measures,
+    )
 
 
 def verify(run: Path) -> LapfScore:
     folder = RunFolder(run)
     plan = folder.plan()
-    trials = tuple(trial_of(folder, planned) for planned in plan.flights)
+    trials = tuple(trial_of(folder, plan, planned) for planned in plan.flights)
+    rate, bounds = rate_and_bounds(trials)
+    # In version 1 the fallback was always on.
+    uses_fallback = "model" in plan.settings and bool(plan.settings.get("fallback", True))
     measured = [trial.measures for trial in trials if trial.measures]
-    fallen, steps = sum(m.fallback_steps for m in measured), sum(m.steps for m in measured)
-    doubt = (
-        f"{fallen} of {steps} steps had no usable reply, and the fallback flew them towards the "
-        "goal. These figures are then not the model's alone."
+    warnings = (
+        _unusable_warning(measured, uses_fallback),
+        restart_warning(trial.restarts for trial in trials),
     )
-    about = plan.model_dump(include={"label", "settings", "notes"})
-    return LapfScore(run=str(run), warnings=(doubt,) * often(fallen, steps), trials=trials, **about)
+    return LapfScore(
+        success_rate=rate,
+        bounds=bounds,
+        uses_fallback=uses_fallback,
+        run=str(run),
+        warnings=tuple(filter(None, warnings)),
+        trials=trials,
+        **plan.model_dump(include={"label", "settings", "notes"}),
+    )
+
+
+def _unusable_warning(measured: list[Measures], uses_fallback: bool) -> str | None:
+    unusable, steps = sum(m.unusable_steps for m in measured), sum(m.steps for m in measured)
+    if not often(unusable, steps):
+        return None
+    count = f"{unusable} of {steps} steps had no usable reply"
+    if not uses_fallback:
+        return f"{count}, so the drone waited."
+    return (
+        f"{count}, and the fallback flew them towards the goal. These figures are then not the "
+        "model's alone."
+    )

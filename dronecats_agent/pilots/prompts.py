@@ -8,7 +8,8 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
 from .. import shipped
-from ..core.actions import Convention, Finished, Go, Rotate, Think, Unusable, reply_key
+from ..core.actions import Finished, Go, Rotate, Think, Unusable, reply_key
+from ..core.convention import Convention
 from ..core.errors import InputError
 from ..core.history import Past
 from ..core.log import Prompt
@@ -75,13 +76,15 @@ class Prompts(Templates):
         """With `orders`, the commander's."""
 
         def point(x: float, y: float) -> str:
-            return str([round(value) for value in convention.write((x, y))])
+            written = (round(value, convention.decimals) for value in convention.write((x, y)))
+            return "[{:g}, {:g}]".format(*written)
 
         values = {
             "instruction": instruction,
             "drones": {reply_key(index): history for index, history in enumerate(histories)},
             "order": "[{}, {}]".format(*convention.order),
-            "pixels": convention.pixels,
+            "pixels": convention.units == "pixels",
+            "scale": convention.span[0],
             "point": point,
             "reasoning": reasoning,
         }

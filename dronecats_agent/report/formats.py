@@ -78,11 +78,11 @@ def as_csv(runs: Sequence[Run]) -> str:
             figures += [*(group.interval or (None, None)), *group.bounds]
             figures += [*map(group.mean, _MEANS), *map(group.total, _TOTALS)]
             figures += [group.outcomes[outcome] for outcome in OUTCOMES]
-            yield [*words, *figures]
+            yield [*words, *figures, " ".join(run.score.warnings)]
 
     head = ["run", "simulator", "clock", "differs_from_first_in", "by", "group", "latency_s"]
     head += ["episodes", "flights", "success_rate", "interval_low", "interval_high"]
-    head += ["bound_low", "bound_high", *_MEANS, *_TOTALS, *OUTCOMES]
+    head += ["bound_low", "bound_high", *_MEANS, *_TOTALS, *OUTCOMES, "warnings"]
     return csv_text([head, *(row for run in runs for row in rows(run))])
 
 

@@ -24,6 +24,8 @@ def name_of(score: GridScore) -> str:
     name += ", thinking" * bool(settings.get("thinking")) + ", no close-up" * (
         settings.get("close_up") is False
     )
+    if score.uses_fallback:
+        name += ", with the paper's fallback"
     return f"{score.label} ({name})" if score.label else name
 
 
@@ -69,10 +71,17 @@ def document(scores: Sequence[GridScore]) -> Document:
         for s, ids in zip(scores, played, strict=True)
         if ids != played[0]
     ]
+    protocols = [RunFolder(Path(s.run)).plan().fingerprint.get("protocol") for s in scores]
+    flags += [
+        f"Not comparable: {name_of(score)} is from another protocol than the first run."
+        for score, protocol in zip(scores, protocols, strict=True)
+        if protocol != protocols[0]
+    ]
     flags += [f"{f.id}: {f.error}" for score in scores for f in score.flights if f.error]
     flags += [f"{name_of(score)}: {warning}" for score in scores for warning in score.warnings]
     tables = [table]
-    if len(scores) == 2 and played[0] == played[1] and all(score.complete for score in scores):
+    alike = played[0] == played[-1] and protocols[0] == protocols[-1]
+    if len(scores) == 2 and alike and all(score.complete for score in scores):
         first, second = ({f.id: float(f.status == "success") for f in s.flights} for s in scores)
         conditions = " less ".join(dict.fromkeys(map(_condition, scores[::-1])))
         names = name_of(scores[0]), name_of(scores[1])
@@ -83,9 +92,11 @@ def document(scores: Sequence[GridScore]) -> Document:
 def as_csv(scores: Sequence[GridScore]) -> str:
     """A row for each episode."""
     rows = (
-        [name_of(s), _condition(s), *f.model_dump().values()] for s in scores for f in s.flights
+        [name_of(s), _condition(s), *f.model_dump().values(), " ".join(s.warnings)]
+        for s in scores
+        for f in s.flights
     )
-    return csv_text([["run", "condition", *GridVerdict.model_fields], *rows])
+    return csv_text([["run", "condition", *GridVerdict.model_fields, "warnings"], *rows])
 
 
 def as_html(scores: Sequence[GridScore], page: Path | None = None) -> str:

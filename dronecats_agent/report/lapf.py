@@ -22,16 +22,18 @@ _COLUMNS = {
     "clamp_events": ("clamp events", "{:.1f}", 1),
     "hazards": ("hazards", "{:.1f}", 1),
     "responses": ("responses", "{:.1f}", 1),
-    "fallback_steps": ("fallback steps", "{:.1f}", 1),
+    "unusable_steps": ("unusable steps", "{:.1f}", 1),
     "collisions": ("collisions", "{:.1f}", 1),
 }
-_SHARED = ("world", "obstacles", "routes", "constants", "scenery")
+_SHARED = ("protocol", "world", "obstacles", "routes", "constants", "scenery")
 
 
 def name_of(score: LapfScore) -> str:
     settings = score.settings
     name = f"{settings['method']}, {settings.get('model', 'a script')}"
     name += "" if settings["shield"] else ", no shield"
+    if score.uses_fallback:
+        name += ", with the paper's fallback"
     return f"{score.label} ({name})" if score.label else name
 
 
@@ -48,12 +50,20 @@ def _row(score: LapfScore) -> list[str]:
         if not score.complete:  # the trials that fail are not a fair sample to leave out
             return "-"
         _, form, factor = _COLUMNS[key]
+        if any(getattr(each, key) is None for each in measured):
+            return "-"
         values = [getattr(each, key) * factor for each in measured]
         spread = f" ± {form.format(stdev(values))}" if len(values) > 1 else ""
         return form.format(fmean(values)) + spread
 
-    reached = sum(trial.status == "success" for trial in score.trials)
-    return [name_of(score), _world(score), f"{reached}/{len(score.trials)}", *map(cell, _COLUMNS)]
+    return [name_of(score), _world(score), _reached(score), *map(cell, _COLUMNS)]
+
+
+def _reached(score: LapfScore) -> str:
+    least, most = (round(bound * len(score.trials)) for bound in score.bounds)
+    if least == most:
+        return f"{least}/{len(score.trials)}"
+    return f"{least} to {most} of {len(score.trials)} (bounds)"
 
 
 def document(scores: Sequence[LapfScore]) -> Document:
@@ -73,7 +83,7 @@ def document(scores: Sequence[LapfScore]) -> Document:
         f"{name_of(score)} stopped short of the goal in some trials. The paper's efficiency counts "
         "the rest of the way as flown perfectly, so even standing still scores 100%."
         for score in scores
-        if any(trial.status == "failure" for trial in score.trials)
+        if any(t.status == "failure" and t.measures and t.measures.efficiency for t in score.trials)
     ]
     notes = list(dict.fromkeys(note for score in scores for note in score.notes))
     return Document([Table("LAPF", note, columns, [_row(score) for score in scores])], flags, notes)
@@ -87,12 +97,15 @@ def as_csv(scores: Sequence[LapfScore]) -> str:
             _world(score),
             trial.id,
             trial.status,
-            *(trial.measures.model_dump().values() if trial.measures else ()),
+            *(getattr(trial.measures, name, None) for name in Measures.model_fields),
+            " ".join(score.warnings),
         ]
         for score in scores
         for trial in score.trials
     ]
-    return csv_text([["run", "world", "trial", "status", *Measures.model_fields], *rows])
+    return csv_text(
+        [["run", "world", "trial", "status", *Measures.model_fields, "warnings"], *rows]
+    )
 
 
 def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:

@@ -59,7 +59,7 @@ def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> st
     def stories() -> Iterator[tuple[str, Json]]:
         for number, (run, folder) in enumerate(zip(runs, folders, strict=True)):
             for planned in (each for each in run.plan.flights if each.id in chosen):
-                if log := log_so_far(folder, planned.id):
+                if log := log_so_far(folder, run.plan, planned):
                     yield (
                         f"{number}/{planned.id}",
                         story(log, partial(links.url, number, planned.id)),
@@ -87,12 +87,16 @@ def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> st
 class _Live:
     def __init__(self, folder: RunFolder) -> None:
         self._folder, self._plan = folder, flight_plan(folder)
+        self._planned = {planned.id: planned for planned in self._plan.flights}
         self._judged: dict[str, Json] = {}
 
     def _index(self) -> Json:
         flights = []
         for planned in self._plan.flights:
-            flight = self._judged.get(planned.id) or verdict_of(self._folder, planned).model_dump()
+            flight = (
+                self._judged.get(planned.id)
+                or verdict_of(self._folder, self._plan, planned).model_dump()
+            )
             if flight["status"] in ("success", "failure"):
                 self._judged[planned.id] = flight
             elif flight["status"] == "missing":
@@ -114,13 +118,13 @@ class _Live:
             return Response(render("replay.html", blocks={}, live=True).encode(), "text/html")
         if kind in ("index", "map"):
             data: Json | None = backdrop(rest) if kind == "map" else self._index()
-        elif flight_id not in {planned.id for planned in self._plan.flights}:
+        elif flight_id not in self._planned:
             return None
         elif frame:
             file = frame_file(self._folder, flight_id, frame)
             return Response(file.read_bytes(), "image/jpeg") if file else None
         else:
-            log = log_so_far(self._folder, flight_id)
+            log = log_so_far(self._folder, self._plan, self._planned[flight_id])
             data = log and story(log, lambda name: quote(f"{path}/{name}"))
         return Response(json.dumps(data).encode(), "application/json")
 

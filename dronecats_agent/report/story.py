@@ -11,6 +11,7 @@ from ..core.log import Exchange, Log, Move
 from ..core.verifier import in_reach, true_depth_m
 from ..flight.logs import BrokenFlight, read_log
 from ..runs.folder import RunFolder
+from ..runs.plan import Plan, Planned
 from ..sim.embedded.footprints import footprint, footprints, ground_colour
 from ..sim.embedded.simulator import target_prop
 from ..sim.maps import load_map, map_names
@@ -19,9 +20,9 @@ Json = dict[str, Any]
 _FRAME = re.compile(r"frames/[\w-]+\.jpg")
 
 
-def log_so_far(folder: RunFolder, flight_id: str) -> Log | None:
+def log_so_far(folder: RunFolder, plan: Plan, planned: Planned) -> Log | None:
     try:
-        return read_log(folder.log_path(flight_id), flight_id)
+        return read_log(folder, plan, planned)
     except BrokenFlight as broken:
         return broken.partial if broken.partial and broken.partial.ticks else None
 

@@ -10,7 +10,8 @@ from ..core.episode import TASKS
 from ..core.errors import InputError
 from ..core.verifier import Verdict, rate_and_bounds
 from ..flight.score import Score, flight_plan, verify
-from ..runs.folder import Plan, RunFolder
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan
 from .statistics import Interval, difference_interval, success_interval
 
 # Beside the simulator and the clock, what two runs must share to be compared.

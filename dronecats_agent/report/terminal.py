@@ -1,5 +1,6 @@
 """A run's score as a table."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -79,10 +80,13 @@ def print_score(score: Score, audit: bool = False) -> None:
         out.table(TextTable("\nVerdicts that each rule flips", note, columns, rows, labels=1))
     for warning in score.warnings:
         line(f"WARNING: {warning}", "bold red")
+    flights_by_error = defaultdict(list)
     for flight in score.flights:
         if flight.error:
-            line(f"{flight.id}: {flight.error}", "yellow")
-    if not score.complete:
+            flights_by_error[flight.error].append(flight.id)
+    for error, ids in flights_by_error.items():
+        line(f"{', '.join(ids)}: {error}", "yellow")
+    if not (score.complete or score.points_misread):
         line(f"To fly what is in error or missing, repeat the command with --out {score.run}")
     for note in (*score.notes, f"Logs and frames: {score.run}"):
         line(note, "dim")
@@ -144,4 +148,4 @@ def print_estimate(most: "Estimate") -> None:
     print(f"  prompt tokens      {most.prompt_tokens:,}")
     print(f"  completion tokens  {most.completion_tokens:,}")
     print(f"  cost               {cost}")
-    print("Retries come on top. No call was made.")
+    print("Retries come on top, and so do replies that need a higher token cap. No call was made.")

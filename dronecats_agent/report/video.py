@@ -80,8 +80,8 @@ def _write_mp4(first: Picture, rest: Iterator[Picture], file: Path) -> None:
 
 def _pictures(run: Run, flight_ids: Sequence[str]) -> Iterator[Picture]:
     folder = RunFolder(Path(run.score.run))
-    for verdict in (flight for flight in run.score.flights if flight.id in flight_ids):
-        if (log := log_so_far(folder, verdict.id)) is None:
+    for planned, verdict in zip(run.plan.flights, run.score.flights, strict=True):
+        if planned.id not in flight_ids or (log := log_so_far(folder, run.plan, planned)) is None:
             continue
         told, latest = story(log, str), dict[str, Json]()
         board = _Map(told)

@@ -1,5 +1,6 @@
 """Playing jobs on a Ray cluster. A job's records and files come back as its task's result, so the
-nodes need no shared disk. Jobs, keys included, travel as task arguments, which Ray never prints."""
+nodes need no shared disk. Its replies are sent back one by one, so a node that dies loses none.
+Jobs, keys included, travel as task arguments, which Ray never prints."""
 
 import contextlib
 import logging
@@ -11,6 +12,7 @@ from typing import Any, Literal, TypeVar, cast
 from pydantic import BaseModel
 
 from ..core.errors import FatalFault, Fault, InputError, missing_extra
+from .replies import ReplyFiles
 from .schedule import Job, Recorder, as_fault
 
 T = TypeVar("T")
@@ -23,7 +25,6 @@ class _Tape:
     """A recorder that keeps everything, to be played into the real one."""
 
     events: list[BaseModel | tuple[str, bytes]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
     ending: Literal["cap", "stopped"] | Fault = "cap"
 
     def write(self, record: BaseModel) -> None:
@@ -32,16 +33,13 @@ class _Tape:
     def attach(self, path: str, data: bytes) -> None:
         self.events.append((path, data))
 
-    def note(self, text: str) -> None:
-        self.notes.append(text)
 
-
-def _play(job: Job[Any], make_worker: Callable[[], Any]) -> _Tape:
+def _play(job: Job[Any], make_worker: Callable[[], Any], replies: ReplyFiles) -> _Tape:
     tape = _Tape()
     try:
         if make_worker not in _WORKERS:
             _WORKERS[make_worker] = make_worker()
-        tape.ending = job.play(_WORKERS[make_worker], cast(Recorder, tape))
+        tape.ending = job.play(_WORKERS[make_worker], cast(Recorder, tape), replies)
     except Exception as error:
         tape.ending = as_fault(error)
     return tape
@@ -72,7 +70,7 @@ class Cluster:
         self._task = ray.remote(max_retries=_TRIES_ELSEWHERE)(_play)
         self.cpus = max(1, int(ray.cluster_resources().get("CPU", 1)))
 
-    def shared(self, kind: type[T], *args: Any) -> T:
+    def shared(self, kind: type[T], /, *args: Any) -> T:
         """One instance, beside this process, whose methods any node can call."""
         here = self._ray.get_runtime_context().get_node_id()
         pinned = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
@@ -87,9 +85,9 @@ class Cluster:
         self._ray.cloudpickle.register_pickle_by_value(module)
 
     def play(
-        self, job: Job[Any], make_worker: Callable[[], Any], recorder: Recorder
+        self, job: Job[Any], make_worker: Callable[[], Any], recorder: Recorder, replies: ReplyFiles
     ) -> Literal["cap", "stopped"]:
-        result = self._task.remote(job, make_worker)
+        result = self._task.remote(job, make_worker, replies)
         try:
             while not self._ray.wait([result], timeout=0.5)[0]:
                 recorder.heed_interrupt()
@@ -105,8 +103,6 @@ class Cluster:
             raise
         for event in tape.events:
             recorder.attach(*event) if isinstance(event, tuple) else recorder.write(event)
-        for note in tape.notes:
-            recorder.note(note)
         if isinstance(tape.ending, Fault):
             raise tape.ending
         return tape.ending
@@ -123,11 +119,17 @@ class RemoteJob:
     def id(self) -> str:
         return self.job.id
 
+    @property
+    def repeatable(self) -> bool:
+        return self.job.repeatable
+
     def header(self) -> dict[str, Any]:
         return self.job.header()
 
-    def play(self, worker: Cluster, recorder: Recorder) -> Literal["cap", "stopped"]:
-        return worker.play(self.job, self.make_worker, recorder)
+    def play(
+        self, worker: Cluster, recorder: Recorder, replies: ReplyFiles
+    ) -> Literal["cap", "stopped"]:
+        return worker.play(self.job, self.make_worker, recorder, replies)
 
 
 @contextlib.contextmanager

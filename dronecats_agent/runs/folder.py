@@ -1,6 +1,5 @@
 """A run's folder: its plan, its lock, and each job's log."""
 
-import hashlib
 import itertools
 import json
 import os
@@ -8,39 +7,19 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import filelock
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, JsonValue
 
 from ..core.errors import InputError
 from ..core.log import LOG_VERSION, End
-from ..core.record import Record, check_version
+from ..core.record import check_version
 from ..files import reading, save
-from ..shipped import release
+from .plan import RUN_VERSION, Plan
 
-RUN_VERSION = 1
 _PLAN, _DRAFT, _LOCK = "run.json", ".run.json.new", ".lock"
-
-
-class Planned(Record):
-    id: Annotated[str, Field(pattern=r"^\w[\w.@-]*$")]  # its folder's name
-    task: str
-    map: str | None = None
-    digest: str | None = None  # of what it flies
-
-
-class Plan(Record):
-    """`run.json`."""
-
-    version: Literal[1]
-    kind: str  # which command made the run
-    release: str = Field(default_factory=release)  # of dronecats-agent, when the run began
-    label: str | None = None
-    settings: dict[str, JsonValue]
-    fingerprint: dict[str, JsonValue]  # everything that can change a score
-    notes: tuple[str, ...] = ()  # what a reader of the scores must know
-    flights: Annotated[tuple[Planned, ...], Field(min_length=1)]
+_FLIGHTS, _REPLIES, _SET_ASIDE = "flights", "replies", "set-aside"
 
 
 class LogWriter:
@@ -93,19 +72,27 @@ class RunFolder:
         return self.plan().settings.get(name) if self.holds_a_run() else None
 
     def log_path(self, job_id: str) -> Path:
-        return self.path / "flights" / job_id / "log.jsonl"
+        return self.path / _FLIGHTS / job_id / "log.jsonl"
+
+    @property
+    def replies_path(self) -> Path:
+        return self.path.absolute() / _REPLIES
 
     @contextmanager
-    def claim(self, plan: Plan) -> Iterator[None]:
-        """Start a run here, or resume the same one. Anything else is refused, and left as it is."""
+    def claim(self, plan: Plan) -> Iterator[Plan]:
+        """Start a run here, or resume the same one. Anything else is refused, and left as it is.
+
+        Gives the plan as it is stored.
+        """
         self.resumes(plan)
         with reading(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
         with self._lock():
             with reading(self.path):
-                if not self.resumes(plan):  # asked again, now that nobody else can start here
-                    self._store(plan)
-            yield
+                if self.resumes(plan):  # asked again, now that nobody else can start here
+                    plan = _resumed(self.plan(), plan)
+                self.store(plan)
+            yield plan
 
     def holds_a_run(self) -> bool:
         with reading(self.path):
@@ -132,31 +119,27 @@ class RunFolder:
                 raise InputError(f"{self.path} is not empty and is not a run; choose another --out")
             return False
         before, now = self.plan().fingerprint, plan.fingerprint
-        if changed := [key for key in before | now if before.get(key) != now.get(key)]:
-            if self._never_began():  # such as under a misspelt model's name
-                return False
+        changed = [key for key in before | now if before.get(key) != now.get(key)]
+        if not changed or self._never_began():  # such as under a misspelt model's name
+            return not changed
+        if "protocol" in changed:
             raise InputError(
-                f"{self.path} holds a run that differs in: {', '.join(changed)}. "
-                "Choose another --out, or repeat that run's options to resume it"
+                f"{self.path} holds a run from another protocol, whose rules give other scores. "
+                "Choose another --out, or resume it with the release that began it"
             )
-        return True
+        raise InputError(
+            f"{self.path} holds a run that differs in: {', '.join(changed)}. "
+            "Choose another --out, or repeat that run's options to resume it"
+        )
 
     def _never_began(self) -> bool:
-        """Whether jobs were tried, and each ended in an error before its first step."""
-        try:
-            for log in (logs := list(self.path.glob("*/*/log.jsonl"))):
-                *before, last = map(json.loads, log.read_bytes().splitlines())
-                if last["reason"] != "error" or {r["type"] for r in before} - {"header", "tick"}:
-                    return False
-        except (OSError, ValueError, LookupError, TypeError):
+        """Whether jobs were tried, and each ended in an error before its first reply."""
+        logs = list(self.path.glob("*/*/log.jsonl"))
+        if not logs or self.replies_path.exists():
             return False
-        return bool(logs)
+        return all(_ended_in_error(log) and not _has_a_step(log) for log in logs)
 
-    def add_note(self, note: str) -> None:
-        if note not in (plan := self.plan()).notes:
-            self._store(plan.model_copy(update={"notes": (*plan.notes, note)}))
-
-    def _store(self, plan: Plan) -> None:
+    def store(self, plan: Plan) -> None:
         save(self.path / _PLAN, plan.model_dump_json(indent=2) + "\n")
 
     def new_log(self, job_id: str) -> LogWriter:
@@ -165,16 +148,54 @@ class RunFolder:
 
     def set_aside(self, job_id: str) -> None:
         """Keep a try that gave no verdict, and leave the job unflown."""
-        tried, aside = self.log_path(job_id).parent, self.path / "set-aside"
-        if tried.exists():
-            aside.mkdir(exist_ok=True)
-            places = (aside / f"{job_id}.{n}" for n in itertools.count(1))
-            tried.rename(next(place for place in places if not place.exists()))
+        if (tried := self.log_path(job_id).parent).exists():
+            (self.path / _SET_ASIDE).mkdir(exist_ok=True)
+            tried.rename(next(place for place in self._places_aside(job_id) if not place.exists()))
+
+    def tries_given_up(self, job_id: str) -> int:
+        """How many of a job's tries were set aside after their first step."""
+        tries = itertools.takewhile(Path.exists, self._places_aside(job_id))
+        return sum(_has_a_step(place / "log.jsonl") for place in tries)
+
+    def _places_aside(self, job_id: str) -> Iterator[Path]:
+        return (self.path / _SET_ASIDE / f"{job_id}.{n}" for n in itertools.count(1))
 
 
-def digest(value: Any) -> str:
-    """A short stand-in for a bulky part of a fingerprint."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+def _resumed(stored: Plan, now: Plan) -> Plan:
+    """The stored plan, with the settings that may change, and the label, as they are now."""
+    notes = list(stored.notes)
+    for name in ("base_url", "commander_base_url"):
+        if (before := stored.settings.get(name)) != now.settings.get(name):
+            notes.append(f"This run was resumed at another address; before, {name} was {before}.")
+    update = {
+        "settings": stored.settings | now.settings,
+        "label": now.label or stored.label,
+        "notes": tuple(dict.fromkeys(notes)),
+    }
+    return stored.model_copy(update=update)
+
+
+def _lines(log: Path) -> list[bytes]:
+    return log.read_bytes().splitlines() if log.is_file() else []
+
+
+def _has_a_step(log: Path) -> bool:
+    no_step = (b'{"type":"header"', b'{"type":"tick"', b'{"type":"end"')
+    return any(not line.startswith(no_step) for line in _lines(log))
+
+
+def _ended_in_error(log: Path) -> bool:
+    return any(line.startswith(b'{"type":"end","reason":"error"') for line in _lines(log)[-1:])
+
+
+def refuse_to_write_over_a_run(file: Path) -> None:
+    """Raise `InputError` if this path is, or leads to, one of the files that a run is made of."""
+    with reading(file):
+        target = file.resolve()
+        for part in (target, *target.parents):
+            own = part.name.casefold() in (_PLAN, _LOCK, _FLIGHTS, _REPLIES, _SET_ASIDE)
+            if own and (part.parent / _PLAN).is_file():
+                raise InputError(f"{file} is part of the run {part.parent}; choose another file")
 
 
 def _fresh_folder() -> Path:

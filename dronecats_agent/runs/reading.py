@@ -1,7 +1,7 @@
 """A log's lines as records, whichever command wrote it."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import explain
 from ..core.log import Beginning, End
+from .plan import Plan
 
 H = TypeVar("H", bound=Beginning)
 T = TypeVar("T")
@@ -30,6 +31,23 @@ def numbered(path: Path, kinds: TypeAdapter[T]) -> Iterator[tuple[int, T]]:
                 yield number, parse(line)
         except ValidationError as error:
             raise BrokenLog(f"{path}, line {number}: {explain(error)}") from None
+
+
+def check_belongs(header: Beginning, plan: Plan) -> None:
+    """Raises `BrokenLog` unless this log was written by this run."""
+    if contradiction := plan.contradiction(header):
+        raise BrokenLog(contradiction)
+
+
+def restart_warning(restarts: Iterable[int | None]) -> str | None:
+    """`restarts` has each flight's count."""
+    if not (count := sum(map(bool, restarts))):
+        return None
+    flights = "1 flight was" if count == 1 else f"{count} flights were"
+    return (
+        f"{flights} stopped and then restarted from the beginning. Long failing flights are "
+        "stopped more often than short good ones, so this score may be too high."
+    )
 
 
 def whole(

@@ -4,6 +4,7 @@ import contextlib
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any, Generic, Literal, Protocol, TypeVar
@@ -13,6 +14,8 @@ from pydantic import BaseModel
 from ..core.errors import FatalFault, Fault, InputError, OverBudget, SimulatorLost
 from ..core.log import End
 from .folder import LogWriter, RunFolder
+from .plan import Plan
+from .replies import ReplyFiles
 
 _FAULTS_IN_A_ROW = 8  # then going on would only spend money on more errors
 
@@ -20,18 +23,18 @@ Worker = TypeVar("Worker", contravariant=True)
 
 
 class Recorder:
-    """A job's log. Writing is also where a job learns that the run has been interrupted."""
+    """A job's log. Writing is also where a job learns that the run is to stop."""
 
     def __init__(
-        self, log: LogWriter, interrupted: threading.Event, note: Callable[[str], None]
+        self, log: LogWriter, interrupted: threading.Event, inspect: Callable[[BaseModel], None]
     ) -> None:
-        self._log, self._interrupted = log, interrupted
+        self._log, self._interrupted, self._inspect = log, interrupted, inspect
         self.attach = log.attach
-        self.note = note  # for the run as a whole
 
     def write(self, record: BaseModel) -> None:
         self.heed_interrupt()
         self._log.write(record)
+        self._inspect(record)
 
     def heed_interrupt(self) -> None:
         if self._interrupted.is_set():
@@ -39,21 +42,41 @@ class Recorder:
 
 
 class Job(Protocol[Worker]):
+    """One flight, trial or episode of a run."""
+
     @property
     def id(self) -> str: ...
 
-    def header(self) -> dict[str, Any]: ...
+    @property
+    def repeatable(self) -> bool:
+        """Whether another try repeats this one's steps exactly, and then goes on from them."""
 
-    def play(self, worker: Worker, recorder: Recorder) -> Literal["cap", "stopped"]: ...
+    def header(self) -> dict[str, Any]:
+        """The fields that this kind of job adds to its log's header."""
+
+    def play(
+        self, worker: Worker, recorder: Recorder, replies: ReplyFiles
+    ) -> Literal["cap", "stopped"]: ...
+
+
+# It sees each record of each job, and may raise `FatalFault` to stop the run.
+Inspector = Callable[[str, BaseModel], None]
 
 
 class Schedule(Generic[Worker]):
     """Each worker, such as a simulator, plays one job at a time on a thread of its own."""
 
     def __init__(
-        self, folder: RunFolder, jobs: Sequence[Job[Worker]], done: Callable[[str], None]
+        self,
+        folder: RunFolder,
+        plan: Plan,
+        jobs: Sequence[Job[Worker]],
+        replies: ReplyFiles,
+        done: Callable[[str], None],
+        inspect: Inspector,
     ) -> None:
-        self._folder, self._done = folder, done
+        self._folder, self._plan, self._replies = folder, plan, replies
+        self._done, self._inspect = done, inspect
         self._waiting = deque(jobs)
         self._interrupted = threading.Event()
         self._changed = threading.Condition()
@@ -106,10 +129,6 @@ class Schedule(Generic[Worker]):
                 self._workers -= 1
                 self._changed.notify_all()
 
-    def _note(self, note: str) -> None:
-        with self._changed:
-            self._folder.add_note(note)
-
     def _take(self) -> Job[Worker] | None:
         with self._changed:
             # Stay while others play: one of them may be lost and hand its job back.
@@ -123,8 +142,11 @@ class Schedule(Generic[Worker]):
         log = None
         try:
             log = self._folder.new_log(job.id)
-            log.begin(job.id, job.header())
-            log.end(End(reason=job.play(worker, Recorder(log, self._interrupted, self._note))))
+            restarts = 0 if job.repeatable else self._folder.tries_given_up(job.id)
+            common = self._plan.model_dump(include={"run_id", "settings"}) | {"restarts": restarts}
+            log.begin(job.id, common | job.header())
+            recorder = Recorder(log, self._interrupted, partial(self._inspect, job.id))
+            log.end(End(reason=job.play(worker, recorder, self._replies)))
         except BaseException as error:  # a user's pilot may even call sys.exit
             fault = as_fault(error)
             with contextlib.suppress(OSError):

@@ -1,0 +1,72 @@
+"""Choosing the token cap within one call, and deciding whose fault a cut-off reply is."""
+
+import re
+from dataclasses import dataclass
+
+from ..core.errors import Fault
+from .response import Completion
+
+MOST_TOKENS = 65_536  # a reply that is longer than this is taken never to end
+_LEAST_TOKENS = 128  # room for four drones' actions
+_GROWTH = 4
+_MARGIN_TOKENS = 256  # the next prompts have a longer history
+_LEAST_CONTEXT_TOKENS = 1024  # a count below this is not that of a context that has filled up
+_LOOP_CHARS, _LONGEST_PERIOD_CHARS = 4000, 1000
+_ENDLESS_BLANKS = re.compile(r"(?:[ \t\r]*\n){6}|\s{64}")
+
+_CURE = "Give the server a longer context, or set max_tokens in a profile to accept cut-off replies"
+
+
+@dataclass
+class TokenCap:
+    tokens: int  # for the next request
+    most_tokens: int  # the user's own cap, or `MOST_TOKENS`
+    refused_tokens: int | None = None  # the lowest cap that the server has refused in this call
+    was_raised: bool = False
+
+    def lower(self, room_tokens: int | None) -> bool:
+        """After the server has refused the cap. False if no useful room is left."""
+        self.refused_tokens = self.tokens
+        if room_tokens is None:
+            self.tokens //= 2
+        elif room_tokens >= _LEAST_TOKENS:
+            with_margin = max(room_tokens - _MARGIN_TOKENS, _LEAST_TOKENS)
+            self.tokens = min(with_margin, self.tokens * 9 // 10)
+        else:
+            return False
+        return self.tokens >= _LEAST_TOKENS
+
+    def raise_after(self, cut_off: Completion) -> bool:
+        """True to ask again with more room, and False if the cut is the model's own fault.
+
+        Raises `Fault` if it is the server that has no more room.
+        """
+        if _never_ends(cut_off.text) or _never_ends(cut_off.reasoning or ""):
+            return False
+        at_most = self.tokens >= self.most_tokens
+        # Some servers leave reasoning out of their count, so more room is tried once in any case.
+        if (at_most or self.was_raised) and self._cut_early(cut_off):
+            raise Fault(f"the server cut the reply short of our token cap. {_CURE}")
+        if at_most:
+            return False
+        if self.refused_tokens is not None:
+            raise Fault(f"the reply needs more room than the server has. {_CURE}")
+        self.tokens, self.was_raised = min(self.tokens * _GROWTH, self.most_tokens), True
+        return True
+
+    def _cut_early(self, cut_off: Completion) -> bool:
+        used = cut_off.tokens
+        return (
+            used is not None
+            and used.completion < 0.9 * self.tokens
+            and used.prompt + used.completion >= _LEAST_CONTEXT_TOKENS
+        )
+
+
+def _never_ends(text: str) -> bool:
+    """Whether the text ends in blank lines, or in one passage that is repeated word for word."""
+    if _ENDLESS_BLANKS.search(text[len(text.rstrip()) :]):
+        return True
+    tail = text[-_LOOP_CHARS:]
+    periods = range(1, _LONGEST_PERIOD_CHARS + 1)
+    return len(tail) == _LOOP_CHARS and any(tail[period:] == tail[:-period] for period in periods)

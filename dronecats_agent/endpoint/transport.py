@@ -1,0 +1,147 @@
+"""HTTP requests to one server, each with a deadline. Closing cancels those that are under way."""
+
+import asyncio
+import logging
+import threading
+import time
+from concurrent.futures import CancelledError
+from typing import Any
+
+import httpx2
+import openai
+from pydantic_core import to_json
+
+from ..core.errors import Fault
+from .address import Address, origin
+from .response import Redact, Response
+
+MAX_BODY_BYTES = 8 << 20
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_HTTP_LOGGER = logging.getLogger("httpx2")  # at the INFO level it prints each URL with its query
+
+
+class Broken(Fault):
+    """No whole response came. The server may have made one, and billed it, all the same."""
+
+
+class TimedOut(Broken):
+    """The deadline passed."""
+
+
+class Unreachable(Broken):
+    """No connection could be made, so nothing was billed."""
+
+
+class Transport:
+    """Any number of threads may post at once."""
+
+    def __init__(self, address: Address, deadline_s: float, redact: Redact) -> None:
+        self._address, self._deadline_s, self._redact = address, deadline_s, redact
+        self._closed, self._lock = threading.Event(), threading.Lock()
+        self._client = openai.AsyncOpenAI(
+            base_url=address.url,
+            api_key=address.key or "none",
+            default_query=address.query,
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=10.0),
+            http_client=httpx2.AsyncClient(
+                follow_redirects=False,
+                trust_env=origin(address.url)[1] not in _LOOPBACK,  # no proxy for a local server
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=256),
+                event_hooks={"request": [] if address.is_openai else [self._own_headers_only]},
+            ),
+        )
+        _HTTP_LOGGER.addFilter(self._redact_log_record)
+        # Only an event loop can put a deadline on a whole call, and cancel one that is under way.
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+
+    def post(self, body: dict[str, Any]) -> Response:
+        with self._lock:
+            self.refuse_if_closed()
+            call = asyncio.run_coroutine_threadsafe(self._post(body), self._loop)
+        try:
+            return call.result()
+        except CancelledError:
+            raise Fault("interrupted") from None
+
+    def wait(self, duration_s: float) -> None:
+        """Sleep, but no longer than until this is closed."""
+        self._closed.wait(duration_s)
+        self.refuse_if_closed()
+
+    def refuse_if_closed(self) -> None:
+        if self._closed.is_set():
+            raise Fault("interrupted")
+
+    def close(self) -> None:
+        """Leaves no thread and no open descriptor."""
+        with self._lock:
+            if self._closed.is_set():
+                return
+            self._closed.set()
+        asyncio.run_coroutine_threadsafe(self._cancel_calls(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+        _HTTP_LOGGER.removeFilter(self._redact_log_record)
+
+    async def _cancel_calls(self) -> None:
+        calls = asyncio.all_tasks() - {asyncio.current_task()}
+        for call in calls:
+            call.cancel()
+        await asyncio.gather(*calls, return_exceptions=True)
+        await self._client.close()
+        await self._loop.shutdown_asyncgens()
+
+    def _redact_log_record(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = self._redact(record.getMessage()), None
+        return True
+
+    async def _own_headers_only(self, request: httpx2.Request) -> None:
+        """The SDK adds headers from OPENAI_* variables whatever the host is."""
+        headers = {
+            "Host": request.url.netloc.decode(),
+            "Content-Length": str(len(request.content)),
+            "Content-Type": "application/json",
+            "Accept": "application/json",
+            "User-Agent": "dronecats-agent",
+        }
+        if self._address.key:
+            headers["Authorization"] = f"Bearer {self._address.key}"
+        request.headers = httpx2.Headers(headers)
+
+    async def _post(self, body: dict[str, Any]) -> Response:
+        began, data = time.perf_counter(), bytearray()
+        try:
+            async with asyncio.timeout(self._deadline_s):
+                response = await self._send(body)
+                try:
+                    async for chunk in response.aiter_bytes():
+                        data += chunk
+                        if len(data) > MAX_BODY_BYTES:
+                            raise Broken(f"the response is over {MAX_BODY_BYTES >> 20} MB")
+                finally:
+                    await response.aclose()
+        except TimeoutError:
+            raise TimedOut(f"no answer within {self._deadline_s:g} s (see --timeout)") from None
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+                raise Unreachable(f"cannot connect ({cause}); is the server running?") from None
+            raise Broken(f"the connection broke ({type(cause).__name__})") from None
+        latency_s = time.perf_counter() - began
+        return Response(
+            response.status_code, response.headers, data.decode(errors="replace"), latency_s
+        )
+
+    async def _send(self, body: dict[str, Any]) -> httpx2.Response:
+        try:
+            # Streamed, so that its size can be limited as it arrives. The SDK's own encoder takes
+            # a millisecond over each frame.
+            return await self._client.post(
+                "/chat/completions", content=to_json(body), cast_to=httpx2.Response, stream=True
+            )
+        except openai.APIStatusError as error:
+            return error.response

@@ -1,0 +1,116 @@
+"""The models that a run calls: their shared budget, and what `run.json` says about them."""
+
+import threading
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..endpoint.access import Access, Server
+from ..endpoint.learned import Learned
+from ..endpoint.ledger import Ledger
+from ..endpoint.profile import Profile
+from ..endpoint.request import Answer, Question
+from ..files import reading
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan
+from ..runs.play import Share
+from ..runs.replies import Replies
+
+if TYPE_CHECKING:
+    from ..endpoint.client import Endpoint
+
+Role = Literal["model", "commander"]
+_PREFIXES: dict[Role, str] = {"model": "", "commander": "commander_"}  # of settings and inputs
+
+
+class Models:
+    """A baseline's run has none. Close this when the run is over."""
+
+    def __init__(self, access: Access) -> None:
+        self.endpoints: dict[Role, Endpoint] = {}
+        self.settings: dict[str, Any] = {}
+        self.inputs: dict[str, Any] = {}
+        self._thinkers: set[Role] = set()
+        self._access, self._ledger = access, access.ledger()
+
+    def connect(
+        self,
+        role: Role,
+        server: Server,
+        prompts: Mapping[str, str],
+        can_think: bool,
+        **overrides: Any,
+    ) -> "Endpoint":
+        """Makes no call. `can_think` says whether any of its calls may have reasoning on.
+
+        `overrides` replace fields of the server's profile.
+        """
+        if can_think:
+            self._thinkers.add(role)
+        endpoint = self.endpoints[role] = self._access.connect(server, self._ledger, **overrides)
+        prefix = _PREFIXES[role]
+        self.settings |= {prefix + name: value for name, value in endpoint.description.items()}
+        self.inputs["prompts"] = {name: endpoint.redact(text) for name, text in prompts.items()}
+        self.inputs[prefix + "profile"] = endpoint.profile.scoring_fields
+        return endpoint
+
+    def join_run(self, folder: RunFolder, plan: Plan, share: Share) -> None:
+        self._ledger = share(Ledger, self._access.max_calls, self._access.max_cost_usd)
+        if not self.endpoints:
+            return
+        profiles = {role: endpoint.profile for role, endpoint in self.endpoints.items()}
+        record = share(_ModelRecord, folder.path.absolute(), profiles, self._thinkers)
+        for role, endpoint in self.endpoints.items():
+            learned = _learned(plan, role)
+            record.add(role, learned)
+            endpoint.ledger = self._ledger
+            endpoint.join_run(learned, partial(_tell, record, role))
+
+    def spent(self) -> tuple[int, float]:
+        return self._ledger.spent()
+
+    def close(self) -> None:
+        for endpoint in self.endpoints.values():
+            endpoint.close()
+
+
+def asking_once(endpoint: "Endpoint", replies: Replies) -> Callable[[Question], Answer]:
+    """`endpoint.ask` for one job, which gets the answers of its earlier tries first."""
+    return lambda question: replies.next("model", Answer, partial(endpoint.ask, question))
+
+
+class _ModelRecord:
+    """Keeps `run.json` true as calls show how each model really behaves."""
+
+    def __init__(self, run: Path, profiles: dict[Role, Profile], thinkers: set[Role]) -> None:
+        self._folder, self._profiles, self._lock = RunFolder(run), profiles, threading.Lock()
+        self._thinkers = thinkers
+
+    def add(self, role: Role, more: Learned) -> None:
+        with self._lock:
+            plan, profile, prefix = self._folder.plan(), self._profiles[role], _PREFIXES[role]
+            model = str(plan.settings[prefix + "model"])
+            before = _learned(plan, role)
+            now, outdated = before.joined(more), before.notes(role, model, profile)
+            settings: dict[str, Any] = {prefix + "always_reasons": now.always_reasons}
+            if role in self._thinkers:
+                settings["think"] = "native" if now.reasons_natively(profile) else "written"
+            notes = [note for note in plan.notes if note not in outdated]
+            update = {
+                "settings": plan.settings | settings,
+                "notes": (*notes, *now.notes(role, model, profile)),
+                "learned": plan.learned
+                | {role: now.model_dump(mode="json", exclude_defaults=True)},
+            }
+            self._folder.store(plan.model_copy(update=update))
+
+
+def _tell(record: _ModelRecord, role: Role, learned: Learned) -> None:
+    """A function, since a method of a cluster's shared object cannot be sent to its nodes."""
+    record.add(role, learned)
+
+
+def _learned(plan: Plan, role: Role) -> Learned:
+    with reading("run.json: learned"):
+        return Learned.model_validate(plan.learned.get(role, {}))
