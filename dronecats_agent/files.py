@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,15 +43,57 @@ def read_limited(path: Path, limit_bytes: int) -> bytes:
 
 
 def save(path: Path, text: str) -> None:
-    """Whole or not at all."""
-    draft = path.with_name(f".{path.name}.new")
+    """Write a file whole or not at all, by way of a hidden draft beside it.
+
+    A file that exists keeps its mode and owner. A symbolic link stays a link, and the file that it
+    leads to is written.
+    """
     with reading(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        content, file = text.encode(), real_path(path)
+        replaces = _may_replace(file)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft = file.with_name(f".{file.name}.new")
+        draft.unlink(missing_ok=True)  # a killed process may have left one
+        try:
+            # The draft of a private file must be private from the moment that it exists.
+            draft.touch(0o600 if replaces else 0o666, exist_ok=False)
+            with draft.open("wb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            if replaces:
+                _copy_permissions(file, draft)
+            draft.replace(file)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+
+
+def real_path(path: Path) -> Path:
+    """Follow symbolic links. Unlike `Path.resolve`, this raises nothing for a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def _may_replace(file: Path) -> bool:
+    """Say whether there is a file to replace, and raise if what is there must not be replaced."""
+    if not os.path.lexists(file):
+        return False
+    if not file.is_file():
+        raise ValueError(f"this is {'a folder' if file.is_dir() else 'not an ordinary file'}")
+    if not os.access(file, os.W_OK):
+        raise ValueError("this file is read-only")
+    return True
+
+
+def _copy_permissions(source: Path, destination: Path) -> None:
+    # Only root may give a file away, and some disks, such as a USB stick's FAT, keep neither.
+    if sys.platform != "win32":
+        status = source.stat()
+        with suppress(PermissionError):
+            os.chown(destination, -1, status.st_gid)
+            os.chown(destination, status.st_uid, -1)
+    with suppress(PermissionError):
+        shutil.copymode(source, destination)
 
 
 def decode_json(data: bytes) -> Any:
