@@ -1,0 +1,69 @@
+"""Episodes that must not be flown on any simulator, because their score would mean nothing.
+
+Reading a file accepts them, so that stored runs still open and the editor can mend them. Nothing
+here draws a frame or talks to a simulator.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ..core.episode import Episode
+from ..sim.embedded import props
+from ..sim.embedded.simulator import target_prop
+from ..sim.maps import map_names
+from ..sim.surfaces import missing_letters
+from .ground import buried_goals, ground_of
+from .ids import describe_character, id_problems
+from .shapes import gap_m
+
+ANCHOR_REACH_M = 1.0  # from the target's box
+
+
+def refusals(episodes: Sequence[Episode], *, embedded: bool) -> dict[str, str]:
+    """Return, by id, why episodes must not be flown. `embedded` is False for any AirSim."""
+    reasons = defaultdict(list)
+    for name, why in id_problems([episode.id for episode in episodes]):
+        reasons[name].append(why)
+    for episode in episodes:
+        for why in content_problems(episode, embedded=embedded):
+            reasons[episode.id].append(why)
+    return {name: ". Also, ".join(dict.fromkeys(found)) for name, found in reasons.items()}
+
+
+def content_problems(episode: Episode, *, embedded: bool) -> Iterator[str]:
+    """Yield the reasons to refuse one episode that have nothing to do with its id."""
+    if ground := ground_of(episode, embedded):
+        yield from buried_goals(episode, ground)
+    yield from _stray_anchors(episode)
+    yield from _undrawable_texts(episode)
+
+
+def _stray_anchors(episode: Episode) -> Iterator[str]:
+    """An anchor away from the target would make a drone that reaches the target fail."""
+    if not episode.anchors:
+        return
+    target = target_prop(episode) if episode.map in map_names() else episode.target.prop
+    if target is None or not props.known(target.asset):
+        return  # only Unreal knows how large it is
+    anchor = max(episode.anchors, key=lambda point: gap_m(target, point))
+    if (distance_m := gap_m(target, anchor)) > ANCHOR_REACH_M:
+        yield describe_stray_anchor(anchor, distance_m)
+
+
+def describe_stray_anchor(anchor: Sequence[float], distance_m: float) -> str:
+    x, y, z = anchor
+    return (
+        f"the anchor at ({x:g}, {y:g}, {z:g}) is {distance_m:.1f} m from the target, so the wrong "
+        f"place would be scored; move it to within {ANCHOR_REACH_M:g} m of the target, or remove it"
+    )
+
+
+def _undrawable_texts(episode: Episode) -> Iterator[str]:
+    texts = dict.fromkeys(prop.text for prop in episode.spawned if prop.text)
+    if missing := missing_letters("\n".join(texts)):
+        letters = ", ".join(map(describe_character, missing))
+        spoilt = ", ".join(repr(text) for text in texts if missing_letters(text))
+        yield (
+            f'the font has no {letters}, and would draw "?" for each; '
+            f"write {spoilt} in other letters"
+        )
