@@ -64,7 +64,7 @@ def test_each_sum_is_the_targets_number():
 def test_the_benchmark_is_valid_and_the_oracle_solves_it(place):
     simulator = EmbeddedSimulator()
     for each in (each for each in BENCHMARK if each.map == place):
-        problems, captures = examine(each, simulator)
+        problems, captures, _ = examine(each, simulator)
         assert problems == [], each.id
         if each.task in SOLO[:2]:
             left, top, right, bottom = captures[0].sighting.box

@@ -1,51 +1,23 @@
 """The episode editor, in a real browser."""
 
 import json
-import re
 import time
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
 
 import pytest
-from helpers import dronecats, episode, serving, start, write
+from editor_page import editing, enter, on_screen, place
+from helpers import dronecats, episode, serving, write
 from playwright.sync_api import expect
 from pytest import approx
 
 from dronecats_agent import fly, load_episodes
 from dronecats_agent.sim.airsim.rpc import Address, Connection
 
-expect.set_options(timeout=45_000)
-
-
-@contextmanager
-def editing(*args):
-    with start("episodes", "edit", *args, "--no-browser") as process:
-        try:
-            yield re.search(r"http\S+", process.stdout.readline())[0]
-        finally:
-            process.kill()
-
-
-def on_screen(page, north, east):
-    script = "([x, y]) => new DOMPoint(x, y).matrixTransform(board.getScreenCTM()).toJSON()"
-    point = page.evaluate(script, [east, -north])
-    return point["x"], point["y"]
-
-
-def place(page, tool, north, east):
-    page.get_by_label(tool).check()
-    page.mouse.click(*on_screen(page, north, east))
-
-
-def enter(page, label, value):
-    page.get_by_label(label, exact=True).fill(value)
-    page.keyboard.press("Tab")
-
 
 def test_an_episode_is_authored_saved_and_flown(page, tmp_path):
     file, checks = tmp_path / "mine.json", page.locator("#checks")
-    with editing(file) as url:
+    with editing(file, page=page) as url:
         page.goto(url)
         expect(checks).to_have_text("The layout is valid.")
         first = page.locator("#frames image").get_attribute("href")
@@ -92,7 +64,7 @@ def test_start_and_target_are_taken_from_a_live_airsim(page, tmp_path):
         there = {"x_val": bench["x_val"] * 0.7, "y_val": bench["y_val"] * 0.7, "z_val": 0}
         rpc.call("simSetVehiclePose", {"position": there}, True, "Drone1")
         time.sleep(0.3)
-        with editing(file, "--sim", sim) as url:
+        with editing(file, "--sim", sim, page=page) as url:
             page.goto(url)
             enter(page, "Or map's actor", "bench_1")
             expect(page.get_by_label("Colour")).to_be_hidden()

@@ -5,42 +5,80 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..core.episode import Episode
+from ..core.episode import UNREAL, Episode, Prop
 from ..core.errors import Fault, SimulatorLost
-from ..core.geometry import FOCAL_PX, Vec3, camera_pose
+from ..core.geometry import Vec3, distance_to_extent_m, subtract
 from ..core.log import TICK_S
 from ..core.protocols import Capture, Simulator
 from ..sim.embedded import props, solids
 from ..sim.embedded.contact import HULL_HALF_HEIGHT_M, HULL_RADIUS_M
-from ..sim.embedded.simulator import scenery_of, stage, target_name, target_prop
-from ..sim.surfaces import Look
-from .wording import ambiguity
+from ..sim.embedded.simulator import (
+    EmbeddedSimulator,
+    scenery_of,
+    stage,
+    target_name,
+    target_prop,
+)
+from .ground import buried_props, ground_of
+from .ids import id_problems
+from .legibility import legibility_problems
+from .refusals import ANCHOR_REACH_M, content_problems, describe_stray_anchor
+from .shapes import attached_labels
+from .wording import ambiguity, rivals, says
 
-# Letter heights in the frame, from what an OCR model could and could not read in ours.
-LEGIBLE_PX, ILLEGIBLE_PX = 8.0, 4.0
-READING_DISTANCE_M = 6.0
 _PATH_STEP_M = 0.5
 
 
 class Checked(NamedTuple):
     problems: list[str]
     first_frames: list[Capture]  # none if the episode cannot be staged
+    refused: bool = False  # `fly` would not take it, so the oracle need not try
 
 
 def check(episode: Episode, simulator: Simulator) -> Checked:
-    if refused := simulator.check([episode]):
-        return Checked(list(refused.values()), [])
-    problems = [*_too_near(episode), *_unclear(episode), *_in_solids(episode)]
+    """Find what is wrong with an episode's layout, and capture its first frames."""
+    embedded = isinstance(simulator, EmbeddedSimulator)
+    refusals = [why for _, why in id_problems([episode.id])]
+    refusals += content_problems(episode, embedded=embedded)
+    if unsupported := simulator.check([episode]):
+        return Checked([*refusals, *unsupported.values()], [], refused=True)
+    # Whatever else seems wrong with a refused episode is likely to follow from the refusal.
+    problems = refusals or _layout_problems(episode, embedded)
     try:
         simulator.reset(episode)
         captures = simulator.capture(list(episode.drones))
     except SimulatorLost:
         raise
     except Fault as fault:
-        return Checked(problems or [str(fault)], [])
+        return Checked(problems or [str(fault)], [], refused=bool(refusals))
     finally:
         simulator.close()
-    return Checked([*problems, *_wrong_view(episode, captures)], captures)
+    if refusals:
+        return Checked(refusals, captures, refused=True)
+    return Checked([*problems, *_view_problems(episode, captures, embedded)], captures)
+
+
+def _layout_problems(episode: Episode, embedded: bool) -> list[str]:
+    ground = ground_of(episode, embedded)
+    return [
+        *_too_near(episode),
+        *_unclear(episode),
+        *_look_alike_in_radius(episode),
+        *_in_solids(episode),
+        *_labels_left_behind(episode),
+        *(buried_props(episode, ground) if ground else ()),
+    ]
+
+
+def _view_problems(episode: Episode, captures: list[Capture], embedded: bool) -> list[str]:
+    visible = any(capture.sighting.visible for capture in captures)
+    # If AirSim hides the target from every start, it may have walls that are not known here.
+    scenery_known = embedded or visible or not episode.map.startswith(UNREAL)
+    return [
+        *_wrong_view(episode, visible),
+        *_anchors_off_measured_box(episode, captures),
+        *_illegible(episode, scenery_known),
+    ]
 
 
 def _too_near(episode: Episode) -> Iterator[str]:
@@ -66,6 +104,20 @@ def _unclear(episode: Episode) -> Iterator[str]:
         yield why
 
 
+def _look_alike_in_radius(episode: Episode) -> Iterator[str]:
+    target = target_prop(episode)
+    if target is None or episode.target.motion:
+        return
+    for rival in rivals(episode.instruction, target, scenery_of(episode)):
+        if episode.distance_m(rival.position, None) <= episode.limits.radius_m:
+            x, y, _ = rival.position
+            yield (
+                f"the look-alike at ({x:g}, {y:g}) is inside the radius, so a drone that chose it "
+                "could succeed too; move it away, or lower radius_m"
+            )
+            return
+
+
 def _in_solids(episode: Episode) -> Iterator[str]:
     """As far as the embedded simulator knows the shapes."""
     if target_prop(episode) is None or not all(props.known(p.asset) for p in episode.spawned):
@@ -85,25 +137,48 @@ def _in_solids(episode: Episode) -> Iterator[str]:
                 return
 
 
-def letters_px(look: Look, distance_m: float) -> float:
-    return look.text_ratio * look.face_m[1] * FOCAL_PX / max(distance_m, 0.1)
+def _labels_left_behind(episode: Episode) -> Iterator[str]:
+    target = episode.target.prop
+    if not (target and episode.target.motion):
+        return
+    for label in attached_labels(target, episode.props):
+        if label.text and says(episode.instruction, label.text):
+            yield f"only the target moves, so it would leave its {label.text!r} behind"
+            return
 
 
-def _wrong_view(episode: Episode, captures: list[Capture]) -> Iterator[str]:
-    visible = any(capture.sighting.visible for capture in captures)
+def _wrong_view(episode: Episode, visible: bool) -> Iterator[str]:
     if episode.task in ("approaching", "tracking") and not visible:
         yield f"the target of {episode.task} must be visible at the start, and is not"
     if episode.task in ("searching", "search-and-track") and visible:
         yield f"the target of {episode.task} must be hidden at the start, and is visible"
-    if episode.task != "commanding":
+
+
+def _anchors_off_measured_box(episode: Episode, captures: list[Capture]) -> Iterator[str]:
+    """Use the box that the simulator reports, for a target whose shape only Unreal knows."""
+    target = target_prop(episode)
+    if target and props.known(target.asset):
         return
-    goals: tuple[Vec3, ...] = episode.anchors or (episode.target.position,)
-    cameras = [camera_pose(start.hover).position for start in episode.starts]
-    for prop in (p for p in episode.spawned if p.text and p.position in goals):
-        nearest_m = min(math.dist(camera, prop.position) for camera in cameras)
-        if letters_px(Look.of(prop), READING_DISTANCE_M) < LEGIBLE_PX:
-            yield f"{prop.text!r} is too small to read from {READING_DISTANCE_M:g} m"
+    seen = next((capture.sighting for capture in captures if capture.sighting.extent), None)
+    if not (seen and seen.extent and seen.target):
+        return
+    for anchor in episode.anchors:
+        distance_m = distance_to_extent_m(subtract(anchor, seen.target), seen.extent)
+        if distance_m > ANCHOR_REACH_M:
+            yield describe_stray_anchor(anchor, distance_m)
             return
-        if visible and letters_px(Look.of(prop), nearest_m) > ILLEGIBLE_PX:
-            yield f"{prop.text!r} may be readable from a start, {nearest_m:.0f} m away"
-            return
+
+
+def _illegible(episode: Episode, scenery_known: bool) -> Iterator[str]:
+    actor = Prop(asset=episode.target.actor or "actor", position=episode.target.position)
+    target, scenery = target_prop(episode) or actor, scenery_of(episode)
+    if not (target.text or attached_labels(target, episode.props)):
+        return
+    # The embedded world stands in for AirSim's, without the props whose shapes it does not know.
+    known = {"props": tuple(prop for prop in episode.props if props.known(prop.asset))}
+    unknown = [prop for prop in episode.props if not props.known(prop.asset)]
+    staged = episode.model_copy(update=known)
+    if not props.known(target.asset):
+        bare_target = episode.target.model_copy(update={"asset": None})
+        staged = staged.model_copy(update={"target": bare_target})
+    yield from legibility_problems(episode, target, scenery + unknown, stage(staged), scenery_known)

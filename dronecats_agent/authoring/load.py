@@ -77,7 +77,12 @@ def _files(source: str | Path) -> list[Path]:
 
 def _read(path: Path) -> tuple[Episode, ...]:
     with reading(path):
-        content = read_limited(path, MAX_FILE_BYTES)
+        return parse_episodes(read_limited(path, MAX_FILE_BYTES), path)
+
+
+def parse_episodes(content: bytes, path: Path) -> tuple[Episode, ...]:
+    """Read the episodes in one file's bytes, in our format or a published one."""
+    with reading(path):
         return EpisodeFile.model_validate(_in_our_format(decode_json(content), path)).episodes
 
 

@@ -2,9 +2,12 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from ..core.episode import PALETTE, Prop
+from ..sim.embedded.props import ASSETS
+from .shapes import attached_labels
 
 BESIDE_M = 3.0
 _LABEL_M = 2.8  # a plate this near a car's origin is that car's
@@ -23,18 +26,27 @@ NOUNS = {
     "bungalow": ("bungalow", "house"),
     "pine": ("pine", "tree"),
 }
+# What a basic shape may also be called, once it has been scaled.
+_MAY_STAND_FOR = {"cube": ("wall",), "cylinder": ("pillar", "beam")}
 
 
 def nouns(prop: Prop) -> tuple[str, ...]:
-    return NOUNS.get(prop.asset.lower(), (prop.asset.lower().replace("_", " "),))
+    return _nouns_of_asset(prop.asset)
 
 
-def _says(instruction: str, words: str) -> bool:
-    text = " ".join(instruction.casefold().split()).replace("gray", "grey")
-    return (
-        re.search(rf"(?<!\w){re.escape(' '.join(words.casefold().split()))}s?(?!\w)", text)
-        is not None
-    )
+def _nouns_of_asset(asset: str) -> tuple[str, ...]:
+    return NOUNS.get(asset.lower(), (asset.lower().replace("_", " "),))
+
+
+def says(instruction: str, words: str) -> bool:
+    """Say whether the instruction holds these whole words, or their plural."""
+    pattern = rf"(?<!\w){re.escape(_plain(words))}s?(?!\w)"
+    return re.search(pattern, _plain(instruction)) is not None
+
+
+def _plain(text: str) -> str:
+    """Drop the differences that a reader does not notice: case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split()).replace("gray", "grey")
 
 
 def _gap_m(a: Prop, b: Prop) -> float:
@@ -43,8 +55,22 @@ def _gap_m(a: Prop, b: Prop) -> float:
 
 def _labels(prop: Prop, everything: Sequence[Prop]) -> set[str]:
     if prop.text:
-        return {prop.text}
-    return {other.text for other in everything if other.text and _gap_m(prop, other) < _LABEL_M}
+        return {_plain(prop.text)}
+    near = [other for other in everything if _gap_m(prop, other) < _LABEL_M]
+    return {_plain(other.text) for other in near + attached_labels(prop, everything) if other.text}
+
+
+def rivals(instruction: str, target: Prop, others: Sequence[Prop]) -> list[Prop]:
+    """List the props that a pilot could take for the target until it has read what is on them."""
+    coloured = target.colour is not None and says(instruction, target.colour)
+    # If the instruction asks for an inscription, a sign of any size or make may be the one.
+    by_text = target.text is not None and says(instruction, target.text)
+    return [
+        other
+        for other in others
+        if (_looks_alike(target, other, instruction) or (by_text and other.text))
+        and not (coloured and other.colour != target.colour)
+    ]
 
 
 def _looks_alike(target: Prop, other: Prop, instruction: str) -> bool:
@@ -55,7 +81,7 @@ def _looks_alike(target: Prop, other: Prop, instruction: str) -> bool:
         return True
     if "cube" in (target.asset.lower(), other.asset.lower()):
         return False
-    return any(noun in nouns(other) and _says(instruction, noun) for noun in nouns(target))
+    return any(noun in nouns(other) and says(instruction, noun) for noun in nouns(target))
 
 
 def _named_neighbours(prop: Prop, everything: Sequence[Prop], instruction: str) -> set[str]:
@@ -66,7 +92,7 @@ def _named_neighbours(prop: Prop, everything: Sequence[Prop], instruction: str) 
         if other is not prop and _gap_m(prop, other) < BESIDE_M
         for noun in nouns(other)
         for phrase in (noun, f"{other.colour} {noun}")
-        if noun not in nouns(prop) and _says(instruction, phrase)
+        if noun not in nouns(prop) and says(instruction, phrase)
     }
 
 
@@ -79,19 +105,31 @@ def _sums(everything: Sequence[Prop]) -> set[str]:
     return set(map(str, totals.values()))
 
 
+def _other_kind(instruction: str, target: Prop) -> str | None:
+    """Find words such as "red car" in the instruction for a red target that is no car."""
+    if target.asset.lower() not in map(str.lower, ASSETS) or target.colour is None:
+        return None
+    own = (*nouns(target), *_MAY_STAND_FOR.get(target.asset.lower(), ()))
+    if target.text or any(says(instruction, noun) for noun in own):
+        return None
+    phrases = (f"{target.colour} {noun}" for asset in ASSETS for noun in _nouns_of_asset(asset))
+    return next((phrase for phrase in phrases if says(instruction, phrase)), None)
+
+
 def ambiguity(instruction: str, target: Prop, others: Sequence[Prop]) -> str | None:
     """What is wrong, if anything. It knows no words for size or place, such as "leftmost"."""
-    sums = _sums(others) if _says(instruction, "sum") else set()
-    labels = {text for text in _labels(target, others) if _says(instruction, text) or text in sums}
+    sums = _sums(others) if says(instruction, "sum") else set()
+    labels = {text for text in _labels(target, others) if says(instruction, text) or text in sums}
     neighbours = _named_neighbours(target, others, instruction)
-    coloured = target.colour is not None and _says(instruction, target.colour)
+    coloured = target.colour is not None and says(instruction, target.colour)
     for colour in PALETTE if target.colour and not coloured else ():
-        if any(_says(instruction, f"{colour} {noun}") for noun in nouns(target)):
+        if any(says(instruction, f"{colour} {noun}") for noun in nouns(target)):
             return f"the instruction says {colour}, but the target is {target.colour}"
-    for other in others:
+    if phrase := _other_kind(instruction, target):
+        return f"the instruction says {phrase}, but the target is a {nouns(target)[0]}"
+    for other in rivals(instruction, target, others):
         if (
             _looks_alike(target, other, instruction)
-            and not (coloured and other.colour != target.colour)
             and labels <= _labels(other, others)
             and neighbours <= _named_neighbours(other, others, instruction)
         ):

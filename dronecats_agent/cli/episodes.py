@@ -1,5 +1,6 @@
 """`dronecats episodes`."""
 
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -35,6 +36,7 @@ def check(
     textures_as: TexturesAs = None,
 ) -> None:
     """Report what is wrong with episodes, and whether the oracle can solve them."""
+    from ..authoring.ids import id_problems
     from ..authoring.load import load_episodes
     from ..flight.simulators import simulator_at
     from ..flight.trial import examine
@@ -42,8 +44,12 @@ def check(
 
     found = load_episodes(*(episodes or ()), only=only or ())
     simulator, good = simulator_at(sim, textures, textures_as, sim_timeout), 0
+    # Two ids that name one folder show only when the episodes are taken together.
+    wrong_ids = dict(id_problems([episode.id for episode in found]))
     for episode in found:
         problems = examine(episode, simulator).problems
+        if (why := wrong_ids.get(episode.id)) and why not in problems:
+            problems.insert(0, why)
         good += not problems
         for line in problems or ["ok"]:
             print(printable(f"{episode.id}: {line}"), flush=True)
@@ -90,7 +96,12 @@ def generate(
         made.append(episode)
         say(f"[{len(made)}/{len(wanted)}] {episode.id}")
     if out:
-        save(out, as_text(made))
+        # Generating takes minutes, in which something else may have been saved under that name.
+        others = (out.with_stem(f"{out.stem}-{number}") for number in itertools.count(2))
+        free = next(path for path in itertools.chain([out], others) if not path.exists())
+        save(free, as_text(made))
+        if free != out:
+            say(f"{out} has been made in the meantime, so the episodes are in {free}")
     else:
         sys.stdout.write(as_text(made))
 

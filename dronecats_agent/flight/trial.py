@@ -20,7 +20,7 @@ class _Unrecorded:
 
 def examine(episode: Episode, simulator: Simulator) -> Checked:
     checked = check(episode, simulator)
-    if checked.first_frames and (why := _unsolved(episode, simulator)):
+    if checked.first_frames and not checked.refused and (why := _unsolved(episode, simulator)):
         checked.problems.append(why)
     return checked
 

@@ -12,6 +12,7 @@ const round = (value) => Math.round(value * 100) / 100;
 
 export class Board {
   // `on` has click(north, east), choose(item), and changed() for when a drag moves or turns one.
+  // Its hold(item) is called before a drag, and returns a function that brings the item's parts along.
   constructor(svg, on) {
     Object.assign(this, { svg, on, grips: new Map() });
     this.look([0, 0], 70);
@@ -37,6 +38,7 @@ export class Board {
   press(down) {
     const [grip, from] = [this.grips.get(down.target), this.at(down)];
     const origin = grip && [...grip.item.position];
+    const bringParts = grip && this.on.hold(grip.item);
     let dragged = false;
     this.svg.setPointerCapture(down.pointerId);
     this.svg.onpointermove = (event) => {
@@ -47,6 +49,7 @@ export class Board {
       const { item, turns } = grip;
       if (turns) item.yaw_deg = Math.round((Math.atan2(to[1] - origin[1], to[0] - origin[0]) * 180) / Math.PI);
       else if (!item.actor) for (const k of [0, 1]) item.position[k] = round(origin[k] + to[k] - from[k]);
+      bringParts();
       this.on.choose(item);
       this.on.changed();
     };
@@ -73,17 +76,19 @@ export class Board {
     layer.replaceChildren();
     this.grips.clear();
     const thing = (item, tag, attributes) => {
-      const marks = item.position === chosen?.position ? "thing chosen" : "thing";
+      const marks = ["thing", item.anchor && "anchor", item.position === chosen?.position && "chosen"].filter(Boolean).join(" ");
       const transform = placed(item.position, item.yaw_deg);
       this.grips.set(shape(layer, tag, { ...attributes, transform, class: marks }), { item });
     };
-    for (const goal of episode.anchors ?? [target.position]) {
+    for (const goal of episode.anchors?.length ? episode.anchors : [target.position]) {
       shape(layer, "circle", { r: episode.limits?.radius_m ?? 5, transform: placed(goal), class: "guide" });
     }
     shape(layer, "polyline", { points: points([target.position, ...waypoints]), class: "guide" });
     for (const start of starts) {
       shape(layer, "polygon", { points: "0,0 -16,-16 16,-16", transform: placed(start.position, start.yaw_deg), class: "cone" });
     }
+    // Under the props, so that an anchor does not take a drag that is meant for the target or a plate.
+    for (const position of episode.anchors ?? []) thing({ position, anchor: true }, "circle", { r: 0.9 });
     for (const prop of [...(episode.props ?? []), target]) {
       const known = prop.asset && outline(prop);
       if (known) thing(prop, "polygon", { points: points(known.points), fill: known.colour });
@@ -91,7 +96,7 @@ export class Board {
     }
     for (const position of waypoints) thing({ position, waypoint: true }, "circle", { r: 0.6, fill: "#333" });
     for (const start of starts) thing(start, "polygon", { points: "0,-1.3 1,1 0,0.4 -1,1", fill: "#1f5fd0" });
-    if (chosen && !chosen.waypoint && !chosen.actor) {
+    if (chosen && !chosen.waypoint && !chosen.anchor && !chosen.actor) {
       const transform = placed(chosen.position, chosen.yaw_deg);
       const dot = shape(layer, "circle", { cy: -3.6, r: 0.5, fill: "#ffd93b", transform, class: "thing" });
       this.grips.set(dot, { item: chosen, turns: true });

@@ -1,4 +1,4 @@
-"""What the editor's page can ask for. Only `save` writes, and only to the one file."""
+"""What the editor's page can ask for. Only `save` and `merge` write, and only to the one file."""
 
 import base64
 import threading
@@ -10,14 +10,16 @@ from ...core.episode import PALETTE, TASKS, UNREAL, Episode, Prop
 from ...core.errors import InputError
 from ...core.pictures import as_jpeg
 from ...core.protocols import Simulator
-from ...files import decode_json, reading, save
+from ...files import reading
 from ...sim.airsim.simulator import AirSimSimulator
 from ...sim.embedded.footprints import footprint, footprints, ground_colour
-from ...sim.embedded.props import ASSETS
+from ...sim.embedded.props import ASSETS, STAND_INS
 from ...sim.maps import load_map, map_names
+from .. import shapes
 from ..check import Checked, check
-from ..load import EpisodeFile, load_episodes
-from ..write import as_text, fields_of
+from ..load import EPISODE_VERSION, EpisodeFile
+from ..write import fields_of
+from .store import EpisodeStore, merge
 
 Json = dict[str, Any]
 
@@ -28,27 +30,23 @@ class Desk:
     def __init__(
         self, file: Path, simulator: Simulator, examine: Callable[[Episode, Simulator], Checked]
     ) -> None:
-        self._file, self._simulator, self._examine = file.resolve(), simulator, examine
+        self._store, self._simulator, self._examine = EpisodeStore(file), simulator, examine
         self._airsim = simulator if isinstance(simulator, AirSimSimulator) else None
         self.lock = threading.Lock()
-        self._stored, self._schema_url = self._on_disk(), None
-        self._episodes: list[Episode] = []
-        if self._stored is not None:
-            self._episodes = load_episodes(self._file)
-            fields = decode_json(self._stored)
-            if fields.keys() & {"scene", "tasks"}:
-                raise InputError(f"{file} is in a published format, which saving would not keep")
-            self._schema_url = fields.get("$schema")
-
-    def _on_disk(self) -> bytes | None:
-        with reading(self._file):
-            return self._file.read_bytes() if self._file.exists() else None
+        self._store.read()  # a file that cannot be edited is refused before the page opens
 
     def open(self, _: Json) -> Json:
-        maps = map_names()
-        state = {
-            "file": self._file.name,
-            "episodes": [fields_of(episode) for episode in self._episodes],
+        maps, stored = map_names(), self._store.read()
+        state: Json = {
+            "file": self._store.file.name,
+            "episodes": [fields_of(episode) for episode in stored.episodes],
+            "revision": stored.revision,
+            "shapes": {
+                "boxes": {asset.lower(): shapes.asset_box(asset) for asset in ASSETS | STAND_INS},
+                "unknown_box": shapes.UNKNOWN_BOX,
+                "label_assets": shapes.LABEL_ASSETS,
+                "attached_m": shapes.ATTACHED_M,
+            },
             "tasks": TASKS,
             "colours": list(PALETTE),
             "assets": list(ASSETS),
@@ -87,22 +85,36 @@ class Desk:
     def preview(self, request: Json) -> Json:
         with reading("episode"):
             episode = Episode.model_validate(request["episode"])
-        problems, captures = (self._examine if request["fly"] else check)(episode, self._simulator)
+        checked = (self._examine if request["fly"] else check)(episode, self._simulator)
         frames = [
             {
                 "url": "data:image/jpeg;base64," + base64.b64encode(as_jpeg(image)).decode(),
                 "box": sighting.box,
             }
-            for image, sighting in captures
+            for image, sighting in checked.first_frames
         ]
-        return {"problems": problems, "frames": frames}
+        return {"problems": checked.problems, "frames": frames}
 
     def save(self, request: Json) -> Json:
-        with reading("not saved"):
-            episodes = EpisodeFile.model_validate({"version": 1, **request}).episodes
-        if self._on_disk() != self._stored:
-            raise InputError(f"not saved: something else has changed {self._file.name}")
-        text = as_text(episodes, self._schema_url)
-        save(self._file, text)
-        self._stored, self._episodes = text.encode(), list(episodes)
-        return {}
+        """Write the page's episodes, unless the file is no longer the revision that it read."""
+        episodes = _episodes_of(request["episodes"])
+        return {"revision": self._store.write(episodes, request.get("revision"))}
+
+    def merge(self, request: Json) -> Json:
+        """Join the page's changes since its `base` with those in the file, and write the result."""
+        stored = self._store.read()
+        base = _episodes_of(request["base"]) if request["base"] else ()
+        theirs = stored.episodes or base  # a file that is gone has changed no episode
+        episodes, renamed = merge(base, theirs, _episodes_of(request["episodes"]))
+        if not episodes:
+            raise InputError("Not saved: between them, the two sides have removed every episode")
+        return {
+            "revision": self._store.write(episodes, stored.revision),
+            "episodes": [fields_of(episode) for episode in episodes],
+            "renamed": renamed,
+        }
+
+
+def _episodes_of(fields: Any) -> tuple[Episode, ...]:
+    with reading("Not saved"):
+        return EpisodeFile.model_validate({"version": EPISODE_VERSION, "episodes": fields}).episodes

@@ -1,30 +1,27 @@
 import { Board, shape } from "./board.js";
+import { $, call, tell } from "./page.js";
+import { holdParts } from "./parts.js";
+import { WorkingCopy } from "./saving.js";
 
-const $ = (id) => document.getElementById(id);
 const HOVER_M = 1.5;
 const MOVING = ["tracking", "search-and-track"];
 
-async function call(name, request = {}) {
-  const response = await fetch(name, { method: "POST", body: JSON.stringify(request) });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
-
-function tell(text, mood = "") {
-  Object.assign($("status"), { textContent: text, className: mood });
-}
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   tell(event.reason.message, "bad");
 });
 
-const desk = await call("open");
+const desk = await call("open").catch((error) => {
+  tell(`${error.message}. Mend the file, and reload this page.`, "bad");
+  return new Promise(() => {}); // there is nothing to edit, so the rest of this script never runs
+});
+const copy = new WorkingCopy(desk.file, desk, showReplaced);
 const onAirSim = desk.actors !== null;
 const outlines = new Map();
-let episode, map, chosen, timer, unsaved = false, version = 0;
+let episode, map, chosen, timer, version = 0;
 
-const board = new Board($("board"), { click, choose, changed });
+const hold = (item) => holdParts(item, episode, desk.shapes);
+const board = new Board($("board"), { click, choose, changed, hold });
 const offer = (list, values) => list.replaceChildren(...values.map((value) => new Option(value, value)));
 
 function outline({ asset, scale, colour }) {
@@ -41,8 +38,7 @@ function draw() {
 }
 
 function changed() {
-  unsaved = true;
-  tell("Not saved");
+  copy.edited();
   listEpisodes();
   choose(chosen);
   refresh();
@@ -52,8 +48,8 @@ function changed() {
 function refresh() {
   version += 1;
   clearTimeout(timer);
-  if (onAirSim) list(["Not checked in AirSim yet."], "");
-  else timer = setTimeout(() => preview(false), 200);
+  list([onAirSim ? "Not checked in AirSim yet." : "Checking…"], "");
+  if (!onAirSim) timer = setTimeout(() => preview(false), 200);
 }
 
 function list(lines, mood) {
@@ -80,18 +76,26 @@ async function preview(fly) {
   }
 }
 
+function kindOf(item) {
+  if (episode.starts.includes(item)) return "start";
+  if (item === episode.target) return "target";
+  if (item.waypoint) return "waypoint";
+  return item.anchor ? "anchor" : "prop";
+}
+
 function choose(item) {
   chosen = item;
   const start = episode.starts.indexOf(item);
-  const kind = start >= 0 ? "start" : item === episode.target ? "target" : item.waypoint ? "waypoint" : "prop";
+  const kind = kindOf(item);
   const look = item.actor ? [] : ["colour", "yaw_deg", "scale", "text", "0", "1", "2"];
   const shown = {
     start: ["0", "1", "2", "yaw_deg"],
     waypoint: ["0", "1", "2", "speed_mps"],
+    anchor: ["0", "1", "2"],
     prop: ["asset", ...look],
     target: ["asset", "actor", ...look],
   }[kind];
-  $("chosen").textContent = { start: `Start of Drone${start + 1}`, target: "Target", waypoint: "Waypoint", prop: "Prop" }[kind];
+  $("chosen").textContent = { start: `Start of Drone${start + 1}`, target: "Target", waypoint: "Waypoint", anchor: "Anchor", prop: "Prop" }[kind];
   const values = { ...item, ...item.position, speed_mps: episode.target.motion?.speed_mps };
   for (const field of $("thing").elements) {
     field.parentElement.hidden = !shown.includes(field.name);
@@ -111,7 +115,9 @@ function click(north, east) {
     for (const { position } of starts) position.splice(0, 2, position[0] + byNorth, position[1] + byEast);
     chosen = starts[0];
   } else if (tool === "target" && !target.actor) {
+    const bringParts = hold(target);
     target.position.splice(0, 2, north, east);
+    bringParts();
     chosen = target;
   } else if (tool === "prop") {
     chosen = { asset: desk.assets.includes("tree") ? "tree" : "Cube", position: [north, east, ground] };
@@ -142,17 +148,25 @@ async function takeActor(name) {
   const position = onAirSim ? (await call("locate", { name })).position : map.fixtures[name];
   if (!position) throw new Error(`The map has no actor ${name}`);
   chosen = episode.target = { actor: name, position: position.map((value) => +value.toFixed(2)) };
+  delete episode.anchors; // they marked the old target
 }
 
 $("thing").onchange = async ({ target: { name, value } }) => {
   const numbers = value.trim().split(/[\s,]+/).map(Number);
-  if (name === "actor" && value) await takeActor(value.trim());
-  else if (name === "speed_mps") episode.target.motion.speed_mps = numbers[0];
+  // A scale that is no size would carry the plates and anchors to a place that is no place.
+  if (name === "scale" && value && !([1, 3].includes(numbers.length) && numbers.every((n) => n > 0 && n < Infinity))) {
+    $("thing").elements.scale.value = [chosen.scale ?? ""].flat().join(" ");
+    throw new Error("Scale takes one number above 0, or three");
+  }
+  if (name === "actor" && value) return takeActor(value.trim()).then(changed);
+  const bringParts = hold(chosen);
+  if (name === "speed_mps") episode.target.motion.speed_mps = numbers[0];
   else if ("012".includes(name)) chosen.position[name] = numbers[0];
   else if (!value) delete chosen[name];
   else if (name === "yaw_deg" || name === "scale") chosen[name] = numbers.length > 1 ? numbers : numbers[0];
   else chosen[name] = value;
   if (name === "asset") delete chosen.actor;
+  bringParts();
   changed();
 };
 
@@ -189,7 +203,8 @@ $("remove").onclick = () => {
   if (chosen.waypoint) {
     target.motion.waypoints = target.motion.waypoints.filter((place) => place !== chosen.position);
     if (!target.motion.waypoints.length) delete target.motion;
-  } else episode.props = episode.props.filter((prop) => prop !== chosen);
+  } else if (chosen.anchor) episode.anchors = episode.anchors.filter((place) => place !== chosen.position);
+  else episode.props = episode.props.filter((prop) => prop !== chosen);
   chosen = target;
   changed();
 };
@@ -201,55 +216,62 @@ async function showMap() {
 }
 
 function listEpisodes() {
-  offer($("episode"), desk.episodes.map((each) => each.id));
-  $("episode").selectedIndex = desk.episodes.indexOf(episode);
-  $("discard").hidden = desk.episodes.length < 2;
+  offer($("episode"), copy.episodes.map((each) => each.id));
+  $("episode").selectedIndex = copy.episodes.indexOf(episode);
+  $("discard").hidden = copy.episodes.length < 2;
 }
 
 async function open(one) {
   episode = one;
+  version += 1;
+  list([], "");
   offer($("about").elements.map, [...new Set([...desk.maps, one.map])]);
   for (const field of $("about").elements) field.value = one[field.name];
   listEpisodes();
+  choose(one.target); // at once, or what is typed meanwhile would go to the episode before
   await showMap();
   board.look([0, 1].map((k) => (one.starts[0].position[k] + one.target.position[k]) / 2), 70);
-  choose(one.target);
   refresh();
 }
 
-function fresh() {
+async function fresh() {
+  const mapName = episode?.map ?? desk.home;
+  const { area, ground_z } = await call("map", { name: mapName });
+  // At the origin, unless the map lies elsewhere.
+  const [north, east] = [0, 1].map((k) => (area[k] <= 0 && 0 <= area[k + 2] ? 0 : (area[k] + area[k + 2]) / 2));
   let number = 1;
-  while (desk.episodes.some((each) => each.id === `episode-${number}`)) number += 1;
+  while (copy.episodes.some((each) => each.id === `episode-${number}`)) number += 1;
   const asset = desk.assets.includes("car") ? "car" : "Cube";
-  desk.episodes.push({
+  copy.episodes.push({
     id: `episode-${number}`,
     task: "approaching",
-    map: episode?.map ?? desk.home,
+    map: mapName,
     instruction: `Fly to the red ${asset.toLowerCase()}.`,
-    starts: [{ position: [0, 0, 0], yaw_deg: 0 }],
-    target: { asset, position: [16, 1.5, asset === "car" ? 0 : -0.5], colour: "red" },
+    starts: [{ position: [north, east, ground_z], yaw_deg: 0 }],
+    target: { asset, position: [north + 16, east + 1.5, ground_z - (asset === "car" ? 0 : 0.5)], colour: "red" },
   });
-  return open(desk.episodes.at(-1));
+  return open(copy.episodes.at(-1));
 }
 
-$("episode").onchange = () => open(desk.episodes[$("episode").selectedIndex]);
+function showReplaced(renamed) {
+  const id = new Map(Object.entries(renamed)).get(episode.id) ?? episode.id;
+  const same = copy.episodes.find((each) => each.id === id) ?? copy.episodes[0];
+  return same ? open(same) : fresh();
+}
+
+$("episode").onchange = () => open(copy.episodes[$("episode").selectedIndex]);
 $("new").onclick = () => fresh().then(changed);
 $("discard").onclick = () => {
-  desk.episodes = desk.episodes.filter((each) => each !== episode);
-  open(desk.episodes[0]).then(changed);
+  copy.episodes = copy.episodes.filter((each) => each !== episode);
+  open(copy.episodes[0]).then(changed);
 };
 $("fly").onclick = () => preview(true);
-$("save").onclick = async () => {
-  await call("save", { episodes: desk.episodes });
-  unsaved = false;
-  tell("Saved", "good");
-};
 for (const form of document.forms) form.onsubmit = (event) => event.preventDefault();
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 $("file").textContent = desk.file;
 if (onAirSim) $("fly").textContent = "Check in AirSim (moves the drone)";
 offer($("assets"), desk.assets);
 offer($("about").elements.task, desk.tasks);
 offer($("thing").elements.colour, ["", ...desk.colours]);
-await (desk.episodes.length ? open(desk.episodes[0]) : fresh());
+const opening = copy.episodes.length ? open(copy.episodes[0]) : fresh();
+await opening.finally(() => document.body.classList.add("ready"));

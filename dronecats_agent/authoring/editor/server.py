@@ -8,14 +8,18 @@ from ...core.errors import Fault, InputError
 from ...files import reading
 from ...loopback import LoopbackServer, Response
 from .desk import Desk
+from .store import Conflict
 
 _FILES = {
     "": ("index.html", "text/html"),
     "editor.css": ("editor.css", "text/css"),
     "editor.js": ("editor.js", "text/javascript"),
     "board.js": ("board.js", "text/javascript"),
+    "page.js": ("page.js", "text/javascript"),
+    "parts.js": ("parts.js", "text/javascript"),
+    "saving.js": ("saving.js", "text/javascript"),
 }
-_CALLS = ("open", "map", "outline", "locate", "preview", "save")
+_CALLS = ("open", "map", "outline", "locate", "preview", "save", "merge")
 
 
 def editor_server(desk: Desk, port: int) -> LoopbackServer:
@@ -33,6 +37,8 @@ def _respond(desk: Desk, name: str, body: bytes | None) -> Response | None:
             request = json.loads(body)
         with desk.lock:
             status, answer = 200, getattr(desk, name)(request)
+    except Conflict as conflict:
+        status, answer = 422, {"error": str(conflict), "conflict": conflict.revision}
     except (InputError, Fault, KeyError, TypeError) as error:
         status, answer = 422, {"error": str(error)}
     return Response(json.dumps(answer).encode(), "application/json", status)
