@@ -9,7 +9,7 @@ from helpers import dronecats, episode, tracking, write
 
 from dronecats_agent import Episode, InputError, fly, load_episodes
 from dronecats_agent.authoring.refusals import refusals
-from dronecats_agent.runs.folder import Planned
+from dronecats_agent.runs.plan import Planned
 from dronecats_agent.sim.surfaces import Look, missing_letters, surface
 
 HANGUL = "출구"

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import ValidationError
 
-from ..runs.folder import Planned
+from ..runs.plan import Planned
 
 # Linux allows a name 255 bytes. The rest is room for "@10000" from --repeats, and for the ".N"
 # that numbers the tries that were set aside.

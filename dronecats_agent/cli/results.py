@@ -58,14 +58,15 @@ def _other_kind(runs: list[Path], *flight_options: object) -> "Kind | None":
 def _check_outputs(*files: Path | None) -> None:
     """No output may replace a part of a run, or another output."""
     from ..core.errors import InputError
+    from ..files import real_path
     from ..runs.folder import refuse_to_write_over_a_run
 
     written = set()
     for file in filter(None, files):
         refuse_to_write_over_a_run(file)
-        if file.resolve() in written:
+        if real_path(file) in written:
             raise InputError(f"{file} is named for two outputs")
-        written.add(file.resolve())
+        written.add(real_path(file))
 
 
 def verify(

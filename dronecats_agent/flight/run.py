@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..authoring.load import load_episodes
+from ..authoring.refusals import refusals
 from ..core.episode import UNREAL
 from ..core.errors import InputError
 from ..core.protocols import Simulator
@@ -83,6 +84,8 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
     if options.map:
         raise InputError("--map goes with --say; an episode names its own map")
     episodes = load_episodes(*sources, only=options.only)
+    if refused := refusals(episodes, embedded=options.embedded):
+        raise InputError("\n".join(f"{name} cannot fly: {why}" for name, why in refused.items()))
     if options.embedded:
         simulators.refuse_unflyable([EmbeddedSimulator()], episodes)
     with contextlib.closing(Piloting(options)) as piloting:

@@ -15,7 +15,7 @@ from pydantic import BaseModel, JsonValue
 from ..core.errors import InputError
 from ..core.log import LOG_VERSION, End
 from ..core.record import check_version
-from ..files import reading, save
+from ..files import reading, real_path, save
 from .plan import RUN_VERSION, Plan
 
 _PLAN, _DRAFT, _LOCK = "run.json", ".run.json.new", ".lock"
@@ -191,7 +191,7 @@ def _ended_in_error(log: Path) -> bool:
 def refuse_to_write_over_a_run(file: Path) -> None:
     """Raise `InputError` if this path is, or leads to, one of the files that a run is made of."""
     with reading(file):
-        target = file.resolve()
+        target = real_path(file)
         for part in (target, *target.parents):
             own = part.name.casefold() in (_PLAN, _LOCK, _FLIGHTS, _REPLIES, _SET_ASIDE)
             if own and (part.parent / _PLAN).is_file():
