@@ -48,6 +48,11 @@ def test_misread_points_stop_the_run_and_the_option_that_it_names_is_scored(
     assert (named.success_rate, named.warnings, named.settings["points"]) == (1, (), name)
 
 
+def test_repeats_that_fly_side_by_side_do_not_hide_misread_points(endpoint, tmp_path):
+    options = endpoint(accurate("xy:unit")).options
+    assert fly(BALL, repeats=4, parallel=4, out=tmp_path, **options).points_misread
+
+
 def test_a_convention_that_the_user_named_is_scored_even_if_it_is_wrong(endpoint, tmp_path):
     server, run = endpoint(accurate("xy:unit")), tmp_path / "run"
     stopped = dronecats("fly", BALL, *server.args, "--out", run, status=1)

@@ -1,5 +1,6 @@
 """What is made of each error that servers are known to give."""
 
+import contextlib
 import json
 import re
 import threading
@@ -177,9 +178,16 @@ def test_claude_thinks_in_the_way_that_its_version_takes(flown, version):
     assert score.settings["think"] == "native"
 
 
-def test_the_run_says_so_if_the_server_has_another_model(flown):
-    score, _, _ = flown(lambda _: Raw(200, completion(go()).body | {"model": "smolvlm"}))
-    assert any("mock is really smolvlm" in note for note in score.notes)
+def test_the_run_names_the_model_that_the_server_has_and_goes_on_with_no_other(flown):
+    def serving(model):
+        return lambda _: Raw(200, completion(go()).body | {"model": model})
+
+    with contextlib.suppress(FileNotFoundError):  # a flight that a limit stopped has no log
+        flown(serving("smolvlm"), max_calls=1)
+    score, _, steps = flown(serving("gemma"))
+    assert "this run was flown by smolvlm" in score.flights[0].error and len(steps) == 1
+    score, _, _ = flown(serving("smolvlm"))
+    assert score.complete and any("mock is really smolvlm" in note for note in score.notes)
 
 
 def test_an_action_in_tool_calls_is_read(flown):

@@ -101,6 +101,8 @@ def find_mismatch(
     max_chance: float = _MAX_CHANCE,
 ) -> Mismatch | None:
     """The convention that these samples clearly fit, if it is not the one in use."""
+    # Repeats of an episode show the same views again, and one view is one piece of evidence.
+    samples = list({tuple(round(side / _SLACK) for side in s.box): s for s in samples}.values())
     missed = [sample for sample in samples if not sample.hits(used)]
     used_hits = len(samples) - len(missed)
     found = []

@@ -64,7 +64,7 @@ class Endpoint:
         self.model, self.profile, self.ledger = model, profile, ledger
         self.description = {"model": model, "base_url": address.url, "endpoint": profile_name}
         self.redact = Redactor([*address.secrets, *secret_fields_in(profile.model_dump())])
-        self.learned = Learned()
+        self.learned = self._learned_earlier = Learned()
         self._tell: Callable[[Learned], None] | None = None
         self._address, self._deadline_s = address, deadline_s
         self._cap_tokens = profile.max_tokens  # the cap that last worked
@@ -81,7 +81,8 @@ class Endpoint:
 
     def join_run(self, learned: Learned, tell: Callable[[Learned], None] | None) -> None:
         """Start from what a run has learned so far, and tell it whatever more is learned."""
-        self.learned, self._tell = learned, tell
+        self.learned = self._learned_earlier = learned
+        self._tell = tell
         self._cap_tokens = learned.raised_max_tokens or self.profile.max_tokens
 
     def close(self) -> None:
@@ -164,6 +165,8 @@ class Endpoint:
 
     def _accept(self, call: _Call, completion: Completion, native: bool) -> bool:
         """Learn from a completion. False if the question must be asked again in another way."""
+        if not self._was_reached:
+            self._refuse_another_model(completion.served_model)
         self._was_reached = True
         thinking, cap, whole = call.question.reasoning, call.cap, completion.ending is None
         try:
@@ -187,6 +190,13 @@ class Endpoint:
             )
         )
         return not (again or ignored)
+
+    def _refuse_another_model(self, served_model: str | None) -> None:
+        """Some servers take any name, so a resumed run could go on with whatever is loaded now."""
+        if served_model and self._learned_earlier.rules_out(served_model, self.model):
+            (before,) = self._learned_earlier.served_as
+            said = f"the server has {served_model} now, but this run was flown by {before}"
+            raise FatalFault(self._blame(f"{said}; load that model, or choose another --out"))
 
     def _learn(self, more: Learned) -> None:
         with self._lock:

@@ -42,6 +42,11 @@ class Learned(Record):
         """Whether a switch turns reasoning on. If none does, the prompt asks for reasoning."""
         return bool(self.applied_to(profile).reasoning_on) and not self.switch_ignored
 
+    def rules_out(self, served_model: str, model: str) -> bool:
+        """Whether the server now names another model than the only one that it has named so far."""
+        known = (model, *self.served_as)
+        return len(self.served_as) == 1 and not any(_alike(name, served_model) for name in known)
+
     def notes(self, role: str, model: str, profile: Profile) -> list[str]:
         """They describe how things stand now, so no two of them can contradict each other."""
         notes = self._reasoning_notes(profile)
