@@ -14,7 +14,9 @@ _LEAST_CONTEXT_TOKENS = 1024  # a count below this is not that of a context that
 _LOOP_CHARS, _LONGEST_PERIOD_CHARS = 4000, 1000
 _ENDLESS_BLANKS = re.compile(r"(?:[ \t\r]*\n){6}|\s{64}")
 
-_CURE = "Give the server a longer context, or set max_tokens in a profile to accept cut-off replies"
+_CURE = (
+    "Give the server a longer context, or set a lower max_tokens in a profile to accept cut replies"
+)
 
 
 @dataclass
