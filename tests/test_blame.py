@@ -122,6 +122,31 @@ def test_a_reply_that_our_cap_cut_off_is_asked_for_again_with_more_room(endpoint
     assert all(step["sent"]["max_tokens"] >= 6000 for step in steps)
 
 
+def test_a_raised_cap_that_is_refused_in_any_words_is_lowered_and_not_recorded(endpoint, tmp_path):
+    def respond(request):
+        return Raw(400, "No.") if request.body["max_tokens"] > 8192 else needing(6000)(request)
+
+    options = {"out": tmp_path / "run", **endpoint(respond).options}
+    assert not fly(BALL, max_calls=1, **options).complete
+    score = fly(BALL, **options)
+    assert score.success_rate == 1 and any("caps of 4096 to 8192" in note for note in score.notes)
+
+
+def test_a_cap_that_ends_the_reasoning_counts_whatever_the_finish_reason(endpoint, tmp_path):
+    def respond(request):
+        if request.body["max_tokens"] > 4096:
+            return steer_by_pixels(request)
+        return completion("<think>Let me look", "stop", (1500, 4096))
+
+    assert fly(BALL, out=tmp_path, **endpoint(respond).options).flights[0].unusable_replies == 0
+
+
+@pytest.mark.parametrize("usage", [(0, 0), (700, 256)])
+def test_a_server_that_cuts_every_reply_short_gives_no_score(usage, endpoint, tmp_path):
+    server = endpoint(lambda _: completion("Let me see", "length", usage))
+    assert "the server cut the reply" in fly(BALL, out=tmp_path, **server.options).flights[0].error
+
+
 def test_more_room_is_asked_for_only_within_the_budget(endpoint, tmp_path):
     server = endpoint(needing(6000))
     # At $10 for a million tokens, a cap of 4096 fits in $0.10 and one of 16384 does not.

@@ -38,7 +38,7 @@ def test_orders_reach_the_right_drone_and_a_bad_reply_leaves_them_standing(endpo
     assert steps["Drone1"] == [(t, 10) for t in range(6)]  # then its order lapses
     assert steps["Drone4"] == [(1.5 * n, 40) for n in range(6)]
     assert steps["Drone2"][4:] == [(6, 20), (7.5, 20), (10, -15), (11, -15)]
-    assert (len(asked[0].jpegs), asked[0].body["model"], verdict.unusable_replies) == (4, "boss", 1)
+    assert (len(asked[0].jpegs), asked[0].body["model"], verdict.unusable_replies) == (4, "boss", 2)
     assert "Saw a 7." in asked[2].text and "drone_1 (lapsed): Turn 10" in asked[2].text
     assert verdict.prompt_tokens == 100 * (verdict.steps + 3)
 

@@ -1,13 +1,16 @@
 """A score belongs to exactly the pilot and the settings that earned it."""
 
+import argparse
 import json
+import os
 import shutil
 import signal
-import threading
 import time
 from functools import partial
 
+import helpers
 import numpy as np
+import openai
 import pytest
 from helpers import (
     DATA,
@@ -55,6 +58,27 @@ def reading_a_global(reply):
     return lambda _: SETTING["reply"]
 
 
+def reading_options(reply):
+    global SETTING
+    SETTING = {"rng": np.random.default_rng(), "options": argparse.Namespace(reply=reply)}
+    return lambda _: SETTING["options"].reply
+
+
+def reading_a_module(reply):
+    helpers.REPLY = reply
+    return lambda _: helpers.REPLY
+
+
+def reading_the_environment(reply):
+    os.environ["PILOTS_REPLY"] = reply
+    return lambda _: os.environ["PILOTS_REPLY"]
+
+
+def with_a_client(reply):
+    client = openai.OpenAI(api_key=reply, base_url="http://127.0.0.1:1")  # it is never called
+    return lambda _: client.api_key
+
+
 def with_weights(reply):
     weights = np.full(5000, 1.0)
     weights[2500] = reply == GOOD
@@ -72,9 +96,12 @@ def with_weights(reply):
         lambda reply: (lambda _: GOOD) if reply == GOOD else (lambda _: BAD),
         lambda reply: type("Made", (), {"said": reply, "decide": lambda self, _: self.said}),
         reading_a_global,
+        reading_options,
+        reading_a_module,
+        reading_the_environment,
+        with_a_client,
         with_weights,
     ],
-    ids=["object", "method", "partial", "closure", "default", "lambda", "class", "global", "array"],
 )
 def test_a_pilot_resumes_its_own_run_and_never_anothers(make, near, tmp_path):
     for _ in range(2):
@@ -85,7 +112,7 @@ def test_a_pilot_resumes_its_own_run_and_never_anothers(make, near, tmp_path):
 
 def test_a_pilot_that_cannot_be_looked_into_resumes_only_under_a_declared_identity(near, tmp_path):
     pilot = Policy(GOOD)
-    pilot.engine = threading.Lock()
+    pilot.engine = memoryview(b"weights")
     fly(near, pilot=pilot, out=tmp_path / "a")
     with pytest.raises(InputError, match="cannot tell whether this pilot flew it"):
         fly(near, pilot=pilot, out=tmp_path / "a")
@@ -97,16 +124,25 @@ def test_a_pilot_that_cannot_be_looked_into_resumes_only_under_a_declared_identi
         fly(near, pilot=pilot, out=tmp_path / "b")
 
 
-def test_a_pilot_in_a_file_resumes_until_the_users_own_import_changes(near, tmp_path):
-    code = "import json, logging, os\nfrom policy import act\n"
+@pytest.mark.parametrize(
+    ("at_the_top", "inside"),
+    [
+        ("from brain.policy import act", "said = act()"),
+        ("import brain.policy", "said = brain.policy.act()"),
+        ("", "from brain.policy import act; said = act()"),
+    ],
+)
+def test_a_pilot_in_a_file_resumes_until_its_own_import_changes(at_the_top, inside, near, tmp_path):
+    (tmp_path / "brain").mkdir()
+    code = f"import json, logging\n{at_the_top}\n"
     code += "log, NAMES = logging.getLogger(), {'a', 'b', 'c'}\n"
-    code += "def pilot(seen):\n    log.debug(NAMES, os.environ)\n    return json.dumps(act())\n"
+    code += f"def pilot(seen):\n    log.debug(NAMES)\n    {inside}\n    return json.dumps(said)\n"
     (tmp_path / "mine.py").write_text(code)
-    (tmp_path / "policy.py").write_text(f"def act():\n    return {FINISHED}\n")
+    (tmp_path / "brain" / "policy.py").write_text(f"def act():\n    return {FINISHED}\n")
     command = ("fly", near, "--pilot", "mine:pilot", "--out", "run")
     dronecats(*command, cwd=tmp_path)
     assert "Flying 0 of 1" in dronecats(*command, cwd=tmp_path).stderr
-    (tmp_path / "policy.py").write_text(f"def act():\n    return {THINK}\n")
+    (tmp_path / "brain" / "policy.py").write_text(f"def act():\n    return {THINK}\n")
     assert "the pilot's code" in dronecats(*command, cwd=tmp_path, status=2).stderr
 
 

@@ -27,6 +27,9 @@ def one(text, **convention):
         f'maybe {{"action":"finished"}}</THINK>\r\n{GO}',
         f"\n<|begin_of_box|>{GO}<|end_of_box|>",
         f"[{GO}]",
+        f"{GO}\n<reason>The car is ahead.</reason>",
+        f'<answer>{GO}</answer><reasoning>Not {{"action":"finished"}} yet.</reasoning> Done.',
+        f'Here is my thought process: not {{"action":"finished"}}. Here is my response: {GO}',
         f"{GO} I repeat: {GO}",
         f'{{"seen": true}} {GO}',
         f'{{"drone_1": {GO}}}',
@@ -93,8 +96,9 @@ def test_a_rotation_is_clamped_and_says_so():
     [("left", 45, -45), ("Left", -45, -45), ("counter-clockwise", 45, -45), ("right", 45, 45)],
 )
 def test_a_named_side_is_obeyed(direction, written_deg, angle_deg):
-    said = rotate(written_deg) | {"direction": direction}
-    assert one(json.dumps(said)) == Rotate(angle_deg=angle_deg)
+    for key in ("direction", "turn_direction", "rotation"):
+        said = rotate(written_deg) | {key: direction}
+        assert one(json.dumps(said)) == Rotate(angle_deg=angle_deg)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +106,9 @@ def test_a_named_side_is_obeyed(direction, written_deg, angle_deg):
     [
         ("<think>", "</think>"),
         ("<seed:think>", "</seed:think>"),
+        ("<longcat_think>", "</longcat_think>"),
+        ("<|thought_start|>", "<|thought_end|>"),
+        ('<details type="reasoning" done="true">', "</details>"),
         ("[THINK]", "[/THINK]"),
         ("◁think▷", "◁/think▷"),
         ("<|channel>thought", "<channel|>"),

@@ -56,7 +56,7 @@ def test_a_budget_and_a_pilot_of_the_users_own_reach_the_nodes(cluster, endpoint
     result = dronecats("fly", path, *server.args, *ray, "--max-calls", 10, cwd=tmp_path, status=1)
     assert len(server.requests) == 10 and "missing" in result.stdout
     (run,) = (tmp_path / "runs").iterdir()
-    assert plan_of(run)["learned"]["model"]["answered"]
+    assert plan_of(run)["learned"]["model"]["token_caps"] == [4096, 4096]
     dronecats("fly", path, *server.args, *ray, "--out", run)
     steps = (records(run, f"e{n}", "decision") for n in range(4))
     assert len(server.requests) == sum(map(len, steps))

@@ -164,6 +164,15 @@ def test_a_reply_that_a_kill_cut_short_is_asked_for_again_and_a_damaged_one_is_r
     assert fly(path, **options).complete and len(server.requests) == 6 + 1
 
 
+def test_a_flight_whose_replies_were_deleted_counts_as_restarted(endpoint, tmp_path):
+    path, run = write(tmp_path, episode(10)), tmp_path / "run"
+    options = {"max_calls": 3, "out": run, **endpoint(lambda _: rotate(0)).options}
+    fly(path, **options)
+    (run / "replies" / "cube.jsonl").unlink()
+    assert not fly(path, **options).complete
+    assert fly(path, **options).restarted_flights == 1
+
+
 def test_on_airsim_the_score_says_how_many_flights_were_restarted(endpoint, fast_airsim, tmp_path):
     command = ("fly", write(tmp_path, episode(5)), *endpoint(lambda _: rotate(0)).args)
     command += (

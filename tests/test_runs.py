@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from helpers import dronecats, episode, go, records, start, tracking, write
+from helpers import dronecats, episode, go, profile_file, records, start, tracking, write
 from mock_endpoint import Raw, steer_by_pixels
 
 from dronecats_agent import InputError, fly, load_episodes, verify
@@ -163,6 +163,7 @@ def test_a_score_that_is_not_the_pilots_doing_carries_a_warning(endpoint, tmp_pa
     cut = {"choices": [{"finish_reason": "length", "message": {"content": "Let me see"}}]}
     near = episode(cap_s=5, starts=[{"position": [8, 0, 0]}])  # 4 m from the cube
     options = endpoint(lambda _: Raw(200, cut)).options
+    options["endpoint"] = profile_file(tmp_path, "max_tokens = 3")
     unusable, inside = fly(write(tmp_path, near), out=tmp_path / "run", **options).warnings
     assert "2 of 2 actions were unusable" in unusable and "max_tokens" in unusable
     assert "inside the radius in cube" in inside

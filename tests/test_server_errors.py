@@ -184,7 +184,7 @@ def test_the_run_names_the_model_that_the_server_has_and_goes_on_with_no_other(f
 
     with contextlib.suppress(FileNotFoundError):  # a flight that a limit stopped has no log
         flown(serving("smolvlm"), max_calls=1)
-    score, _, steps = flown(serving("gemma"))
+    score, _, steps = flown(serving("smolvlm-thinking"))
     assert "this run was flown by smolvlm" in score.flights[0].error and len(steps) == 1
     score, _, _ = flown(serving("smolvlm"))
     assert score.complete and any("mock is really smolvlm" in note for note in score.notes)
@@ -228,6 +228,8 @@ def test_a_prompt_that_the_server_cut_is_a_fault_with_its_cure(flown, image_toke
     # Every step that was flown had its four pictures; the first without them was not flown.
     pictures = [sum(part["type"] == "image_url" for part in parts) for parts in kept]
     assert pictures == [4] * len(steps) + [3] and len(steps) > 1
+    again, _, same_steps = flown(like_ollama(4096, image_tokens, []), fleet(cap_s=25))
+    assert "OLLAMA_CONTEXT_LENGTH" in again.flights[0].error and same_steps == steps
     assert flown(like_ollama(16384, image_tokens, []), fleet(cap_s=25))[0].complete
 
 

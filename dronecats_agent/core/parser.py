@@ -25,7 +25,7 @@ _OBJECT_START = re.compile(r"\{\s*[\"']")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 _ANSWER_KEY = re.compile("action|waypoint|chosen_tool|moves", re.IGNORECASE)
 _DRONE_KEY = re.compile(r"drone[ _-]?([0-9]{1,3})")
-_DIRECTION_KEYS = ("direction", "dir", "turn", "side")
+_DIRECTION_KEY = re.compile(r"(turn|rotate|rotation|yaw)?_?(direction|dir|side)?")
 _DIRECTION_SIGNS = {
     **dict.fromkeys(("left", "ccw", "counterclockwise", "anticlockwise"), -1),
     **dict.fromkeys(("right", "cw", "clockwise"), 1),
@@ -69,7 +69,10 @@ def parse_orders(text: str, drones: Sequence[str]) -> Briefing:
         return storable(value.strip()[:MAX_ORDER_CHARS]) if isinstance(value, str) else None
 
     orders = {drone: said for n, drone in enumerate(drones, 1) if (said := words(str(n)))}
-    return Briefing(orders, words("notes"), None if orders else "no order was in words")
+    # A drone that is left out, or is given null or no text, keeps its order on purpose.
+    entries = (objects[0].get(str(n)) for n in range(1, len(drones) + 1))
+    in_words = bool(orders) and all(entry is None or isinstance(entry, str) for entry in entries)
+    return Briefing(orders, words("notes"), None if in_words else "an order was not in words")
 
 
 def answer_in(text: str, key: str, *also: str) -> Fields:
@@ -193,7 +196,8 @@ def _one_of(entry: Fields, *keys: str) -> Any:
 def _signed_angle_deg(entry: Fields) -> float:
     """Positive is right, unless the reply also names the side."""
     angle_deg = _number(entry.get("angle_deg"), "angle_deg")
-    if not (direction := _one_of(entry, *_DIRECTION_KEYS)) or not angle_deg:
+    keys = [key for key in entry if _DIRECTION_KEY.fullmatch(key) and isinstance(entry[key], str)]
+    if not (direction := _one_of(entry, *keys)) or not angle_deg:
         return angle_deg
     sign = _DIRECTION_SIGNS.get(re.sub(r"[\s_-]", "", str(direction).lower()))
     if sign is None or (sign > 0 and angle_deg < 0):

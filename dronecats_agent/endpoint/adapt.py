@@ -10,6 +10,8 @@ from .request import Question, fields_of, switch_of
 
 Changes = dict[str, Any]  # new values for some of a profile's fields
 
+_ECHOED_FIELD = re.compile(r"""(?<=[{,]) ?\\?["']\w+\\?["']: ?(\\?["']json_schema)?""")
+
 
 def changes_after(
     error: ServerError, quirk: Quirk, question: Question, profile: Profile, model: str
@@ -17,10 +19,18 @@ def changes_after(
     """Empty if there is nothing left to change."""
     changes = quirk.set
     if quirk.meaning == "rejected":
-        # A model's name, such as "Qwen3-VL-Thinking", says nothing about what is wrong.
-        message = re.sub(rf"(?<![\w.]){re.escape(model)}(?!\w)", "", error.message)
-        changes = _for_named_field(error._replace(message=message), quirk, question, profile)
+        changes = _for_named_field(_complaint(error, model), quirk, question, profile)
     return {name: value for name, value in changes.items() if getattr(profile, name) != value}
+
+
+def is_about_token_cap(error: ServerError, profile: Profile, model: str) -> bool:
+    return _names(_complaint(error, model), profile.token_field)
+
+
+def _complaint(error: ServerError, model: str) -> ServerError:
+    """The error without what it only repeats: our request, and a name like "Qwen3-VL-Thinking"."""
+    message = re.sub(rf"(?<![\w.]){re.escape(model)}(?!\w)", "", error.message)
+    return error._replace(message=_ECHOED_FIELD.sub("", message))
 
 
 def _for_named_field(

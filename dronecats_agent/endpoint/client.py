@@ -1,6 +1,5 @@
 """Asking a model until it has really answered. This is the one layer that retries."""
 
-import json
 import logging
 import threading
 import uuid
@@ -9,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import FatalFault, Fault, OverBudget
-from ..core.log import Prompt
-from .adapt import Changes, changes_after
+from ..core.log import Prompt, Sent
+from ..core.protocols import Reply
+from .adapt import Changes, changes_after, is_about_token_cap
 from .address import Address
 from .learned import Learned
 from .ledger import Ledger, Prices
@@ -20,7 +20,7 @@ from .request import Answer, Question, fields_of, for_the_log, messages_of
 from .response import Completion, read_response
 from .retry import Retries
 from .secrets import Redactor, secret_fields_in
-from .token_cap import MOST_TOKENS, TokenCap
+from .token_cap import GROWTH, MOST_TOKENS, TokenCap
 from .transport import Broken, TimedOut, Transport, Unreachable
 from .truncation import TruncationCheck
 
@@ -83,7 +83,13 @@ class Endpoint:
         """Start from what a run has learned so far, and tell it whatever more is learned."""
         self.learned = self._learned_earlier = learned
         self._tell = tell
-        self._cap_tokens = learned.raised_max_tokens or self.profile.max_tokens
+        needed_tokens = min(GROWTH * learned.too_few_tokens, MOST_TOKENS)
+        self._cap_tokens = max(self.profile.max_tokens, needed_tokens)
+
+    def recall(self, answer: Answer | Reply) -> None:
+        """Take note of an answer from before the run was resumed."""
+        if answer.prompt and answer.sent and answer.tokens:
+            self._truncation.remember(answer.prompt, answer.sent, answer.tokens)
 
     def close(self) -> None:
         """Cancel the calls that are under way, and refuse later ones."""
@@ -108,6 +114,7 @@ class Endpoint:
         if question.prompt_for_written_reasoning and not native:
             prompt = question.prompt_for_written_reasoning
         fields = fields_of(question, profile)
+        sent = for_the_log(fields, question, profile)
         messages = messages_of(prompt, question.pictures, profile.system_role)
         try:
             outcome = self._paid_request(call, profile, {"messages": messages, **fields})
@@ -120,7 +127,9 @@ class Endpoint:
                 return None
             outcome = Completion(outcome.message, 0.0, "refusal")
         else:
-            self._refuse_if_prompt_was_cut(outcome, prompt, [len(question.pictures), fields])
+            self._refuse_if_prompt_was_cut(outcome, prompt, sent)
+            if call.cap.was_hit_by(outcome):
+                outcome = outcome._replace(ending="cut_off")
             if not self._accept(call, outcome, native):
                 return None
         prices, tokens = profile.prices, outcome.tokens
@@ -132,7 +141,7 @@ class Endpoint:
             cost_usd=prices.cost_usd(tokens) if prices and tokens else None,
             latency_s=round(outcome.latency_s, 4),
             prompt=prompt,
-            sent=for_the_log(fields, profile),
+            sent=sent,
         )
 
     def _paid_request(
@@ -169,6 +178,7 @@ class Endpoint:
             self._refuse_another_model(completion.served_model)
         self._was_reached = True
         thinking, cap, whole = call.question.reasoning, call.cap, completion.ending is None
+        accepted_tokens = cap.tokens
         try:
             again = completion.ending == "cut_off" and cap.raise_after(completion)
         except Fault as fault:
@@ -179,10 +189,9 @@ class Endpoint:
             self._cap_tokens = cap.tokens
         self._learn(
             Learned(
-                answered=True,
                 changes=call.changes,
-                raised_max_tokens=cap.tokens if cap.tokens > self.profile.max_tokens else None,
-                lowered_max_tokens=cap.tokens if cap.tokens < self.profile.max_tokens else None,
+                token_caps=(accepted_tokens,),
+                too_few_tokens=accepted_tokens if again else 0,
                 switch_works=thinking and native and completion.reasoned,
                 switch_ignored=ignored,
                 always_reasons=completion.reasoned and not thinking,
@@ -193,7 +202,7 @@ class Endpoint:
 
     def _refuse_another_model(self, served_model: str | None) -> None:
         """Some servers take any name, so a resumed run could go on with whatever is loaded now."""
-        if served_model and self._learned_earlier.rules_out(served_model, self.model):
+        if served_model and self._learned_earlier.rules_out(served_model):
             (before,) = self._learned_earlier.served_as
             said = f"the server has {served_model} now, but this run was flown by {before}"
             raise FatalFault(self._blame(f"{said}; load that model, or choose another --out"))
@@ -205,11 +214,11 @@ class Endpoint:
                     self._tell(joined)
                 self.learned = joined
 
-    def _refuse_if_prompt_was_cut(self, completion: Completion, prompt: Prompt, rest: Any) -> None:
+    def _refuse_if_prompt_was_cut(self, completion: Completion, prompt: Prompt, sent: Sent) -> None:
         # Elsewhere the count may fall for other reasons, such as a cache or another provider.
         may_cut = self.profile.cuts_long_prompts or completion.system_fingerprint == _OLLAMA
         tokens = completion.tokens
-        if may_cut and tokens and self._truncation.was_cut(prompt, json.dumps(rest), tokens.prompt):
+        if may_cut and tokens and self._truncation.was_cut(prompt, sent, tokens):
             raise FatalFault(
                 self._blame(
                     f"the server cut the prompt to {tokens.prompt} tokens. Give it a longer "
@@ -236,11 +245,20 @@ class Endpoint:
                 if not call.cap.lower(quirk.room_tokens(error)):
                     raise self._rejection(f"{said} (give the server a longer context)")
             case _:
-                changes = changes_after(error, quirk, call.question, profile, self.model)
-                if not changes or call.adaptations == _MOST_ADAPTATIONS:
+                if not self._adapt(call, error, quirk, profile):
                     raise self._rejection(said)
-                call.changes |= changes
-                call.adaptations += 1
+
+    def _adapt(self, call: _Call, error: ServerError, quirk: Quirk, profile: Profile) -> bool:
+        """Change a request that was rejected. False if no change is likely to help."""
+        changes = changes_after(error, quirk, call.question, profile, self.model)
+        if changes and call.adaptations < _MOST_ADAPTATIONS:
+            call.changes |= changes
+            call.adaptations += 1
+            return True
+        # A cap that we raised may be the cause, in whatever words the server refuses it.
+        is_untried = call.cap.tokens > max((self.profile.max_tokens, *self.learned.token_caps))
+        suspect = is_untried or is_about_token_cap(error, profile, self.model)
+        return suspect and call.cap.lower(room_tokens=None)
 
     def _wait_after_broken(self, call: _Call, fault: Broken) -> None:
         unreachable = isinstance(fault, Unreachable)

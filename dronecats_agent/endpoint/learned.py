@@ -1,6 +1,7 @@
 """What a run's calls have shown about its model, and what a reader of the score is told of that."""
 
 import json
+import re
 
 from pydantic import JsonValue
 
@@ -8,13 +9,13 @@ from ..core.record import Record
 from .profile import Profile
 
 _MOST_NAMES = 8
+_DATE = re.compile(r"-[0-9-]{4,10}$")
 
 
 class Learned(Record):
-    answered: bool = False  # the server has taken a request
     changes: dict[str, JsonValue] = {}  # the profile's fields that the server made us change
-    raised_max_tokens: int | None = None
-    lowered_max_tokens: int | None = None
+    token_caps: tuple[int, ...] = ()  # the lowest and the highest that the server has accepted
+    too_few_tokens: int = 0  # the highest of our own caps that has cut off a reply
     switch_works: bool = False  # a call with reasoning on came back with reasoning
     switch_ignored: bool = False  # the first such call came back without any
     always_reasons: bool = False  # an ordinary call came back with reasoning
@@ -22,13 +23,11 @@ class Learned(Record):
 
     def joined(self, later: "Learned") -> "Learned":
         """Everything that either knows."""
-        raised = [n for n in (self.raised_max_tokens, later.raised_max_tokens) if n]
-        lowered = [n for n in (self.lowered_max_tokens, later.lowered_max_tokens) if n]
+        caps = self.token_caps + later.token_caps
         return Learned(
-            answered=self.answered or later.answered,
             changes=self.changes | later.changes,
-            raised_max_tokens=max(raised, default=None),
-            lowered_max_tokens=min(lowered, default=None),
+            token_caps=(min(caps), max(caps)) if caps else (),
+            too_few_tokens=max(self.too_few_tokens, later.too_few_tokens),
             switch_works=self.switch_works or later.switch_works,
             switch_ignored=self.switch_ignored or later.switch_ignored,
             always_reasons=self.always_reasons or later.always_reasons,
@@ -42,10 +41,17 @@ class Learned(Record):
         """Whether a switch turns reasoning on. If none does, the prompt asks for reasoning."""
         return bool(self.applied_to(profile).reasoning_on) and not self.switch_ignored
 
-    def rules_out(self, served_model: str, model: str) -> bool:
+    @property
+    def answered(self) -> bool:
+        """Whether the server has taken any request."""
+        return bool(self.token_caps)
+
+    def rules_out(self, served_model: str) -> bool:
         """Whether the server now names another model than the only one that it has named so far."""
-        known = (model, *self.served_as)
-        return len(self.served_as) == 1 and not any(_alike(name, served_model) for name in known)
+        if len(self.served_as) != 1:
+            return False
+        before, now = _plain(self.served_as[0]), _plain(served_model)
+        return before != now and before != _DATE.sub("", now) and now != _DATE.sub("", before)
 
     def notes(self, role: str, model: str, profile: Profile) -> list[str]:
         """They describe how things stand now, so no two of them can contradict each other."""
@@ -56,12 +62,9 @@ class Learned(Record):
             notes.append("refuses a schema, so it decodes freely")
         if "system_role" in self.changes:
             notes.append("takes no system message, so that text opens the user's turn")
-        if self.raised_max_tokens:
-            notes.append(f"needed more room, so the token cap went up to {self.raised_max_tokens}")
-        if self.lowered_max_tokens:
-            notes.append(
-                f"has little room, so the token cap went down to {self.lowered_max_tokens}"
-            )
+        if set(self.token_caps) - {profile.max_tokens}:
+            caps = " to ".join(map(str, dict.fromkeys(self.token_caps)))
+            notes.append(f"was given token caps of {caps}, to suit its replies and its context")
         if len(self.served_as) > 1 or any(not _alike(model, name) for name in self.served_as):
             notes.append(f"is really {' or '.join(self.served_as)}, as its server reports")
         return [f"The {role} {model} {note}." for note in notes]
@@ -83,5 +86,8 @@ class Learned(Record):
 
 def _alike(asked: str, served: str) -> bool:
     """Servers add a date to a name, or give it with or without its publisher."""
-    asked, served = (name.lower().rpartition("/")[2] for name in (asked, served))
-    return asked in served or served in asked
+    return _plain(asked) in _plain(served) or _plain(served) in _plain(asked)
+
+
+def _plain(name: str) -> str:
+    return name.lower().rpartition("/")[2]

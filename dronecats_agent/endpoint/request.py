@@ -80,12 +80,14 @@ def switch_of(question: Question, profile: Profile) -> dict[str, Any]:
     return profile.reasoning_on if question.reasoning else profile.reasoning_off
 
 
-def for_the_log(fields: dict[str, Any], profile: Profile) -> Sent:
+def for_the_log(fields: dict[str, Any], question: Question, profile: Profile) -> Sent:
     """The fields as they were sent, without secrets, and with a schema only named."""
     sent: Sent = without_secret_fields(fields)
     if "json_schema" in fields.get("response_format", {}):
         sent["response_format"] = {"type": "json_schema"}
-    return sent | {"roles": ["system", "user"] if profile.system_role else ["user"]}
+    sent["roles"] = ["system", "user"] if profile.system_role else ["user"]
+    sent["pictures"] = len(question.pictures)
+    return sent
 
 
 def _text_part(text: str) -> dict[str, Any]:

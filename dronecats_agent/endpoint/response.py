@@ -88,15 +88,23 @@ def read_response(response: Response, redact: Redact) -> Completion | ServerErro
     if completion.ending == "fault":
         reason = redact(str(body.choices[0].finish_reason))
         return ServerError(200, f"the server broke off the reply, with the finish reason {reason}")
-    if completion.ending is None and not completion.text.strip() and _never_ran(body):
-        return ServerError(200, "the server gave an empty reply, and no sign that the model ran")
+    if completion.ending is None and _broke_off(body, completion.text):
+        return ServerError(200, "the server gave no whole reply, and no sign that the model ended")
     return completion
 
 
-def _never_ran(body: _Body) -> bool:
+def _broke_off(body: _Body, text: str) -> bool:
     counted_nothing = isinstance(body.usage, dict) and body.usage.get("prompt_tokens") == 0
     choice = body.choices[0]
-    return choice.message is None or not choice.finish_reason or counted_nothing
+    if not text.strip():
+        return choice.message is None or not choice.finish_reason or counted_nothing
+    return not choice.finish_reason and counted_nothing and ends_in_mid_reply(text)
+
+
+def ends_in_mid_reply(text: str) -> bool:
+    """Whether the text stops before its answer, or inside it."""
+    answer = (split_reasoning(text).answer or "").strip()
+    return not answer or answer.count("{") > answer.count("}")
 
 
 def _completion(body: _Body, latency_s: float, redact: Redact) -> Completion:

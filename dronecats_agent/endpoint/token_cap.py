@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 
 from ..core.errors import Fault
-from .response import Completion
+from .response import Completion, ends_in_mid_reply
 
 MOST_TOKENS = 65_536  # a reply that is longer than this is taken never to end
 _LEAST_TOKENS = 128  # room for four drones' actions
-_GROWTH = 4
+GROWTH = 4
 _MARGIN_TOKENS = 256  # the next prompts have a longer history
-_LEAST_CONTEXT_TOKENS = 1024  # a count below this is not that of a context that has filled up
 _LOOP_CHARS, _LONGEST_PERIOD_CHARS = 4000, 1000
 _ENDLESS_BLANKS = re.compile(r"(?:[ \t\r]*\n){6}|\s{64}")
 
@@ -38,6 +37,13 @@ class TokenCap:
             return False
         return self.tokens >= _LEAST_TOKENS
 
+    def was_hit_by(self, completion: Completion) -> bool:
+        """Some servers give the finish reason "stop" although the cap ended the reply."""
+        if completion.ending is None and completion.tokens:
+            used_up = completion.tokens.completion >= self.tokens
+            return used_up and ends_in_mid_reply(completion.text)
+        return completion.ending == "cut_off"
+
     def raise_after(self, cut_off: Completion) -> bool:
         """True to ask again with more room, and False if the cut is the model's own fault.
 
@@ -53,16 +59,15 @@ class TokenCap:
             return False
         if self.refused_tokens is not None:
             raise Fault(f"the reply needs more room than the server has. {_CURE}")
-        self.tokens, self.was_raised = min(self.tokens * _GROWTH, self.most_tokens), True
+        self.tokens, self.was_raised = min(self.tokens * GROWTH, self.most_tokens), True
         return True
 
     def _cut_early(self, cut_off: Completion) -> bool:
-        used = cut_off.tokens
-        return (
-            used is not None
-            and used.completion < 0.9 * self.tokens
-            and used.prompt + used.completion >= _LEAST_CONTEXT_TOKENS
-        )
+        if cut_off.tokens:
+            return cut_off.tokens.completion < 0.9 * self.tokens
+        # A token holds at least one byte. But a small cap may have gone on hidden reasoning.
+        written_bytes = len((cut_off.text + (cut_off.reasoning or "")).encode())
+        return self.tokens == MOST_TOKENS and written_bytes < 0.9 * self.tokens
 
 
 def _never_ends(text: str) -> bool:

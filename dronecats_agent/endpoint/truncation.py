@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from ..core.log import Prompt
+from ..core.log import Prompt, Sent, Tokens
 
 _REMEMBERED_PROMPTS = 16
 _SLACK_TOKENS = 16
@@ -24,20 +24,26 @@ class TruncationCheck:
         self._first: dict[Hashable, _Counted] = {}  # with no history yet, it is the shortest
         self._recent: dict[Hashable, deque[_Counted]] = {}
 
-    def was_cut(self, prompt: Prompt, rest_of_request: Hashable, prompt_tokens: int) -> bool:
-        """`rest_of_request` stands for whatever else adds tokens, such as the pictures."""
-        if prompt_tokens < len(prompt.system.split()):
+    def was_cut(self, prompt: Prompt, sent: Sent, tokens: Tokens) -> bool:
+        """A prompt that was not cut is remembered, to compare later ones with."""
+        if tokens.prompt < len(prompt.system.split()):
             return False  # the system prompt is always kept, so this server does not count truly
-        kind, now = (
-            (prompt.system, rest_of_request),
-            _Counted(Counter(prompt.user.split()), prompt_tokens),
-        )
-        recent = self._recent.setdefault(kind, deque(maxlen=_REMEMBERED_PROMPTS))
-        for earlier in (self._first.setdefault(kind, now), *recent.copy()):
-            if prompt_tokens < _least_tokens(now.words, earlier) - _SLACK_TOKENS:
-                return True
-        recent.append(now)
+        words, kind = Counter(prompt.user.split()), _kind(prompt, sent)
+        earlier = [self._first[kind], *self._recent[kind].copy()] if kind in self._first else []
+        if any(tokens.prompt < _least_tokens(words, each) - _SLACK_TOKENS for each in earlier):
+            return True
+        self.remember(prompt, sent, tokens)
         return False
+
+    def remember(self, prompt: Prompt, sent: Sent, tokens: Tokens) -> None:
+        kind, counted = _kind(prompt, sent), _Counted(Counter(prompt.user.split()), tokens.prompt)
+        self._recent.setdefault(kind, deque(maxlen=_REMEMBERED_PROMPTS)).append(counted)
+        self._first.setdefault(kind, counted)
+
+
+def _kind(prompt: Prompt, sent: Sent) -> Hashable:
+    """Requests of one kind differ in their number of tokens only by the user's text."""
+    return prompt.system, repr([item for item in sent.items() if not item[0].startswith("max_")])
 
 
 def _least_tokens(words: Counter[str], earlier: _Counted) -> int:

@@ -16,7 +16,7 @@ from ..runs.plan import Planned, new_plan
 from ..runs.play import in_this_process
 from ..runs.progress import Watcher
 from ..runs.replies import ReplyFiles
-from ..runs.schedule import Recorder, Schedule
+from ..runs.schedule import Recorder, Resumption, Schedule
 from . import simulators
 from .options import Options
 from .piloting import Piloting
@@ -37,7 +37,7 @@ class _Job:
     piloting: Piloting
     watcher: Watcher
     id: str = KIND
-    repeatable: bool = False
+    resumption: Resumption = "starts over"
     last: Decision | None = None
     ending: Literal["cap", "stopped"] | None = None
 

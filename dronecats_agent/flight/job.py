@@ -8,7 +8,7 @@ from ..core.episode import Episode
 from ..core.protocols import Simulator
 from ..core.verifier import succeeds
 from ..runs.replies import Replies, ReplyFiles
-from ..runs.schedule import Recorder
+from ..runs.schedule import Recorder, Resumption
 from .options import Options
 from .piloting import Piloting
 
@@ -21,9 +21,9 @@ class Flight:
     options: Options
 
     @property
-    def repeatable(self) -> bool:
+    def resumption(self) -> Resumption:
         """On AirSim the same replies never give exactly the same flight."""
-        return self.options.embedded and self.piloting.repeatable
+        return self.piloting.resumption(self.episode) if self.options.embedded else "starts over"
 
     def header(self) -> dict[str, Any]:
         return {"episode": self.episode.model_dump(mode="json", exclude_none=True)}
@@ -32,7 +32,7 @@ class Flight:
         self, worker: Simulator, recorder: Recorder, replies: ReplyFiles
     ) -> Literal["cap", "stopped"]:
         episode, full = self.episode, self.options.full
-        stored = Replies(replies, self.id) if self.repeatable else None
+        stored = Replies(replies, self.id) if self.resumption == "from replies" else None
         crew = self.piloting.crew(episode, f"{self.options.seed}/{self.id}", stored)
         try:
             worker.reset(episode)

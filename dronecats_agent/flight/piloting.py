@@ -24,6 +24,7 @@ from ..runs.folder import RunFolder
 from ..runs.plan import Plan
 from ..runs.play import Share
 from ..runs.replies import Replies
+from ..runs.schedule import Resumption
 from .options import Options
 
 MakePilot = Callable[[Mission, str], Pilot]  # from the episode and a seed of its own
@@ -51,11 +52,11 @@ class _ResumedPilot:
     pilot: Pilot
     seat_name: str
     replies: Replies
+    recall: Callable[[Reply], None] | None
 
     def decide(self, observation: Observation) -> Reply:
-        return self.replies.next(
-            self.seat_name, Reply, partial(timed_reply, self.pilot, observation)
-        )
+        ask = partial(timed_reply, self.pilot, observation)
+        return self.replies.next(self.seat_name, Reply, ask, self.recall)
 
 
 class Piloting:
@@ -81,10 +82,12 @@ class Piloting:
             raise
         self.settings |= self.models.settings
 
-    @property
-    def repeatable(self) -> bool:
-        """Whether stored replies can bring these pilots back to the middle of a flight."""
-        return not (self.own and self.own.may_remember)
+    def resumption(self, episode: Mission) -> Resumption:
+        """How these pilots get back to the middle of a flight, in a world that repeats itself."""
+        if self.own and self.own.may_remember:
+            return "starts over"
+        commanded = "commander" in self.models.endpoints and len(episode.drones) > 1
+        return "from replies" if self.own or self._options.model or commanded else "repeats itself"
 
     @property
     def own_module(self) -> ModuleType | None:
@@ -95,11 +98,13 @@ class Piloting:
         """With `replies`, each reply is stored, and those of an earlier try are given again."""
 
         def resumed(seat: Seat, name: str) -> Seat:
+            endpoint = self.models.endpoints.get("commander" if name == "commander" else "model")
             # A baseline is seeded, so it gives the same replies again by itself.
-            is_baseline = not (seat.remote or (self.own and name != "commander"))
+            is_baseline = not (endpoint or (self.own and name != "commander"))
             if replies is None or is_baseline:
                 return seat
-            return replace(seat, pilot=_ResumedPilot(seat.pilot, name, replies))
+            recall = endpoint.recall if endpoint else None
+            return replace(seat, pilot=_ResumedPilot(seat.pilot, name, replies, recall))
 
         drones = tuple(episode.drones)
         if self._options.crew == "fleet" or len(drones) == 1:

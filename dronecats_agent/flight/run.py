@@ -30,6 +30,10 @@ from .score import KIND, Score, verdict_of, verify
 
 _EMBEDDED_NOTE = "Embedded simulator: not comparable with the paper's scores, which are Unreal's."
 _STAND_IN_NOTE = "Episodes of Unreal maps were flown on flat open ground, with stand-in props."
+_DECLARE_AN_IDENTITY = (
+    "To make this pilot resumable, give it a text attribute `identity` that you change whenever "
+    "the pilot changes."
+)
 
 
 class _Run(NamedTuple):
@@ -64,6 +68,8 @@ def fly(*episodes: str | Path, watcher: Watcher | None = None, **options: Any) -
             jobs = [cluster.RemoteJob(flight, EmbeddedSimulator) for flight in run.flights]
         points = PointCheck(run.plan.settings)
         judge, watcher = partial(verdict_of, points=points), watcher or Watcher()
+        if run.piloting.is_unidentified:
+            watcher.say(f"This run cannot be resumed if it stops. {_DECLARE_AN_IDENTITY}")
         play(
             run.folder, run.plan, jobs, workers, judge, run.piloting, watcher, points.inspect, share
         )
@@ -116,7 +122,6 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
         if piloting.is_unidentified and folder.holds_a_run():
             raise InputError(
                 f"{folder.path} holds a run, and we cannot tell whether this pilot flew it. Choose "
-                "another --out. To make a pilot resumable, give it a text attribute `identity` "
-                "that you change whenever the pilot changes"
+                f"another --out. {_DECLARE_AN_IDENTITY}"
             )
         yield _Run(options, piloting, flights, plan, folder, pool)

@@ -19,7 +19,7 @@ from ..runs.plan import Planned, new_plan
 from ..runs.play import play
 from ..runs.progress import Watcher
 from ..runs.replies import Replies, ReplyFiles
-from ..runs.schedule import Recorder
+from ..runs.schedule import Recorder, Resumption
 from .choosing import BASELINES, Filter, Tools, offered
 from .library import Library, load_library, make_library
 from .model import ModelChooser, describe
@@ -99,7 +99,10 @@ class _Episode:
     tools: Tools
     options: Options
     make_chooser: MakeChooser | None
-    repeatable: bool = True
+
+    @property
+    def resumption(self) -> Resumption:
+        return "from replies" if self.make_chooser else "repeats itself"
 
     @property
     def id(self) -> str:

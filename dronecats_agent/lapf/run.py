@@ -22,7 +22,7 @@ from ..runs.plan import Plan, Planned, new_plan
 from ..runs.play import play
 from ..runs.progress import Watcher
 from ..runs.replies import Replies, ReplyFiles
-from ..runs.schedule import Recorder
+from ..runs.schedule import Recorder, Resumption
 from ..sim.embedded.simulator import EmbeddedSimulator
 from ..sim.maps import load_map
 from ..sim.names import EMBEDDED, pool_name
@@ -74,7 +74,7 @@ class _Trial:
     shield: bool
     place: str | list[Sensed]  # a map, or a recording
     injects: bool
-    repeatable: bool
+    resumption: Resumption
 
     def header(self) -> dict[str, Any]:
         parts = {"route": self.route, "constants": self.constants}
@@ -83,7 +83,8 @@ class _Trial:
     def play(
         self, worker: Simulator, recorder: Recorder, replies: ReplyFiles
     ) -> Literal["cap", "stopped"]:
-        planner = self.make_planner(Replies(replies, self.id) if self.repeatable else None)
+        stored = Replies(replies, self.id) if self.resumption == "from replies" else None
+        planner = self.make_planner(stored)
         world: World
         try:
             if isinstance(self.place, str):
@@ -158,6 +159,7 @@ def _planned(
         notes = ["Closed loop: not the paper's experiment, and not comparable with its figures."]
     if method == "straight":
         notes.append("No model flew this: straight is a script that heads for the goal.")
+    resumption: Resumption = "from replies" if options.model else "repeats itself"
     trials = [
         _Trial(
             f"{name}@{n}" if options.repeats > 1 else name,
@@ -167,7 +169,7 @@ def _planned(
             shield,
             place,
             options.obstacles,
-            repeatable=not remote,
+            "starts over" if remote else resumption,
         )
         for n in range(1, options.repeats + 1)
         for name, route in routes.items()

@@ -1,20 +1,26 @@
 """Telling whether a user's own pilot is the same one as before, so that a run may be resumed.
 
-A pilot is described by its code, by the values that it was built with, and by the globals that
-its code reads. A pilot that holds something which we cannot look into has no identity, unless it
-declares one in an attribute `identity`.
+A pilot is described by its code, by the values that it was built with, and by the globals, modules
+and environment variables that its code names. An object is described by the state that `pickle`
+would save. A pilot with any part that cannot be described has no identity, unless it declares one
+in an attribute `identity`.
 """
 
-import enum
-import functools
+import dis
 import hashlib
+import importlib.util
 import inspect
+import io
+import os
+import random
+import re
 import site
+import ssl
 import sys
 import sysconfig
-from collections import deque
+import threading
 from collections.abc import Iterator
-from pathlib import PurePath
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -22,17 +28,26 @@ import numpy as np
 
 from ..runs.fingerprint import digest
 
-_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, PurePath, enum.Enum, np.generic)
+_PLAIN = (type(None), type(...), bool, int, float, complex, str, re.Pattern)
+# The state of these changes from run to run, and says nothing about which pilot holds them.
+_WITHOUT_IDENTITY = (
+    random.Random,
+    np.random.Generator,
+    np.random.RandomState,
+    type(threading.Lock()),
+    type(threading.RLock()),
+    threading.local,
+    io.IOBase,
+    ssl.SSLContext,
+)
 _MOST_VALUES = 200_000
+_PICKLE_PROTOCOL = 4
 _LIBRARY_FOLDERS = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
+    str(Path(__file__).parents[1]),  # this package, for which the protocol stands
 )
-
-
-class _Unknowable(Exception):
-    """Part of the pilot cannot be described."""
 
 
 def identity_of(pilot: Any) -> str | None:
@@ -42,7 +57,7 @@ def identity_of(pilot: Any) -> str | None:
         return digest([source, declared])
     try:
         return digest([source, _Describer().describe(pilot)])
-    except (_Unknowable, RecursionError):
+    except Exception:  # an object that cannot give its state may raise anything
         return None
 
 
@@ -55,93 +70,81 @@ class _Describer:
         """A JSON value that stands for this object."""
         self._values += 1
         if self._values > _MOST_VALUES:
-            raise _Unknowable
-        if isinstance(thing, _PLAIN):
+            raise OverflowError("the pilot holds too many values")
+        if type(thing) in _PLAIN:
             return repr(thing)
-        if isinstance(thing, tuple | frozenset | set):
-            items = [self.describe(item) for item in thing]
-            return items if isinstance(thing, tuple) else sorted(items, key=repr)
+        if isinstance(thing, bytes):
+            return hashlib.sha256(thing).hexdigest()
+        if isinstance(thing, _WITHOUT_IDENTITY):
+            return type(thing).__name__
+        if type(thing) is tuple:
+            return [self.describe(item) for item in thing]
+        if isinstance(thing, set | frozenset):
+            return sorted(map(self.describe, thing), key=repr)
         if id(thing) in self._seen:  # it holds itself, or two others hold it
             return self._seen[id(thing)][0]
         self._seen[id(thing)] = len(self._seen), thing
         return self._contents(thing)
 
     def _contents(self, thing: Any) -> Any:
-        if isinstance(thing, list | deque):
-            return self.describe(tuple(thing))
-        if isinstance(thing, dict):
-            return self.describe(tuple(thing.items()))
-        if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
-            return [str(thing.dtype), thing.shape, hashlib.sha256(thing.tobytes()).hexdigest()]
-        if isinstance(thing, functools.partial):
-            return self.describe((thing.func, thing.args, thing.keywords))
-        if isinstance(thing, MethodType):
-            return self.describe((thing.__func__, thing.__self__))
         if isinstance(thing, FunctionType):
             return self._function(thing)
+        if isinstance(thing, MethodType | staticmethod | classmethod):
+            return self.describe((thing.__func__, getattr(thing, "__self__", None)))
+        if isinstance(thing, property):
+            return self.describe(thing.fget)
         if isinstance(thing, type):
             return self._class(thing)
         if isinstance(thing, ModuleType):
-            return [
-                thing.__name__,
-                None if _in_a_library(thing.__name__) else _source(thing.__name__),
-            ]
-        if inspect.isbuiltin(thing) and isinstance(thing.__self__, ModuleType):
-            return [thing.__module__, thing.__name__]
-        if not _keeps_everything_in_attributes(thing):
-            raise _Unknowable
-        return self.describe((type(thing), vars(thing)))
+            return [thing.__name__, _package_source(thing.__name__)]
+        if isinstance(thing, np.ufunc):
+            return thing.__name__
+        state = thing.__reduce_ex__(_PICKLE_PROTOCOL)
+        if isinstance(state, str):  # the name of a global, such as a function behind a cache
+            return [state, self.describe(getattr(thing, "__wrapped__", None))]
+        return self.describe(tuple(tuple(x) if isinstance(x, Iterator) else x for x in state))
 
     def _function(self, function: FunctionType) -> Any:
         module = function.__globals__.get("__name__", "")
-        try:
-            captured = tuple(cell.cell_contents for cell in function.__closure__ or ())
-        except ValueError:  # a variable that has no value yet
-            raise _Unknowable from None
+        captured = tuple(cell.cell_contents for cell in function.__closure__ or ())
         values = self.describe((function.__defaults__, function.__kwdefaults__, captured))
         if _in_a_library(module):
             return [module, function.__qualname__, values]
         blocks = list(_code_blocks(function.__code__))
-        code = [
-            [block.co_code.hex(), block.co_names, [self._leniently(c) for c in block.co_consts]]
-            for block in blocks
+        names = sorted({name for block in blocks for name in block.co_names})
+        constants = tuple(c for b in blocks for c in b.co_consts if not isinstance(c, CodeType))
+        reads_environment = "environ" in names or "getenv" in names
+        return [
+            _source(module),
+            [[block.co_code.hex(), block.co_names] for block in blocks],
+            values,
+            self.describe((constants, vars(function))),
+            self._named_in(function.__globals__, names),
+            [_package_source(name or module) for name in _imported_by(blocks)],
+            [os.environ.get(c) for c in constants if reads_environment and isinstance(c, str)],
         ]
-        read = sorted(
-            {name for block in blocks for name in block.co_names} & {*function.__globals__}
-        )
-        globals_read = {name: self._leniently(function.__globals__[name]) for name in read}
-        return [_source(module), code, values, self._leniently(vars(function)), globals_read]
+
+    def _named_in(self, variables: dict[str, Any], names: list[str]) -> list[Any]:
+        """The variables that have these names, also inside the user's modules among them."""
+        found = []
+        for name in (name for name in names if name in variables):
+            found.append([name, self.describe(value := variables[name])])
+            if isinstance(value, ModuleType) and not _in_a_library(value.__name__):
+                found.append(self._named_in(vars(value), [n for n in names if n != name]))
+        return found
 
     def _class(self, kind: type) -> Any:
         if _in_a_library(kind.__module__):
             return [kind.__module__, kind.__qualname__]
-        # A class that a function made may hold whatever that function was given.
-        describe = self.describe if "<locals>" in kind.__qualname__ else self._leniently
-        members = {
-            # A static method and a class method are described by the function inside them.
-            name: describe(getattr(member, "__func__", member))
+        members = tuple(
+            (name, member)
             for name, member in vars(kind).items()
-            if name in ("__init__", "__call__") or not name.startswith(("__", "_abc_"))
-        }
-        return [_source(kind.__module__), kind.__qualname__, self.describe(kind.__bases__), members]
-
-    def _leniently(self, thing: Any) -> Any:
-        """For what a module's own code has made, such as a client. Its source stands for it."""
-        try:
-            return self.describe(thing)
-        except _Unknowable:
-            if self._values > _MOST_VALUES:
-                raise
-            return type(thing).__qualname__
-
-
-def _keeps_everything_in_attributes(thing: Any) -> bool:
-    """An object of a library's class may hold more than Python can see, such as a GPU's memory."""
-    for kind in type(thing).__mro__:
-        only_declares = kind is object or kind.__module__ in ("typing", "abc")
-        if not only_declares and (_in_a_library(kind.__module__) or "__slots__" in vars(kind)):
-            return False
-    return hasattr(thing, "__dict__")
+            # Python keeps its own records under such names.
+            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+            if not inspect.ismemberdescriptor(member)
+        )
+        described = self.describe((kind.__bases__, members))
+        return [_source(kind.__module__), kind.__qualname__, described]
 
 
 def _code_blocks(code: CodeType) -> Iterator[CodeType]:
@@ -150,6 +153,12 @@ def _code_blocks(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _code_blocks(constant)
+
+
+def _imported_by(blocks: list[CodeType]) -> Iterator[str]:
+    """The modules that this code imports as it runs. `from . import x` gives an empty name."""
+    for block in blocks:
+        yield from (op.argval for op in dis.get_instructions(block) if op.opname == "IMPORT_NAME")
 
 
 def _in_a_library(module_name: str) -> bool:
@@ -162,3 +171,15 @@ def _source(module_name: str) -> str | None:
         return digest(inspect.getsource(sys.modules[module_name]))
     except (KeyError, OSError, TypeError):  # it was typed at a prompt, or is built in
         return None
+
+
+def _package_source(module_name: str) -> str | None:
+    """All the files of the user's package that this module is in, whether imported yet or not."""
+    top = module_name.partition(".")[0]
+    if top == "__main__" or (spec := importlib.util.find_spec(top)) is None:
+        return _source(module_name)
+    folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
+    places = folders or ([Path(spec.origin)] if spec.has_location and spec.origin else [])
+    own = [place for place in places if not str(place).startswith(_LIBRARY_FOLDERS)]
+    files = [file for place in own for file in (place.rglob("*.py") if folders else [place])]
+    return digest([hashlib.sha256(file.read_bytes()).hexdigest() for file in sorted(files)])

@@ -77,7 +77,9 @@ class Models:
 
 def asking_once(endpoint: "Endpoint", replies: Replies) -> Callable[[Question], Answer]:
     """`endpoint.ask` for one job, which gets the answers of its earlier tries first."""
-    return lambda question: replies.next("model", Answer, partial(endpoint.ask, question))
+    return lambda question: replies.next(
+        "model", Answer, partial(endpoint.ask, question), endpoint.recall
+    )
 
 
 class _ModelRecord:

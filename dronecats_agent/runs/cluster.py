@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from ..core.errors import FatalFault, Fault, InputError, missing_extra
 from .replies import ReplyFiles
-from .schedule import Job, Recorder, as_fault
+from .schedule import Job, Recorder, Resumption, as_fault
 
 T = TypeVar("T")
 _TRIES_ELSEWHERE = 5  # when a node dies under a task
@@ -120,8 +120,8 @@ class RemoteJob:
         return self.job.id
 
     @property
-    def repeatable(self) -> bool:
-        return self.job.repeatable
+    def resumption(self) -> Resumption:
+        return self.job.resumption
 
     def header(self) -> dict[str, Any]:
         return self.job.header()

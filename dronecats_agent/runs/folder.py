@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -20,6 +21,7 @@ from .plan import RUN_VERSION, Plan
 
 _PLAN, _DRAFT, _LOCK = "run.json", ".run.json.new", ".lock"
 _FLIGHTS, _REPLIES, _SET_ASIDE = "flights", "replies", "set-aside"
+_RESTARTS = re.compile(rb'"restarts":([0-9]+)')  # a kill may have left half of a header
 
 
 class LogWriter:
@@ -154,8 +156,16 @@ class RunFolder:
 
     def tries_given_up(self, job_id: str) -> int:
         """How many of a job's tries were set aside after their first step."""
+        return sum(map(_has_a_step, self._earlier_logs(job_id)))
+
+    def restarts_so_far(self, job_id: str) -> int:
+        """The count in the headers of a job's earlier tries."""
+        found = (_RESTARTS.search(x) for log in self._earlier_logs(job_id) for x in _lines(log)[:1])
+        return max((int(count[1]) for count in found if count), default=0)
+
+    def _earlier_logs(self, job_id: str) -> Iterator[Path]:
         tries = itertools.takewhile(Path.exists, self._places_aside(job_id))
-        return sum(_has_a_step(place / "log.jsonl") for place in tries)
+        return (place / "log.jsonl" for place in tries)
 
     def _places_aside(self, job_id: str) -> Iterator[Path]:
         return (self.path / _SET_ASIDE / f"{job_id}.{n}" for n in itertools.count(1))

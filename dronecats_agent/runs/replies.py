@@ -49,6 +49,9 @@ class ReplyFiles:
             return f"{path} was written by another run; delete it to fly this flight afresh"
         return {line.call: line.reply for line in lines}
 
+    def has_any(self, job_id: str) -> bool:
+        return self._path(job_id).exists()
+
     def add(self, job_id: str, call: str, reply: JsonValue) -> None:
         line = _Line(run_id=self._run_id, call=call, reply=reply).model_dump_json()
         with self._lock:
@@ -69,15 +72,24 @@ class Replies:
         self._files, self._job_id, self._stored = files, job_id, stored
         self._counts: dict[str, int] = {}
 
-    def next(self, caller: str, kind: type[T], ask: Callable[[], T]) -> T:
+    def next(
+        self,
+        caller: str,
+        kind: type[T],
+        ask: Callable[[], T],
+        recall: Callable[[T], None] | None = None,
+    ) -> T:
         """The caller's next reply: the stored one if there is one, and otherwise a new one.
 
-        Different callers may overlap, but each makes one call at a time.
+        `recall` is shown a stored reply. Different callers may overlap, but each makes one call
+        at a time.
         """
         self._counts[caller] = self._counts.get(caller, 0) + 1
         call, adapter = f"{caller} {self._counts[caller]}", _adapter(kind)
         if call in self._stored:
             reply: T = adapter.validate_python(self._stored[call])
+            if recall:
+                recall(reply)
         else:
             reply = ask()
             self._files.add(self._job_id, call, adapter.dump_python(reply, mode="json"))

@@ -20,6 +20,8 @@ from .replies import ReplyFiles
 _FAULTS_IN_A_ROW = 8  # then going on would only spend money on more errors
 
 Worker = TypeVar("Worker", contravariant=True)
+# How a job's next try gets back to where the last one stopped, if it can.
+Resumption = Literal["from replies", "repeats itself", "starts over"]
 
 
 class Recorder:
@@ -48,8 +50,7 @@ class Job(Protocol[Worker]):
     def id(self) -> str: ...
 
     @property
-    def repeatable(self) -> bool:
-        """Whether another try repeats this one's steps exactly, and then goes on from them."""
+    def resumption(self) -> Resumption: ...
 
     def header(self) -> dict[str, Any]:
         """The fields that this kind of job adds to its log's header."""
@@ -138,11 +139,17 @@ class Schedule(Generic[Worker]):
             self._playing += 1
             return self._waiting.popleft()
 
+    def _restarts(self, job: Job[Worker]) -> int:
+        lost_its_replies = job.resumption == "from replies" and not self._replies.has_any(job.id)
+        if job.resumption == "starts over" or lost_its_replies:
+            return self._folder.tries_given_up(job.id)
+        return self._folder.restarts_so_far(job.id)
+
     def _attempt(self, job: Job[Worker], worker: Worker) -> Fault | None:
         log = None
         try:
             log = self._folder.new_log(job.id)
-            restarts = 0 if job.repeatable else self._folder.tries_given_up(job.id)
+            restarts = self._restarts(job)
             common = self._plan.model_dump(include={"run_id", "settings"}) | {"restarts": restarts}
             log.begin(job.id, common | job.header())
             recorder = Recorder(log, self._interrupted, partial(self._inspect, job.id))
