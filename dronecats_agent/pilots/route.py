@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.geometry import Vec3
+from ..core.geometry import Vec3, add
 
 Floats = NDArray[np.float64]
 Cell = tuple[int, int]
@@ -52,6 +52,13 @@ class Route:
             return goal[:2]
         x, y = self._low + np.array(seen[-1]) * self._cell_m
         return float(x), float(y)
+
+    def leads_clear(self, position: Vec3, heading_deg: float, length_m: float) -> bool:
+        """Whether a straight way ends in the open, and passes through nothing on the way."""
+        heading = math.radians(heading_deg)
+        end = add(position, (length_m * math.cos(heading), length_m * math.sin(heading), 0.0))
+        here, there = self._cell(position), self._cell(end)
+        return not self._tight[there] and not self._crosses(self._solid, here, there, 0, 0)
 
     def _cell(self, point: Vec3) -> Cell:
         cell = np.round((point[:2] - self._low) / self._cell_m)
