@@ -11,7 +11,7 @@ from pytest import approx
 from dronecats_agent.core.episode import Prop
 from dronecats_agent.core.geometry import Pose, back_project, camera_pose, subtract, to_world
 from dronecats_agent.sim.embedded import props
-from dronecats_agent.sim.embedded.dynamics import Goal
+from dronecats_agent.sim.embedded.dynamics import Goal, in_world
 from dronecats_agent.sim.embedded.world import World, actor_of
 from dronecats_agent.sim.maps import load_map
 from dronecats_agent.sim.surfaces import Look, surface
@@ -147,7 +147,7 @@ def test_no_drone_or_camera_gets_through_a_thin_wall():
     for _ in range(15):
         wall = {"position": (3, 0, -10), "scale": (0.02, 200, 20)}
         world = world_of(Pose((0.0, 0.0, -3.0), rng.uniform(-60, 60)), wall=wall)
-        goal = Goal((rng.uniform(0.7, 1.2), rng.uniform(-1, 1), rng.uniform(-1, 1)))
+        goal = Goal((rng.uniform(0.7, 1.2), rng.uniform(-1, 1), rng.uniform(-1, 0.4)))
         touched = set()
         for _ in range(160):
             touched.add((world.fly("me", goal, 0.05) or "-")[0])
@@ -161,3 +161,34 @@ def test_drones_block_each_other():
     world.add_drone("other", EYE._replace(position=(3.0, 0.0, -5.1)))
     touches = [world.fly("me", Goal((1.2, 0, 0)), 0.05) for _ in range(150)]
     assert touches[-1].name == "other" and world.bodies["me"].position[0] < 2
+
+
+@pytest.mark.parametrize("dt_s", [0.05, 0.01], ids=["embedded", "serve"])
+@pytest.mark.parametrize("off_normal_deg", [15, 45, 75])
+def test_a_wall_holds_the_drone_which_can_then_turn_and_fly_away(off_normal_deg, dt_s):
+    wall = {"position": (1.0, 0, -10), "scale": (0.2, 200, 20)}
+    world = world_of(Pose((0.0, 0.0, -3.0), off_normal_deg), wall=wall)
+    body = world.bodies["me"]
+
+    def fly(goal, duration_s):
+        return [world.fly("me", goal, dt_s) for _ in range(round(duration_s / dt_s))]
+
+    push = Goal(in_world((1.2, 0, 0), off_normal_deg))
+    assert fly(push, 20)[-1].name == "wall"
+    # The wall's face is at 0.9 m and the hull's radius is 0.65 m, so it touches after 0.25 m.
+    first_touch = (0.25, 0.25 * math.tan(math.radians(off_normal_deg)), -3)
+    assert body.position == approx(first_touch, abs=0.01)
+
+    fly(Goal(yaw_rate_dps=60), (180 - off_normal_deg) / 60)
+    fly(Goal(), 2)
+    assert body.yaw_deg == approx(180, abs=1)
+    assert not any(fly(Goal(in_world((1.2, 0, 0), body.yaw_deg)), 2.5)[1:])
+    assert body.position[0] == approx(0.25 - 1.97, abs=0.1)  # as far as in free flight
+
+
+def test_a_moving_prop_pushes_a_drone_and_never_swallows_it():
+    world = world_of(it={"position": (2, 0, -5)})
+    for step in range(100):
+        world.scene.move("it", Pose((2 - 0.04 * step, 0, -5)))
+        world.fly("me", Goal((0.5, 0, 0)), 0.05)
+    assert world.bodies["me"].position[0] == approx(2 - 0.04 * 99 - 0.5 - 0.65, abs=0.01)

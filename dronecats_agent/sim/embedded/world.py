@@ -70,17 +70,33 @@ class World:
             self.scene.move(name, body.pose)
 
     def fly(self, drone: str, goal: Goal | None, dt_s: float) -> Touch | None:
-        """One step. Contact takes away the motion into the surface and leaves the rest."""
-        body, touch = self.bodies[drone], None
+        """Fly one step, and return what the drone touched.
+
+        A drone that flies into something stops where it first touches, and does not slide along
+        it. On AirSim, friction holds a drone in the same way. It can still turn and fly away.
+        """
+        body = self.bodies[drone]
+        before = body.position
         body.step(goal, dt_s)
+        if (found := self.overlap(drone)) is None:
+            return None
+        touch, shift = found
+        travel = subtract(body.position, before)
+        inward_m = -dot(travel, touch.normal)
+        if inward_m > 0:
+            free_share = max(0.0, 1 - dot(shift, touch.normal) / inward_m)
+            body.position = add(before, scaled(travel, free_share))
+            body.velocity_mps = (0.0, 0.0, 0.0)
+        self._push_free(drone)
+        return touch
+
+    def _push_free(self, drone: str) -> None:
+        """Move a drone out of whatever still reaches into it, such as a target that moves."""
+        body = self.bodies[drone]
         for _ in range(_CONTACT_ROUNDS):
             if (found := self.overlap(drone)) is None:
-                break
-            touch, shift = found
-            body.position = add(body.position, shift)
-            inward_mps = min(dot(body.velocity_mps, touch.normal), 0.0)
-            body.velocity_mps = subtract(body.velocity_mps, scaled(touch.normal, inward_mps))
-        return touch
+                return
+            body.position = add(body.position, found[1])
 
     def overlap(self, drone: str) -> tuple[Touch, Vec3] | None:
         """Something that the drone's hull reaches into, and the shift that frees it."""
