@@ -192,3 +192,10 @@ def test_a_moving_prop_pushes_a_drone_and_never_swallows_it():
         world.scene.move("it", Pose((2 - 0.04 * step, 0, -5)))
         world.fly("me", Goal((0.5, 0, 0)), 0.05)
     assert world.bodies["me"].position[0] == approx(2 - 0.04 * 99 - 0.5 - 0.65, abs=0.01)
+
+
+def test_a_drone_that_touches_a_wall_can_fly_along_it():
+    world = world_of(Pose((0.25, 0.0, -3.0)), wall={"position": (1.4, 0, -5), "scale": (1, 99, 9)})
+    for _ in range(50):
+        world.fly("me", Goal(in_world((1.2, 0, 0), 89)), 0.05)
+    assert world.bodies["me"].position == approx((0.25, 1.97, -3), abs=0.05)

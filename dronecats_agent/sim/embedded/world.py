@@ -1,5 +1,6 @@
 """Level ground, props, and drones that fly among them and bump into them."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ GROUND_NAME = "Ground"
 _GROUND_SIZE_M = 60_000.0  # past the horizon, from anywhere that an episode can be
 _UP: Vec3 = (0.0, 0.0, -1.0)
 _CONTACT_ROUNDS = 4  # a corner pushes from three sides
+_GRAZING_SLOPE = 0.05  # about 3 degrees: a command this near to parallel does not press on it
 
 
 class Touch(NamedTuple):
@@ -32,6 +34,11 @@ class Hit(NamedTuple):
 def actor_of(prop: Prop) -> Actor:
     """Its shape and place, without its paint."""
     return Actor(prop.asset, prop.pose, prop.scale)
+
+
+def _grazes(velocity_mps: Vec3, normal: Vec3) -> bool:
+    """Whether a command leads along a surface or away from it."""
+    return -dot(velocity_mps, normal) < _GRAZING_SLOPE * math.hypot(*velocity_mps)
 
 
 @once
@@ -73,7 +80,8 @@ class World:
         """Fly one step, and return what the drone touched.
 
         A drone that flies into something stops where it first touches, and does not slide along
-        it. On AirSim, friction holds a drone in the same way. It can still turn and fly away.
+        it. On AirSim, friction holds a drone in the same way. It can still turn, and fly away
+        or along the surface.
         """
         body = self.bodies[drone]
         before = body.position
@@ -83,7 +91,10 @@ class World:
         touch, shift = found
         travel = subtract(body.position, before)
         inward_m = -dot(travel, touch.normal)
-        if inward_m > 0:
+        if goal and _grazes(goal.velocity_mps, touch.normal):
+            inward_mps = min(dot(body.velocity_mps, touch.normal), 0.0)
+            body.velocity_mps = subtract(body.velocity_mps, scaled(touch.normal, inward_mps))
+        elif inward_m > 0:
             free_share = max(0.0, 1 - dot(shift, touch.normal) / inward_m)
             body.position = add(before, scaled(travel, free_share))
             body.velocity_mps = (0.0, 0.0, 0.0)
