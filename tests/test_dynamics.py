@@ -7,10 +7,12 @@ import re
 
 import pytest
 from helpers import DATA
+from pytest import approx
 
 from dronecats_agent.core.geometry import Pose, wrap_deg
 from dronecats_agent.sim.airsim.wire import YawMode
 from dronecats_agent.sim.embedded.dynamics import MAX_STEP_S, Body, Goal, in_world
+from dronecats_agent.sim.server.body import SimpleFlightBody
 from dronecats_agent.sim.server.craft import STEP_S, Craft
 
 RUNS = json.loads((DATA / "simpleflight" / "index.json").read_text())["runs"]
@@ -41,14 +43,14 @@ def task_for(craft, call):
     if name == "rotateToYaw":
         return craft.face(numbers[0], 60, 5)
     if name == "rotateByYawRate":
-        return craft.cruise((0, 0, 0), numbers[1], YawMode(yaw_or_rate=numbers[0]))
+        return craft.turn(*numbers)
     heading_deg = craft.body.yaw_deg if name.endswith("BodyFrame") else 0
     return craft.cruise(in_world(numbers[:3], heading_deg), numbers[3], YawMode())
 
 
 def served_errors(run):
     """The worst position and angle errors while a command is active."""
-    body = Body((0, 0, run["start_z"]), run["start_yaw_deg"])
+    body = SimpleFlightBody((0, 0, run["start_z"]), run["start_yaw_deg"])
     craft = Craft(body, Pose((0, 0, 0)), controlled=True)
     calls = [call for call in run["calls"] if "hover" not in call["call"]]
     waiting, steps, found = list(calls), 0, []
@@ -76,3 +78,17 @@ def test_the_embedded_simulators_longer_steps_follow_a_move_and_its_stop():
         off_m, off_deg = errors(body, row)
         assert off_m < 0.10 and off_deg < 3
         body.step(Goal((1.2 if row["t"] < 2.5 else 0, 0, 0)), MAX_STEP_S)
+
+
+@pytest.mark.parametrize("corrected", ["", "_corrected"])
+@pytest.mark.parametrize("speed_mps", [1.2, 4])
+def test_the_served_drone_climbs_on_each_leg_as_recorded(speed_mps, corrected):
+    body = SimpleFlightBody((0, 0, 0))
+    for row in samples({"file": "legs_climb.csv"}):
+        for forward_mps in (speed_mps, 0):
+            goal = Goal((forward_mps, 0, -body.position[2] / 2.5 if corrected else 0))
+            for _ in range(round(2.5 / STEP_S)):
+                body.step(goal, STEP_S)
+        column = f"{speed_mps}mps{corrected}"
+        assert -body.position[2] == approx(row[f"climb_m_{column}"], rel=0.1)
+        assert body.position[0] == approx(row[f"north_m_{column}"], rel=0.03)

@@ -1,13 +1,16 @@
 """`dronecats serve` against a recording of the real server, and under the official client."""
 
+import csv
 import json
+import math
+import re
 import time
 
 import airsim
 import cv2
 import numpy as np
 import pytest
-from helpers import DATA, serving
+from helpers import DATA, serving, start
 from pytest import approx
 
 from dronecats_agent.core.errors import Fault
@@ -140,3 +143,112 @@ def test_the_official_client_flies_captures_and_detects(tmp_path):
         assert client.simGetVehiclePose(**name).position.x_val == approx(own.x_val, abs=0.5)
         assert client.moveToPositionAsync(0, 2, -4, 3, **name).get() is True
         assert client.simGetVehiclePose(**name).position.z_val == approx(-4, abs=0.2)
+
+
+@pytest.fixture
+def client(fast_airsim):
+    """The official client, with Drone1 hovering 10 m above its spawn point."""
+    client = airsim.MultirotorClient("127.0.0.1", fast_airsim, timeout_value=60)
+    client.simPause(False)
+    time.sleep(0.05)
+    client.reset()
+    client.enableApiControl(True)
+    client.simSetVehiclePose(airsim.Pose(airsim.Vector3r(0, 0, -10)), True)
+    client.moveByVelocityAsync(0, 0, 0, 0.5).get()
+    return client
+
+
+def state_of(client):
+    return client.getMultirotorState().kinematics_estimated
+
+
+@pytest.mark.parametrize("speed_mps", [1.2, pytest.param(4, marks=pytest.mark.slow)])
+def test_ten_raw_legs_climb_as_recorded(speed_mps):
+    with (DATA / "simpleflight" / "legs_climb.csv").open() as file:
+        recorded_m = [float(row[f"climb_m_{speed_mps}mps"]) for row in csv.DictReader(file)]
+    with serving("--speed", 8, "--drones", 1) as port:
+        rpc = connect(port)
+
+        def fly(forward_mps, duration_s):
+            """Each move replaces the last, so that no hold comes between on a busy machine."""
+            rpc.send("moveByVelocity", float(forward_mps), 0.0, 0.0, 1000.0, 0, STILL, "")
+            state = began = rpc.call("getMultirotorState", "")
+            while state["timestamp"] - began["timestamp"] < duration_s * 1e9:
+                time.sleep(0.002)
+                state = rpc.call("getMultirotorState", "")
+            return state["kinematics_estimated"]["position"]["z_val"]
+
+        rpc.call("enableApiControl", True, "")
+        rpc.call("simSetVehiclePose", {"position": {"z_val": -5}}, True, "")
+        start_z, climbs_m = fly(0, 5), []
+        for _ in recorded_m:
+            fly(speed_mps, 2.5)
+            climbs_m.append(start_z - fly(0, 2.5))
+    assert climbs_m == approx(recorded_m, rel=0.25)
+
+
+def test_a_pose_with_pitch_tilts_the_next_frame(client):
+    def ground_share():
+        (frame,) = client.simGetImages([airsim.ImageRequest("0", 0, False, False)])
+        blue, green, _ = np.frombuffer(frame.image_data_uint8, np.uint8).reshape(-1, 3).T
+        return np.mean(green > blue)  # grass, and not sky
+
+    client.enableApiControl(False)  # or the motors would soon level it
+    high = airsim.Vector3r(0, 0, -30)
+    for pitch_deg, share in ((-45, 1), (45, 0)):  # the frame reaches 29 degrees up and down
+        tilt = airsim.to_quaternion(math.radians(pitch_deg), 0, 0)
+        client.simSetVehiclePose(airsim.Pose(high, tilt), True)
+        assert ground_share() == approx(share, abs=0.05)
+    client.enableApiControl(True)
+    client.moveByVelocityAsync(0, 0, 0, 1).get()
+    assert airsim.to_eularian_angles(state_of(client).orientation)[0] == approx(0, abs=0.01)
+
+
+def test_what_a_pose_gives_as_nan_is_kept(client):
+    east = airsim.to_quaternion(0, 0, math.pi / 2)
+    client.simPause(True)
+    before = state_of(client).position
+    client.simSetVehiclePose(airsim.Pose(airsim.Vector3r.nanVector3r(), east), True)
+    assert state_of(client).position.distance_to(before) == 0
+    only_north = airsim.Vector3r(7, math.nan, math.nan)
+    client.simSetVehiclePose(airsim.Pose(only_north, airsim.Quaternionr.nanQuaternionr()), True)
+    state = state_of(client)
+    client.simPause(False)
+    assert (state.position.x_val, state.position.z_val) == (7, before.z_val)
+    assert airsim.to_eularian_angles(state.orientation)[2] == approx(math.pi / 2)
+
+
+def test_forward_only_needs_a_yaw_angle_and_then_faces_the_course(client):
+    forward_only = airsim.DrivetrainType.ForwardOnly
+    with pytest.raises(Exception, match="Yaw cannot be specified as rate"):
+        client.moveToPositionAsync(0, 6, -10, 3, drivetrain=forward_only).get()
+    angle = airsim.YawMode(False, 0)
+    assert client.moveToPositionAsync(0, 6, -10, 3, drivetrain=forward_only, yaw_mode=angle).get()
+    yaw_deg = math.degrees(airsim.to_eularian_angles(state_of(client).orientation)[2])
+    assert yaw_deg == approx(90, abs=10)
+
+
+def test_move_on_path_flies_through_each_point(client, fast_airsim):
+    corners = [(8, 0, -10), (8, 8, -12), (0, 8, -12)]
+    rpc = connect(fast_airsim)
+    path = [dict(zip(("x_val", "y_val", "z_val"), corner, strict=True)) for corner in corners]
+    move, track = rpc.send("moveOnPath", path, 2.0, 60.0, 0, STILL, -1.0, 1.0, ""), []
+    while not move.done():
+        track.append(state_of(client).position.to_numpy_array())
+        time.sleep(0.005)
+    assert move.get() is True
+    assert all(min(math.dist(at, corner) for at in track) < 1 for corner in corners)
+    assert client.moveOnPathAsync([airsim.Vector3r(0, 6, -12)], 2).get() is True
+    assert state_of(client).position.y_val == approx(6, abs=0.6)
+
+
+def test_a_refused_call_is_printed_since_join_hides_it():
+    with start("serve", "--port", 0) as process:
+        try:
+            port = int(re.search(r":(\d+) ", process.stdout.readline())[1])
+            client = airsim.MultirotorClient("127.0.0.1", port, timeout_value=60)
+            client.moveByVelocityAsync(1, 0, 0, 1, vehicle_name="Nope\x1b[2J").join()
+        finally:
+            process.kill()
+        printed = process.stderr.read()
+    assert "Refused" in printed and "moveByVelocity" in printed and "'Nope?[2J'" in printed

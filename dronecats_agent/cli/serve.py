@@ -1,5 +1,6 @@
 """`dronecats serve`."""
 
+import sys
 from typing import Annotated
 
 from .options import option
@@ -15,9 +16,14 @@ def serve(
     speed: Annotated[float, option("X", "AirSim's ClockSpeed.", min=0.01, max=100)] = 1.0,
 ) -> None:
     """Offer the embedded world over AirSim's RPC."""
+    from ..report.text import printable
     from ..sim.server.engine import Engine
     from ..sim.server.server import HOST, Server
 
-    with Server(Engine(map_name.strip().lower(), drones, ground_z, speed), port) as server:
+    def report(error: str) -> None:
+        print(printable(f"Refused: {error}"), file=sys.stderr, flush=True)
+
+    engine = Engine(map_name.strip().lower(), drones, ground_z, speed)
+    with Server(engine, port, report) as server:
         print(f"Serving airsim://{HOST}:{server.port} (Ctrl-C stops it)", flush=True)
         server.run()

@@ -13,6 +13,7 @@ FORWARD_CAMERA = "0"
 DOWNWARD_CAMERA = "3"
 LIDAR = "Lidar"
 FREE_HEADING = 0  # the drivetrain under which the heading is independent of the course
+FORWARD_ONLY = 1  # the drivetrain under which the drone faces its course
 
 
 class Vector(BaseModel):

@@ -123,6 +123,7 @@ class CameraCalls:
         return lambda: image()["image_data_uint8"]
 
     def _image(self, request: wire.ImageRequest, vehicle: str, external: bool) -> Later[Fields]:
+        self._engine.draw_teleports()
         name, lens = self._camera(request.camera_name, vehicle, external)
         local = wire.Pose.of(self._engine.crafts[name].local(lens))
         about = {

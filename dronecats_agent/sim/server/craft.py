@@ -1,13 +1,15 @@
 """A SimpleFlight vehicle as AirSim's API shows it, quirks included."""
 
 import math
+from collections import deque
 from collections.abc import Generator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from ...core.geometry import Pose, Vec3, scaled, subtract, wrap_deg
 from ..airsim import wire
-from ..embedded.dynamics import Body, Goal, in_world
+from ..embedded.dynamics import Goal, in_world
+from .body import DIP_M, SimpleFlightBody
 
 STEP_S = 0.01
 # Fitted to recordings of AirSim 1.8.1, as the dynamics are.
@@ -18,6 +20,8 @@ HEADING_GAIN_PER_S = 5.4
 HEIGHT_GAIN_PER_S = 2.0
 TAKEOFF_MPS, TAKEOFF_M = 0.485, 1.5
 LANDING_MPS = 0.2
+LOOKAHEAD_S = 0.6  # on a path, it heads for the next point this long before it reaches one
+ARRIVED_M = 0.1
 STILL_MPS, STILL_DPS = 0.05, 0.573  # what AirSim counts as not moving, and not turning
 
 Task = Generator[Goal, None, bool]  # a goal for each step, then the call's result
@@ -25,7 +29,7 @@ Task = Generator[Goal, None, bool]  # a goal for each step, then the call's resu
 
 @dataclass
 class Craft:
-    body: Body
+    body: SimpleFlightBody
     spawn: Pose  # its own poses count from this position
     controlled: bool = False
     armed: bool = True
@@ -37,6 +41,7 @@ class Craft:
     _last: Goal | None = None
     _idle_s: float = 0.0
     _held: Vec3 | None = None
+    _holds_height: bool = True  # otherwise it follows a vertical speed
 
     def local(self, pose: Pose) -> Pose:
         return pose._replace(position=subtract(pose.position, self.spawn.position))
@@ -68,12 +73,23 @@ class Craft:
             return self._last
         # The hold is wrong in AirSim itself: it fades at 90 degrees and circles at 45.
         self._held = self._held or self.body.position
+        self._control_height(holds=True)
         yaw_deg = self.body.yaw_deg
         error = subtract(self._held, self.body.position)
         x, y, _ = scaled(
             in_world(error, yaw_deg), HOLD_GAIN_PER_S * math.cos(math.radians(yaw_deg))
         )
         return Goal((x, y, HEIGHT_GAIN_PER_S * error[2]))
+
+    def _control_height(self, holds: bool) -> None:
+        """Each change between holding a height and following a speed makes the drone dip."""
+        if holds != self._holds_height:
+            self._holds_height, self.body.dip_left_m = holds, DIP_M
+
+    def _down_mps_towards(self, z: float) -> float:
+        """The vertical speed that seeks a height, which counts from the spawn point."""
+        error_m = z + self.spawn.position[2] - self.body.position[2]
+        return max(-4.0, min(4.0, HEIGHT_GAIN_PER_S * error_m))
 
     def _yaw_rate_dps(self, mode: wire.YawMode) -> float:
         if mode.is_rate:
@@ -84,21 +100,38 @@ class Craft:
         self, velocity_mps: Vec3, duration_s: float, yaw: wire.YawMode, z: float | None = None
     ) -> Task:
         """With `z`, it seeks that height instead of a vertical speed."""
+        self._control_height(holds=z is not None)
         for _ in _steps(duration_s + OVERRUN_S):
             if z is not None:
-                error_m = z + self.spawn.position[2] - self.body.position[2]
-                velocity_mps = (*velocity_mps[:2], max(-4.0, min(4.0, HEIGHT_GAIN_PER_S * error_m)))
+                velocity_mps = (*velocity_mps[:2], self._down_mps_towards(z))
             yield Goal(velocity_mps, self._yaw_rate_dps(yaw))
         return True
 
-    def travel(self, local: Vec3, speed_mps: float, timeout_s: float, yaw: wire.YawMode) -> Task:
+    def follow(
+        self, path: list[Vec3], speed_mps: float, timeout_s: float, drive: int, yaw: wire.YawMode
+    ) -> Task:
+        """Fly through points that count from the spawn point, and stop at the last."""
+        self._control_height(holds=False)
+        points = deque(path)
         for _ in _steps(timeout_s):
-            ahead = subtract(local, self.local(self.body.pose).position)
-            if (left_m := math.hypot(*ahead)) < 0.1:
+            here = self.local(self.body.pose).position
+            while len(points) > 1 and math.dist(here, points[0]) < LOOKAHEAD_S * speed_mps:
+                points.popleft()
+            ahead = subtract(points[0], here)
+            if (left_m := math.hypot(*ahead)) < ARRIVED_M:
                 return True
-            velocity_mps = scaled(ahead, min(speed_mps / left_m, 1.0))
-            yield Goal(velocity_mps, self._yaw_rate_dps(yaw))
+            wanted_mps = speed_mps if len(points) > 1 else min(speed_mps, left_m)
+            # Near a point its direction swings round, so the heading stops following it.
+            if math.hypot(*ahead[:2]) > 1.0 or drive != wire.FORWARD_ONLY:
+                yaw_rate_dps = self._yaw_rate_dps(heading_for(ahead, drive, yaw))
+            else:
+                yaw_rate_dps = 0.0
+            yield Goal(scaled(ahead, wanted_mps / left_m), yaw_rate_dps)
         return False
+
+    def turn(self, rate_dps: float, duration_s: float) -> Task:
+        z = self.local(self.body.pose).position[2]
+        return self.cruise((0.0, 0.0, 0.0), duration_s, wire.YawMode(yaw_or_rate=rate_dps), z)
 
     def take_off(self, timeout_s: float) -> Task:
         top_z = self.body.position[2] - TAKEOFF_M
@@ -115,12 +148,23 @@ class Craft:
 
     def face(self, yaw_deg: float, timeout_s: float, margin_deg: float) -> Task:
         mode = wire.YawMode(is_rate=False, yaw_or_rate=yaw_deg)
+        z = self.local(self.body.pose).position[2]
+        self._control_height(holds=True)
         for _ in _steps(timeout_s):
             near = abs(wrap_deg(yaw_deg - self.body.yaw_deg)) <= margin_deg
             if near and abs(self.body.yaw_rate_dps) <= STILL_DPS:
                 return True
-            yield Goal(yaw_rate_dps=0.0 if near else self._yaw_rate_dps(mode))
+            velocity_mps = (0.0, 0.0, self._down_mps_towards(z))
+            yield Goal(velocity_mps, 0.0 if near else self._yaw_rate_dps(mode))
         return False
+
+
+def heading_for(course: Vec3, drive: int, yaw: wire.YawMode) -> wire.YawMode:
+    """Under the ForwardOnly drivetrain, a yaw angle counts from the course."""
+    if drive != wire.FORWARD_ONLY or yaw.is_rate or not any(course[:2]):
+        return yaw
+    course_deg = math.degrees(math.atan2(course[1], course[0]))
+    return wire.YawMode(is_rate=False, yaw_or_rate=yaw.yaw_or_rate + course_deg)
 
 
 def _steps(duration_s: float) -> range:

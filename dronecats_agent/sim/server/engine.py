@@ -6,9 +6,9 @@ import time
 from ...core.geometry import Pose
 from ..airsim import wire
 from ..embedded.contact import HULL_HALF_HEIGHT_M
-from ..embedded.dynamics import Body
 from ..embedded.world import World
 from ..maps import load_map
+from .body import SimpleFlightBody
 from .craft import STEP_S, Craft
 
 SPAWN_SPACING_M = 4.0
@@ -29,6 +29,7 @@ class Engine:
         self.paused = False
         self.frozen = False
         self.unstepped = False  # a vehicle has been added since the last step
+        self.teleported = False  # a vehicle has been moved, and is not drawn there yet
         self.clock_ns = time.time_ns()
         self.home_level, self._home_ground_z, self._drones = level, ground_z, drones
         self.crafts: dict[str, Craft] = {}
@@ -49,8 +50,12 @@ class Engine:
 
     def add_craft(self, name: str, spawn: Pose) -> None:
         self.world.add_drone(name, spawn)
-        self.crafts[name] = Craft(self.world.bodies[name], spawn)
+        self.crafts[name] = Craft(self._new_body(name, spawn), spawn)
         self.unstepped = True
+
+    def _new_body(self, name: str, spawn: Pose) -> SimpleFlightBody:
+        body = self.world.bodies[name] = SimpleFlightBody(spawn.position, spawn.yaw_deg)
+        return body
 
     def name_of(self, vehicle: str, sim_api: bool = False) -> str:
         """An empty name is the first vehicle's. Letter case matters."""
@@ -72,7 +77,7 @@ class Engine:
             raise Refusal("Multiple reset() calls detected without call to update()")
         for name, old in self.crafts.items():
             old.cancel()
-            body = self.world.bodies[name] = Body(old.spawn.position, old.spawn.yaw_deg)
+            body = self._new_body(name, old.spawn)
             self.crafts[name] = Craft(
                 body, old.spawn, watched=old.watched, watch_radius_m=old.watch_radius_m
             )
@@ -96,6 +101,15 @@ class Engine:
                     object_name=touch.name,
                 )
 
+    def draw_teleports(self) -> None:
+        """Unreal takes a picture in its next frame, which shows a teleport unless it is paused."""
+        if self.teleported and not self.paused:
+            self._draw()
+
+    def _draw(self) -> None:
+        self.world.show_drones()
+        self.teleported = False
+
     def run(self, stop: threading.Event) -> None:
         """The drawn actors catch up once a frame, so they trail a teleport as Unreal's do."""
         owed_s, before = 0.0, time.monotonic()
@@ -110,4 +124,4 @@ class Engine:
                     while owed_s >= STEP_S:
                         self.step()
                         owed_s -= STEP_S
-                    self.world.show_drones()
+                    self._draw()

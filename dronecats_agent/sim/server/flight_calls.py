@@ -12,12 +12,12 @@ from ...core.geometry import Vec3, add
 from ..airsim import wire
 from ..airsim.wire import YawMode
 from ..embedded.dynamics import in_world
-from .craft import STILL_MPS, Craft
+from .craft import STILL_MPS, Craft, heading_for
 from .engine import Engine, Refusal
 
 _HOME = {"latitude": 47.641468, "longitude": -122.140165, "altitude": 122.0}  # AirSim's default
 _METRES_PER_DEG = 111_320.0
-_FORWARD_ONLY = 1
+_COMMAND_PERIOD_S, _DISTANCE_ACCURACY_M = 0.02, 0.5  # SimpleFlightApi.hpp
 _NO_REMOTE = {
     "timestamp": 0,
     **dict.fromkeys(("pitch", "roll", "throttle", "yaw", "left_z", "right_z"), 0.0),
@@ -49,11 +49,39 @@ def _kinematics(craft: Craft) -> wire.Kinematics:
     )
 
 
-def _heading(course: Vec3, drivetrain: int, yaw: YawMode) -> YawMode:
-    if drivetrain != _FORWARD_ONLY or yaw.is_rate or not any(course[:2]):
-        return yaw
-    course_deg = math.degrees(math.atan2(course[1], course[0]))
-    return YawMode(is_rate=False, yaw_or_rate=yaw.yaw_or_rate + course_deg)
+def _follow(
+    craft: Craft,
+    path: list[Vec3],
+    speed_mps: float,
+    timeout_s: float,
+    drive: int,
+    yaw: YawMode,
+    lookahead_m: float,
+) -> Outcome:
+    """Every move to a position is a path in AirSim, and is refused for the same reasons."""
+    craft.cancel()
+    if not path:
+        return True
+    if drive == wire.FORWARD_ONLY and yaw.is_rate:
+        raise Refusal("Yaw cannot be specified as rate if drivetrain is ForwardOnly")
+    if lookahead_m == 0:
+        raise Refusal("lookahead distance cannot be 0")
+    if 0 < lookahead_m < (least_m := speed_mps * _COMMAND_PERIOD_S):
+        raise Refusal(
+            f"lookahead value {lookahead_m:f} is too small for velocity {speed_mps:f}. "
+            f"It must be at least {least_m:f}"
+        )
+    if 0 < lookahead_m < _DISTANCE_ACCURACY_M:
+        raise Refusal(
+            f"lookahead value {lookahead_m:f} is smaller than drone's distance accuracy "
+            f"{_DISTANCE_ACCURACY_M:f}"
+        )
+    return craft.begin(craft.follow(path, speed_mps, timeout_s, drive, yaw))
+
+
+def _unless_nan(given: Vec3, present: Vec3) -> Vec3:
+    x, y, z = (old if math.isnan(new) else new for new, old in zip(given, present, strict=True))
+    return (x, y, z)
 
 
 def _cruise(
@@ -62,7 +90,7 @@ def _cruise(
     if duration_s <= 0:
         craft.cancel()
         return z is None
-    return craft.begin(craft.cruise(v, duration_s, _heading(v, drivetrain, yaw), z))
+    return craft.begin(craft.cruise(v, duration_s, heading_for(v, drivetrain, yaw), z))
 
 
 class FlightCalls:
@@ -137,9 +165,21 @@ class FlightCalls:
         vehicle: str,
     ) -> Outcome:
         craft = self._engine.craft(vehicle)
-        here = craft.local(craft.body.pose).position
-        heading = _heading((x - here[0], y - here[1], 0.0), drive, yaw)
-        return craft.begin(craft.travel((x, y, z), speed_mps, timeout_s, heading))
+        return _follow(craft, [(x, y, z)], speed_mps, timeout_s, drive, yaw, lookahead)
+
+    def moveOnPath(
+        self,
+        path: list[wire.Vector],
+        speed_mps: Float,
+        timeout_s: Float,
+        drive: Int,
+        yaw: YawMode,
+        lookahead: Float,
+        adaptive_lookahead: Float,
+        vehicle: str,
+    ) -> Outcome:
+        craft, points = self._engine.craft(vehicle), [point.xyz for point in path]
+        return _follow(craft, points, speed_mps, timeout_s, drive, yaw, lookahead)
 
     def moveToZ(
         self,
@@ -153,11 +193,12 @@ class FlightCalls:
     ) -> Outcome:
         craft = self._engine.craft(vehicle)
         x, y, _ = craft.local(craft.body.pose).position
-        return craft.begin(craft.travel((x, y, z), speed_mps, timeout_s, yaw))
+        return _follow(craft, [(x, y, z)], speed_mps, timeout_s, wire.FREE_HEADING, yaw, lookahead)
 
     def rotateByYawRate(self, rate_dps: Float, s: Float, vehicle: str) -> Outcome:
-        yaw = YawMode(yaw_or_rate=rate_dps)
-        return _cruise(self._engine.craft(vehicle), (0.0, 0.0, 0.0), s, wire.FREE_HEADING, yaw)
+        craft = self._engine.craft(vehicle)
+        craft.cancel()
+        return s <= 0 or craft.begin(craft.turn(rate_dps, s))
 
     def rotateToYaw(self, yaw_deg: Float, timeout_s: Float, margin: Float, vehicle: str) -> Outcome:
         craft = self._engine.craft(vehicle)
@@ -193,10 +234,14 @@ class FlightCalls:
         )
 
     def simSetVehiclePose(self, pose: wire.Pose, ignore_collision: Bool, vehicle: str) -> None:
-        """The velocity stays, and so does the place that the drone was holding."""
+        """Whatever is given as NaN stays. So do the velocity, and the place that it holds."""
         craft = self._engine.craft(vehicle, sim_api=True)
-        craft.body.position = add(pose.position.xyz, craft.spawn.position)
-        craft.body.yaw_deg = pose.pose.yaw_deg
+        body = craft.body
+        body.position = _unless_nan(add(pose.position.xyz, craft.spawn.position), body.position)
+        if not any(map(math.isnan, dict(pose.orientation).values())):
+            body.yaw_deg, pitch_deg, roll_deg = pose.orientation.angles_deg
+            body.level_mps2, body.tilt_deg = (0.0, 0.0), (pitch_deg, roll_deg)
+        self._engine.teleported = True
 
     def simSetKinematics(
         self, state: wire.Kinematics, ignore_collision: Bool, vehicle: str

@@ -35,14 +35,15 @@ class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = not hasattr(socket, "SO_EXCLUSIVEADDRUSE")
     request_queue_size = 64
 
-    def __init__(self, engine: Engine, port: int) -> None:
+    def __init__(self, engine: Engine, port: int, report: Callable[[str], None]) -> None:
+        """`report` is given the error of each refused call, which a client may never read."""
         try:
             super().__init__((HOST, port), _Handler)
         except OSError as error:
             raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
         self.port = self.server_address[1]
         self.jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._engine = engine
+        self._engine, self.report = engine, report
         self._methods = {
             name: (validate_call(method), len(inspect.signature(method).parameters))
             for calls in (FlightCalls(engine), WorldCalls(engine, self.port), CameraCalls(engine))
@@ -82,7 +83,7 @@ class Server(socketserver.ThreadingTCPServer):
                 f"of arguments. Expected: {count}, got: {arity}"
             ), None
         try:
-            _refuse_non_finite(params)
+            _refuse_non_finite(params, allow_nan=name == "simSetVehiclePose")
             with self._engine.lock:
                 result = method(*params)
             rest = result.result if isinstance(result, Future) else result
@@ -111,17 +112,21 @@ class _Handler(socketserver.StreamRequestHandler):
                 self.server.jobs.put(partial(self._reply, number, name, params))
 
     def _reply(self, number: int, name: str, params: list[Any]) -> None:
-        message = umsgpack.packb([RESPONSE, number, *self.server.answer(name, params)])
+        error, result = self.server.answer(name, params)
+        if error:
+            with contextlib.suppress(OSError):  # a closed terminal must not cost a worker
+                self.server.report(error)
+        message = umsgpack.packb([RESPONSE, number, error, result])
         with self._sending, contextlib.suppress(OSError):
             self.request.sendall(message)
 
 
-def _refuse_non_finite(value: Any) -> None:
-    if isinstance(value, float) and not math.isfinite(value):
+def _refuse_non_finite(value: Any, allow_nan: bool) -> None:
+    if isinstance(value, float) and (math.isinf(value) or (math.isnan(value) and not allow_nan)):
         raise Refusal("A number is not finite; it would wreck the physics")
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            _refuse_non_finite(item)
+            _refuse_non_finite(item, allow_nan)
 
 
 def _single(value: Any) -> Any:
