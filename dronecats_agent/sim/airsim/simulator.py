@@ -184,6 +184,7 @@ class AirSimSimulator:
         self._opened.callback(self._stop_drones)
         vehicle.take_control(1.0)
         vehicle.find_origin()
+        vehicle.hold_present_height()
         climb_m = errand.start.hover.position[2] - vehicle.pose().position[2]
         vehicle.command([Setpoint(kind="move", duration_s=MOVE_S, down_mps=climb_m / MOVE_S)])
         self._wait(MOVE_S + _SETTLE_S)
@@ -335,7 +336,7 @@ class AirSimSimulator:
             self._rpc.call("simPause", False)
             for _ in range(2):  # again, in case it overtook a move that was just before it
                 for vehicle in self._vehicles.values():
-                    vehicle.command([])
+                    vehicle.stop()
                     vehicle.steer(self._now_s)
                 self._let_moves_land()
             for name, vehicle in self._vehicles.items():

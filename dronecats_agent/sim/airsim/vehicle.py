@@ -9,11 +9,12 @@ from ...core.errors import Fault
 from ...core.geometry import Pose, Vec3, add, subtract, wrap_deg
 from ...core.log import Whereabouts
 from . import wire
+from .height import CORRECTION_S, HeightHold
 from .rpc import Connection, Pending
 from .scenery import actor_pose
 
 # `hover` does nothing, and left alone for 60 ms a drone swings back or circles.
-IDLE = Setpoint(kind="hover", duration_s=10.0)
+IDLE = Setpoint(kind="hover", duration_s=CORRECTION_S)
 
 _PLACED_M, _PLACED_DEG, _SETTLED_MPS = 0.2, 2.0, 0.15
 _DRAWN_M = 1.0  # how far the drawn actor may trail the physics
@@ -32,7 +33,9 @@ class Vehicle:
         self._pending: Pending | None = None
         self._replace = False
         self.preempted: Pending | None = None  # holds one of AirSim's few workers until it returns
+        self._height: HeightHold | None = None  # without one, it is flown exactly as commanded
         self._stirred_at = Pose(self.origin)
+        self._resting = False  # on the ground, or on a roof
         self._owed = (0.0, 0.0, 0.0)  # forward, down and yaw that were commanded since then
         self._overdue_s = math.inf  # when that became too much
 
@@ -54,6 +57,16 @@ class Vehicle:
         # Setting the pose alone would keep the velocity.
         self._rpc.call("simSetKinematics", wire.Kinematics.of(pose), True, self.name)
         self._rpc.call("simSetVehiclePose", wire.Pose.of(pose), True, self.name)
+        self._height = HeightHold(pose.position[2])
+        self.command([])  # the command that it is flying may seek the old height
+
+    def hold_present_height(self) -> None:
+        self._height = HeightHold(self._kinematics().position.z_val)
+
+    def stop(self) -> None:
+        """Command exactly zero velocity, with no correction of the height."""
+        self._height = None
+        self.command([])
 
     def hovers_at(self, goal: Pose) -> bool:
         state = self._kinematics()
@@ -93,6 +106,8 @@ class Vehicle:
         rates = (flying.forward_mps, flying.down_mps, flying.yaw_rate_dps)
         self._owed = add(self._owed, (rates[0] * dt_s, rates[1] * dt_s, rates[2] * dt_s))
         self._steered_s = now_s
+        if self._height:
+            self._height.descend(flying.down_mps * dt_s)
         if self._pending and not self._replace:
             if not self._pending.done():
                 return
@@ -102,11 +117,15 @@ class Vehicle:
                 self._queue.appendleft(flying.model_copy(update={"duration_s": left_s}))
         self._flying = setpoint = self._queue.popleft() if self._queue else IDLE
         self.preempted, self._sent_s, self._replace = self._pending, now_s, False
+        down_mps = setpoint.down_mps
+        if self._height:
+            z = self._kinematics().position.z_val
+            down_mps += self._height.correction_mps(z, setpoint.duration_s)
         self._pending = self._rpc.send(
             "moveByVelocityBodyFrame",
             setpoint.forward_mps,
             0.0,
-            setpoint.down_mps,
+            down_mps,
             setpoint.duration_s,
             wire.FREE_HEADING,
             wire.YawMode(yaw_or_rate=setpoint.yaw_rate_dps),
@@ -122,13 +141,19 @@ class Vehicle:
         if not self._rpc.call("isApiControlEnabled", self.name):
             raise Fault(f"{self.name} ignores commands: it has lost API control")
         pose, collision = self.pose(), self.collision()
+        if self._height:
+            normal_z = collision.normal.z_val if collision.has_collided else None
+            self._height.observe(pose.position[2] - self.origin[2], normal_z)
         forward_m, down_m, yaw_deg = self._owed
-        # Lying on the ground excuses nothing but a descent.
-        blocked = collision.has_collided and (collision.normal.z_val > -0.9 or down_m > 0)
         before = self._stirred_at
+        moved = math.dist(pose.position, before.position) > _STIRRED_M
+        landed = collision.has_collided and collision.normal.z_val < -0.9
+        # AirSim reports a landing only once. Lying on something excuses nothing but a descent.
+        self._resting = landed or (self._resting and not moved)
         if (
-            blocked
-            or math.dist(pose.position, before.position) > _STIRRED_M
+            (collision.has_collided and not landed)
+            or (self._resting and down_m > 0)
+            or moved
             or abs(wrap_deg(pose.yaw_deg - before.yaw_deg)) > _STIRRED_DEG
         ):
             self._stirred_at, self._owed, self._overdue_s = pose, (0.0, 0.0, 0.0), math.inf
