@@ -49,9 +49,9 @@ def probe(
         good = print_findings(probe_model(**options))
     if sim:
         from ..flight.simulators import airsim
-        from ..sim.airsim.probe import needed_settings
+        from ..sim.airsim.settings import needed_settings
 
         simulator = airsim(sim, textures, textures_as, sim_timeout_s)
         good &= print_findings(simulator.examine())
-        print_settings(needed_settings(simulator.address.port, lidar=lidar))
+        print_settings(needed_settings(simulator.address.port, simulator.dialect, lidar=lidar))
     raise typer.Exit(0 if good else 1)

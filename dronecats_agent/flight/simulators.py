@@ -9,8 +9,7 @@ from ..authoring.load import only_for
 from ..core.episode import Episode
 from ..core.errors import Fault, InputError
 from ..core.protocols import Simulator
-from ..sim.airsim.probe import DEFAULT_PORT
-from ..sim.airsim.rpc import Address
+from ..sim.airsim.rpc import DEFAULT_PORT, Address
 from ..sim.airsim.scenery import Textures
 from ..sim.airsim.simulator import AirSimSimulator
 from ..sim.embedded.simulator import EmbeddedSimulator

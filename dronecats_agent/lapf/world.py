@@ -59,7 +59,10 @@ def draw_route(seed: str, constants: Constants, obstacles: bool) -> Route:
 
 def scene_of(route: Route, map_name: str) -> Episode:
     """The route as a simulator sets it, with a pad on the ground under the goal."""
-    pad = Target(asset="Cube", position=(*route.goal[:2], -0.1), scale=(6, 6, 0.2), colour="orange")
+    pad = Prop(asset="Cube", position=(*route.goal[:2], -0.1), scale=(6, 6, 0.2), colour="orange")
+    # An episode needs a target that can be seen, and a map's terrain may cover the pad. A route
+    # has nothing to look for, so its target is a speck in the sky.
+    speck = Target(asset="Cube", position=add(route.start, (300, 0, -100)), scale=(0.01,) * 3)
     start = Start(position=(*route.start[:2], 0), height_m=-route.start[2])
     return Episode(
         id="route",
@@ -67,8 +70,8 @@ def scene_of(route: Route, map_name: str) -> Episode:
         map=map_name,
         instruction="Fly to the goal.",
         starts=(start,),
-        target=pad,
-        props=route.obstacles,
+        target=speck,
+        props=(*route.obstacles, pad),
     )
 
 

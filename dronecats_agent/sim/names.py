@@ -6,8 +6,13 @@ from collections.abc import Iterable
 from ..core.errors import Fault, InputError
 from ..core.protocols import Simulator
 
-EMBEDDED, AIRSIM = "embedded", "airsim"
-SERVED = "embedded-over-airsim"  # `dronecats serve`
+EMBEDDED, AIRSIM = "embedded", "airsim"  # a fork of AirSim goes by the name of its dialect
+SERVED_PREFIX = "embedded-over-"  # before the dialect's name, for `dronecats serve`
+
+
+def is_embedded_world(name: str) -> bool:
+    """Whether a simulator of this name flies in our own world, directly or over RPC."""
+    return name == EMBEDDED or name.startswith(SERVED_PREFIX)
 
 
 def pool_name(simulators: Iterable[Simulator], earlier: object = None) -> str:
@@ -17,5 +22,8 @@ def pool_name(simulators: Iterable[Simulator], earlier: object = None) -> str:
         with contextlib.suppress(Fault):
             names.add(simulator.name())
     if len(names) > 1:
-        raise InputError("`dronecats serve` and AirSim are not comparable; fly them as two runs")
-    return names.pop() if names else SERVED if earlier == SERVED else AIRSIM
+        listed = " and ".join(sorted(names))
+        raise InputError(f"the simulators {listed} are not comparable; fly a run on each")
+    if names:
+        return names.pop()
+    return earlier if isinstance(earlier, str) and earlier != EMBEDDED else AIRSIM

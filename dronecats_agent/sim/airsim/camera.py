@@ -1,12 +1,25 @@
-"""Frames and detections from a drone's forward camera."""
+"""Frames, depth and detections from a drone's cameras."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.errors import Fault
-from ...core.geometry import IMAGE_SIZE_PX, Box, Extent, Pose, box_from_pixels, subtract, to_world
+from ...core.geometry import (
+    IMAGE_SIZE_PX,
+    Box,
+    Extent,
+    Pose,
+    Vec3,
+    add,
+    box_from_pixels,
+    scaled,
+    subtract,
+    to_world,
+)
 from ...core.pictures import Image
 from . import wire
 from .rpc import Connection
@@ -17,53 +30,90 @@ _DETECTION_RADIUS_CM = 100_000.0
 _TRIES = 3
 
 
-def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> Image:
-    """At whatever size the camera is set to."""
+class Shot(NamedTuple):
+    image: Image  # BGR
+    local_pose: Pose  # the camera's, from its vehicle's spawn point
+
+    def pose(self, spawn_point: Vec3) -> Pose:
+        """The camera's pose in the world."""
+        return self.local_pose._replace(position=add(self.local_pose.position, spawn_point))
+
+
+def _images(rpc: Connection, drone: str, request: wire.ImageRequest) -> list[wire.ImageResponse]:
+    arguments = ([request], drone, *rpc.dialect.camera_arguments)
+    return rpc.read(list[wire.ImageResponse], "simGetImages", *arguments)
+
+
+def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> Shot:
+    """A frame at whatever size the camera is set to."""
     for _ in range(_TRIES):
-        for response in rpc.call(
-            "simGetImages", [wire.ImageRequest(camera_name=name)], drone, False
-        ):
-            shape = (response["height"], response["width"], 3)
-            pixels = np.frombuffer(response["image_data_uint8"] or b"", np.uint8)
+        for response in _images(rpc, drone, wire.ImageRequest(camera_name=name)):
+            shape = (response.height, response.width, 3)
+            pixels = np.frombuffer(response.image_data_uint8, np.uint8)
             if pixels.size == math.prod(shape) and pixels.size and pixels.max():
-                return pixels.reshape(shape)
+                image = pixels.reshape(shape)
+                if rpc.dialect.frames_are_rgb:
+                    image = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), np.uint8)
+                angles_deg = response.camera_orientation.angles_deg
+                return Shot(image, Pose(response.camera_position.xyz, *angles_deg))
     raise Fault(f"{rpc.address} keeps returning an empty image for {drone}")
 
 
-def frame(rpc: Connection, drone: str) -> Image:
-    image = any_frame(rpc, drone)
-    if image.shape[1::-1] != IMAGE_SIZE_PX:
-        raise Fault(f"{rpc.address} returned a frame of {image.shape[1]}x{image.shape[0]}")
-    return image
+def frame(rpc: Connection, drone: str) -> Shot:
+    """A frame of the size that a pilot is promised."""
+    shot = any_frame(rpc, drone)
+    height, width, _ = shot.image.shape
+    if (width, height) != IMAGE_SIZE_PX:
+        raise Fault(f"{rpc.address} returned a frame of {width}x{height}")
+    return shot
 
 
-def watch_for(rpc: Connection, drone: str, names: list[str]) -> None:
-    rpc.call("simSetDetectionFilterRadius", *_FILTER, _DETECTION_RADIUS_CM, drone, False)
-    rpc.call("simClearDetectionMeshNames", *_FILTER, drone, False)
-    for name in names:
-        rpc.call("simAddDetectionFilterMeshName", *_FILTER, name, drone, False)
-
-
-def detect(rpc: Connection, drone: str, actor: str) -> dict[str, Any] | None:
-    """By the actor's name: the filter also lets through look-alikes of the same mesh."""
+def depth_m(rpc: Connection, drone: str) -> NDArray[np.float64]:
+    """The forward camera's depth along its optical axis, at whatever size that is set to."""
+    request = wire.ImageRequest(
+        camera_name=wire.FORWARD_CAMERA, image_type=wire.DEPTH_PLANAR, pixels_as_float=True
+    )
     for _ in range(_TRIES):
-        for detection in rpc.call("simGetDetections", *_FILTER, drone, False):
-            if detection["name"].casefold() == actor.casefold():
-                return dict(detection)
+        for response in _images(rpc, drone, request):
+            depths_m = np.array(response.image_data_float)
+            if depths_m.size == response.height * response.width and depths_m.any():
+                return depths_m.reshape(response.height, response.width)
+    raise Fault(f"{rpc.address} keeps returning an empty depth image for {drone}")
+
+
+def watch_for(rpc: Connection, drone: str, actor: str) -> None:
+    """Make this actor the only one that the drone's forward camera detects."""
+    last = (drone, *rpc.dialect.detection_arguments)
+    rpc.call("simSetDetectionFilterRadius", *_FILTER, _DETECTION_RADIUS_CM, *last)
+    rpc.call("simClearDetectionMeshNames", *_FILTER, *last)
+    rpc.call("simAddDetectionFilterMeshName", *_FILTER, actor, *last)
+
+
+def detect(rpc: Connection, drone: str, actor: str, tries: int = _TRIES) -> wire.Detection | None:
+    """Call this straight after a frame: after 0.3 s, detection silently finds nothing."""
+    arguments = (*_FILTER, drone, *rpc.dialect.detection_arguments)
+    for _ in range(tries):
+        for detection in rpc.read(list[wire.Detection], "simGetDetections", *arguments):
+            # The filter also lets through other actors whose mesh has this name.
+            if detection.name.casefold() == actor.casefold():
+                return detection
     return None
 
 
-def box(detection: dict[str, Any]) -> Box:
-    low, high = detection["box2D"]["min"], detection["box2D"]["max"]
-    return box_from_pixels((low["x_val"], low["y_val"], high["x_val"], high["y_val"]))
+def box(detection: wire.Detection) -> Box:
+    low, high = detection.box2D.min, detection.box2D.max
+    return box_from_pixels((low.x_val, low.y_val, high.x_val, high.y_val))
 
 
-def extent(detection: dict[str, Any], drone: Pose) -> Extent:
-    """`box3D` is two opposite corners of the world's box, in the camera's frame and unsorted."""
-    origin = wire.Pose(**detection["relative_pose"]).position.xyz
-    attitude = drone._replace(position=(0, 0, 0))
+def extent(detection: wire.Detection, camera: Pose, drone_scale: float) -> Extent:
+    """The actor's box along the world's axes, measured from its origin.
+
+    `box3D` has two opposite corners of that box, unsorted and in the camera's own frame. That
+    frame has the drone's scale, so a drone of half the size measures everything twice as large.
+    """
+    origin, attitude = detection.relative_pose.position.xyz, camera._replace(position=(0, 0, 0))
     corners = [
-        to_world(attitude, subtract(wire.Vector(**corner).xyz, origin))
-        for corner in detection["box3D"].values()
+        to_world(attitude, scaled(subtract(corner.xyz, origin), drone_scale))
+        for corner in (detection.box3D.min, detection.box3D.max)
     ]
     return tuple(np.min(corners, 0).tolist()), tuple(np.max(corners, 0).tolist())

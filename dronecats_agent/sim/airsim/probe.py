@@ -1,10 +1,8 @@
 """Whether an AirSim is set up as the benchmark needs. No call names what it has not listed."""
 
-import json
 import math
 import time
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 from ...core.episode import Prop
 from ...core.errors import Finding
@@ -22,26 +20,14 @@ from ..surfaces import Look, surface
 from . import camera, wire
 from .rpc import Connection
 from .scenery import Scenery, actor_pose
+from .settings import FLEET, Settings, settings_of
 
-DEFAULT_PORT = 41451
-SERVER_VERSION = 1  # all that AirSim 1.8.1 says of its version
-LEVELS_KEY = "DronecatsLevels"  # in the settings of `dronecats serve`, which can load our maps
-FLEET = ("Drone1", "Drone2", "Drone3", "Drone4")
 _MOUNT_TOLERANCE_M = 0.2  # admits the stock forward camera
+_FOV_TOLERANCE_DEG = 0.1
+_LEAST_DEPTH_WIDTH_PX = 256  # AirSim's default
+_CLOCK_READINGS, _CLOCK_PERIOD_S = 8, 0.02
 _PAINT_LOOKS = 15
-
-# One whole sweep for each update, with points measured from the vehicle's spawn point.
-LIDAR_SETTINGS = {
-    "SensorType": 6,
-    "Enabled": True,
-    "DataFrame": "VehicleInertialFrame",
-    "Range": 60,
-    "NumberOfChannels": 64,
-    "RotationsPerSecond": 10,
-    "PointsPerSecond": 128_000,
-    "VerticalFOVUpper": 50,
-    "VerticalFOVLower": -90,
-}
+_CLEAR_TINT = 0.08
 
 TEXTURE_ADVICE = (
     "AirSim opens texture files on its own machine. Share a folder and give --textures with its "
@@ -50,105 +36,139 @@ TEXTURE_ADVICE = (
 )
 
 
-def needed_settings(
-    port: int, vehicles: Sequence[str] = FLEET, spacing_m: float = 8.0, lidar: bool = False
-) -> dict[str, Any]:
-    width, height = IMAGE_SIZE_PX
-    capture = {"ImageType": 0, "Width": width, "Height": height, "FOV_Degrees": FOV_DEG}
-    mount = dict(zip("XYZ", CAMERA_MOUNT_M, strict=True)) | {"Pitch": 0, "Roll": 0, "Yaw": 0}
-    below = {"X": 0, "Y": 0, "Z": 0.2, "Pitch": -90, "Roll": 0, "Yaw": 0}
-    cameras = {
-        wire.FORWARD_CAMERA: {**mount, "CaptureSettings": [capture]},
-        wire.DOWNWARD_CAMERA: {**below, "CaptureSettings": [capture]},
-    }
-    return {
-        "SettingsVersion": 1.2,
-        "SimMode": "Multirotor",
-        "LocalHostIp": "127.0.0.1",
-        "ApiServerPort": port,
-        "Vehicles": {
-            name: {
-                "VehicleType": "SimpleFlight",
-                "X": 0,
-                "Y": spacing_m * n,
-                "Z": 0,
-                "Cameras": cameras,
-                **({"Sensors": {wire.LIDAR: LIDAR_SETTINGS}} if lidar and n == 0 else {}),
-            }
-            for n, name in enumerate(vehicles)
-        },
-    }
-
-
-def settings_of(rpc: Connection) -> dict[str, Any]:
-    return dict(json.loads(rpc.call("getSettingsString").removeprefix("\ufeff") or "{}"))
-
-
 def examine(rpc: Connection, scenery: Scenery, drones: int, paint: bool) -> Iterator[Finding]:
-    version = rpc.call("getServerVersion")
-    expected = f"AirSim 1.8.1 reports {SERVER_VERSION}"
-    yield Finding("version", version == SERVER_VERSION, f"server version {version}; {expected}")
-    if version != SERVER_VERSION:
-        return
-    listed, declared = rpc.call("listVehicles"), settings_of(rpc).get("Vehicles", {})
-    usable = [
-        name
-        for name in FLEET[:drones]
-        if name in listed
-        and declared.get(name, {}).get("VehicleType", "SimpleFlight").lower() == "simpleflight"
-    ]
-    lacking = ", ".join(name for name in FLEET[:drones] if name not in usable)
-    detail = f"has {', '.join(listed) or 'none'}"
-    yield Finding("vehicles", not lacking, detail + (lacking and f"; needs SimpleFlight {lacking}"))
+    settings = settings_of(rpc)
+    served = ", as `dronecats serve` speaks it" if settings.levels else ""
+    yield Finding("dialect", True, f"{rpc.dialect.name}: {rpc.dialect.title}{served}")
+    usable, finding = _vehicles(rpc, settings, FLEET[:drones])
+    yield finding
+    if usable:
+        yield _clock(rpc, usable[0])
     for name in usable:
         yield _camera(rpc, name)
+        yield _depth(settings, name)
     if paint and usable:
         yield _paint(rpc, scenery, usable[0])
 
 
-def _camera(rpc: Connection, drone: str) -> Finding:
-    height, width, _ = camera.any_frame(rpc, drone).shape
+def _vehicles(
+    rpc: Connection, settings: Settings, needed: tuple[str, ...]
+) -> tuple[list[str], Finding]:
+    """Those of the needed vehicles that can be flown, and the finding."""
+    listed = rpc.call("listVehicles")
+    lacking = [
+        name
+        for name in needed
+        if name not in listed or settings.vehicle(name).vehicle_type.lower() != "simpleflight"
+    ]
+    # AirSim's object calls know only the vehicles that it started with. Others have no scale.
+    added = [name for name in needed if name not in lacking and _scale(rpc, name) == 0]
+    detail = f"has {', '.join(listed) or 'none'}"
+    if lacking:
+        detail += f"; needs SimpleFlight {', '.join(lacking)}"
+    if added:
+        detail += (
+            f"; declare {', '.join(added)} in settings.json, since a vehicle from simAddVehicle "
+            "has no pose in the world and no camera settings of its own"
+        )
+    usable = [name for name in needed if name not in lacking and name not in added]
+    return usable, Finding("vehicles", len(usable) == len(needed), detail)
+
+
+def _scale(rpc: Connection, drone: str) -> float:
+    return rpc.read(wire.Vector, "simGetObjectScale", drone).x_val
+
+
+def _clock(rpc: Connection, drone: str) -> Finding:
+    """Every capture pauses the world, and so may every call to the model."""
+
+    def clock_ns() -> int:
+        return rpc.read(wire.MultirotorState, "getMultirotorState", drone).timestamp
+
     rpc.call("simPause", True)
     try:
-        info = rpc.call("simGetCameraInfo", wire.FORWARD_CAMERA, drone, False)
-        body = wire.Pose(**rpc.call("simGetVehiclePose", drone)).pose
+        readings_ns = set()
+        for _ in range(_CLOCK_READINGS):
+            readings_ns.add(clock_ns())
+            time.sleep(_CLOCK_PERIOD_S)
     finally:
         rpc.call("simPause", False)
-    lens, scale = wire.Pose(**info["pose"]).pose, rpc.call("simGetObjectScale", drone)["x_val"]
-    off_m = math.dist(lens.position, to_world(body, scaled(CAMERA_MOUNT_M, scale)))
+    if len(readings_ns) <= 2:  # one physics step may still end after the pause
+        return Finding("clock", True, "stops while the world is paused")
+    advice = 'set "ClockType": "SteppableClock"; with a PX4 vehicle declared it is not the default'
+    return Finding("clock", False, f"runs on while the world is paused; {advice}")
+
+
+def _camera(rpc: Connection, drone: str) -> Finding:
+    height, width, _ = camera.any_frame(rpc, drone).image.shape
+    rpc.call("simPause", True)
+    try:
+        arguments = (wire.FORWARD_CAMERA, drone, *rpc.dialect.camera_arguments)
+        info = rpc.read(wire.CameraInfo, "simGetCameraInfo", *arguments)
+        body = rpc.read(wire.Pose, "simGetVehiclePose", drone).pose
+    finally:
+        rpc.call("simPause", False)
+    # `info.fov` is that of another camera, which takes no pictures, and is always about 89.9.
+    fov_deg = math.degrees(2 * math.atan2(1, info.proj_mat.matrix[0][1]))
+    lens = info.pose.pose
+    off_m = math.dist(lens.position, to_world(body, scaled(CAMERA_MOUNT_M, _scale(rpc, drone))))
     aligned = min(map(dot, axes(lens), axes(body))) > math.cos(math.radians(1))
     mounted = aligned and off_m < _MOUNT_TOLERANCE_M
-    ok = mounted and (width, height) == IMAGE_SIZE_PX and abs(info["fov"] - FOV_DEG) < 0.1
-    detail = f"{width}x{height}, {info['fov']:g}° field of view"
-    if not ok:
+    same_view = (width, height) == IMAGE_SIZE_PX and abs(fov_deg - FOV_DEG) < _FOV_TOLERANCE_DEG
+    detail = f"{width}x{height}, {round(fov_deg, 1):g}° field of view"
+    if not (same_view and mounted):
         detail += "; needs {}x{} and {:g}°".format(*IMAGE_SIZE_PX, FOV_DEG)
     if not mounted:
         detail += f", facing forward from {CAMERA_MOUNT_M}"
-    return Finding(f"{drone} camera", ok, detail)
+    return Finding(f"{drone} camera", same_view and mounted, detail)
+
+
+def _depth(settings: Settings, drone: str) -> Finding:
+    """The depth image must cover the frame. No call gives its field of view."""
+    capture = settings.capture(drone, wire.FORWARD_CAMERA, wire.DEPTH_PLANAR)
+    ok = (
+        abs(capture.fov_deg - FOV_DEG) < _FOV_TOLERANCE_DEG
+        and capture.width >= _LEAST_DEPTH_WIDTH_PX
+        and capture.height * IMAGE_SIZE_PX[0] >= capture.width * IMAGE_SIZE_PX[1]
+    )
+    detail = f"{capture.width}x{capture.height}, {capture.fov_deg:g}° field of view"
+    if not ok:
+        detail += f"; ImageType {wire.DEPTH_PLANAR} needs {FOV_DEG:g}°, at 256x144 or finer"
+    return Finding(f"{drone} depth", ok, detail)
 
 
 def _paint(rpc: Connection, scenery: Scenery, drone: str) -> Finding:
-    """Hold a cube before the camera, and see whether it takes two colours in turn."""
+    """Hold a cube before the camera, and see whether it turns red and then blue."""
     if "cube" not in scenery.assets:
         return Finding("textures", True, "not checked: the map has no Cube to paint")
-    cube = Prop(asset="Cube", position=_before_camera(rpc, drone).position)
     try:
-        name = scenery.spawn(cube)
-        for colour, greener in (("green", 1), ("magenta", -1)):
-            picture = surface(Look(colour))
-            assert picture is not None
-            scenery.paint(name, picture)
-            for _ in range(_PAINT_LOOKS):
-                # The drone may still be coasting, or falling.
-                rpc.call("simSetObjectPose", name, wire.Pose.of(_before_camera(rpc, drone)), True)
-                if _greenness(rpc, drone) * greener > 0.08:
-                    break
-                time.sleep(0.2)
-            else:
-                return Finding("textures", False, f"paint does not show. {TEXTURE_ADVICE}")
+        name = scenery.spawn(Prop(asset="Cube", position=_before_camera(rpc, drone).position))
+        seen = [_looks_when_painted(rpc, scenery, drone, name, each) for each in ("red", "blue")]
     finally:
         scenery.clear()
-    return Finding("textures", True, "a painted cube shows its colour")
+    if seen == ["red", "blue"]:
+        return Finding("textures", True, "a painted cube shows its colour")
+    if seen == ["blue", "red"]:
+        detail = f"red and blue are swapped, so this is not the {rpc.dialect.name} that we know"
+        return Finding("colours", False, detail)
+    return Finding("textures", False, f"paint does not show. {TEXTURE_ADVICE}")
+
+
+def _looks_when_painted(
+    rpc: Connection, scenery: Scenery, drone: str, cube: str, colour: str
+) -> str | None:
+    """Paint the cube, wait for that colour to show, and return the colour that it has then."""
+    picture = surface(Look(colour))
+    assert picture is not None
+    scenery.paint(cube, picture)
+    seen = None
+    for _ in range(_PAINT_LOOKS):
+        # The drone may still be coasting, or falling.
+        rpc.call("simSetObjectPose", cube, wire.Pose.of(_before_camera(rpc, drone)), True)
+        if (seen := _red_or_blue(rpc, drone)) == colour:
+            break
+        time.sleep(0.2)
+    return seen
 
 
 def _before_camera(rpc: Connection, drone: str) -> Pose:
@@ -156,9 +176,13 @@ def _before_camera(rpc: Connection, drone: str) -> Pose:
     return body._replace(position=to_world(body, (1.8, 0, -0.1)))
 
 
-def _greenness(rpc: Connection, drone: str) -> float:
-    image = camera.any_frame(rpc, drone)
+def _red_or_blue(rpc: Connection, drone: str) -> str | None:
+    """The colour of the middle of the frame, if it is clearly one of the two."""
+    image = camera.any_frame(rpc, drone).image
     height, width, _ = image.shape
     patch = image[height * 2 // 5 : height // 2, width * 9 // 20 : width * 11 // 20 + 1]
     blue, green, red = patch.mean((0, 1))
-    return float((green - (red + blue) / 2) / (blue + green + red + 1))
+    redness = (red - blue) / (blue + green + red + 1)
+    if abs(redness) < _CLEAR_TINT:
+        return None
+    return "red" if redness > 0 else "blue"

@@ -4,15 +4,28 @@ import contextlib
 import itertools
 import socket
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import umsgpack
+from pydantic import TypeAdapter, ValidationError
 
-from ...core.errors import Fault, SimulatorLost
-from .wire import plain
+from ...core.errors import Fault, InputError, SimulatorLost, explain
+from .dialects import AIRSIM, DIALECTS, Dialect
 
 REQUEST, RESPONSE = 0, 1
+DEFAULT_PORT = 41451
+_NNG_GREETING = b"\x00SP\x00"  # what an NNG socket sends to whoever connects
+_SUPPORTED = "We fly AirSim 1.8.1, Colosseum and Cosys-AirSim 3"
+
+T = TypeVar("T")
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+class Unsupported(InputError):
+    """Something answers at the address, but not in a dialect that we speak."""
 
 
 class Address(NamedTuple):
@@ -39,27 +52,28 @@ class Pending(Future[Any]):
 
 
 class Connection:
-    def __init__(self, address: Address, deadline_s: float) -> None:
-        self.address, self.deadline_s = address, deadline_s
+    def __init__(self, address: Address, deadline_s: float, dialect: Dialect = AIRSIM) -> None:
+        self.address, self.deadline_s, self.dialect = address, deadline_s, dialect
         try:
             self._socket = socket.create_connection(address, deadline_s)
         except OSError as error:
             raise SimulatorLost(
                 f"cannot reach {address} ({error.strerror or error}); is AirSim running there? "
-                "Its port opens a minute or two before it is ready"
+                "Its port opens a minute or two before it is ready. Project AirSim, which listens "
+                "on 8989 and 8990, is not supported"
             ) from None
         self._socket.settimeout(None)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._ids = itertools.count()
         self._pending: dict[int, Pending] = {}
-        self._lost = SimulatorLost(f"lost the connection to {address}")
+        self._lost: Exception = SimulatorLost(f"lost the connection to {address}")
         self._open = True
         self._lock = threading.Lock()
         threading.Thread(target=self._read, daemon=True).start()
 
     def send(self, method: str, *params: Any) -> Pending:
         number, pending = next(self._ids), Pending(self, method)
-        message = umsgpack.packb([REQUEST, number, method, [plain(param) for param in params]])
+        message = umsgpack.packb([REQUEST, number, method, list(map(self.dialect.encode, params))])
         with self._lock:
             if not self._open:
                 raise self._lost
@@ -73,6 +87,14 @@ class Connection:
     def call(self, method: str, *params: Any) -> Any:
         return self.send(method, *params).get()
 
+    def read(self, kind: type[T], method: str, *params: Any) -> T:
+        """Make a call whose result is a struct, or a list of structs."""
+        try:
+            result: T = _adapter(kind).validate_python(self.call(method, *params))
+        except ValidationError as error:
+            raise Fault(f"{self.address} answered {method} oddly: {explain(error)}") from None
+        return result
+
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
@@ -81,6 +103,12 @@ class Connection:
     def _read(self) -> None:
         # Whatever ends the stream, from a reset to a peer that is not AirSim, ends every call.
         with contextlib.suppress(Exception), self._socket.makefile("rb") as stream:
+            if stream.peek(len(_NNG_GREETING)).startswith(_NNG_GREETING):
+                self._lost = Unsupported(
+                    f"{self.address} speaks NNG, as Project AirSim does. That is another "
+                    f"protocol, and it is not supported. {_SUPPORTED}"
+                )
+                raise self._lost
             while True:
                 _, number, error, result = umsgpack.unpack(stream)
                 pending = self._pending.pop(number)
@@ -92,3 +120,29 @@ class Connection:
             self._open = False
         for pending in self._pending.values():
             pending.set_exception(self._lost)
+
+
+def connect(address: Address, deadline_s: float) -> Connection:
+    """Connect, and find out which dialect the server speaks."""
+    rpc = Connection(address, deadline_s)
+    try:
+        rpc.dialect = _recognise(rpc)
+    except BaseException:
+        rpc.close()
+        raise
+    return rpc
+
+
+def _recognise(rpc: Connection) -> Dialect:
+    version = rpc.call("getServerVersion")
+    candidates = [each for each in DIALECTS.values() if version in each.server_versions]
+    if candidates:
+        # Colosseum reports AirSim's version, so look at a struct: the default vehicle's pose.
+        arrays = isinstance(rpc.call("simGetVehiclePose", ""), list)
+        for dialect in candidates:
+            if dialect.structs_are_arrays == arrays:
+                return dialect
+    raise Unsupported(
+        f"{rpc.address} reports server version {version}, in a dialect that we do not know. "
+        f"{_SUPPORTED}"
+    )

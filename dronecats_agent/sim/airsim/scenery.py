@@ -32,7 +32,7 @@ class Textures(NamedTuple):
 
 def actor_pose(rpc: Connection, name: str) -> Pose:
     """In the world frame, as it is drawn."""
-    pose = wire.Pose(**rpc.call("simGetObjectPose", name)).pose
+    pose = rpc.read(wire.Pose, "simGetObjectPose", name, *rpc.dialect.object_pose_arguments).pose
     if not all(map(math.isfinite, (*pose.position, *pose[1:]))):
         raise Fault(f"{rpc.address} has no pose for {name}")
     return pose
@@ -86,9 +86,13 @@ class Scenery:
             self._rpc.call("simSetWeatherParameter", parameter, value if weather == "rain" else 0.0)
         self._rpc.call("simEnableWeather", weather != "clear")
 
+    def destroy(self, name: str) -> None:
+        self._spawned.remove(name)
+        self._rpc.call("simDestroyObject", name)
+
     def clear(self) -> None:
         while self._spawned:
-            self._rpc.call("simDestroyObject", self._spawned.pop())
+            self.destroy(self._spawned[0])
 
     def close(self) -> None:
         with contextlib.suppress(Fault):

@@ -5,31 +5,32 @@ pose and detection are of one instant and a slow GPU costs the flight nothing.
 """
 
 import contextlib
-import math
 import time
 from collections.abc import Iterator, Sequence
 from concurrent import futures
 
-import numpy as np
-
 from ...core.controller import MOVE_S, Setpoint
-from ...core.episode import UNREAL, Episode, Errand, Mission, Start, Target
+from ...core.episode import UNREAL, Episode, Errand, Mission, Start
 from ...core.errors import Fault, Finding, InputError, SimulatorLost
-from ...core.geometry import IMAGE_SIZE_PX, Pose, Vec3, add
+from ...core.geometry import Pose, add
 from ...core.log import Sighting, Tick, rounded
 from ...core.pictures import Image
 from ...core.protocols import Capture, Points
 from ..maps import load_map
-from ..names import AIRSIM, SERVED
-from . import camera, probe, wire
-from .rpc import Address, Connection, Pending
+from ..names import SERVED_PREFIX
+from . import camera, lidar, probe, wire
+from .dialects import AIRSIM
+from .rpc import Address, Connection, Unsupported, connect
 from .scenery import Scenery, Textures, actor_pose
+from .settings import FLEET, settings_of
+from .survey import Shape, Survey
+from .target import StagedTarget, check_shapes
 from .vehicle import Vehicle
 
 DEADLINE_S = 20.0
 _FAREWELL_DEADLINE_S = 3.0
 _POLL_S = 0.005  # well inside the 60 ms after which an uncommanded drone starts to hold
-_TARGET_PERIOD_S = 0.05
+_DRAW_S = 0.1  # for a teleport to show in the frames
 _PLACING_TRIES = 10  # a teleport soon after a reset can be ignored
 _SETTLE_S = 0.5
 _PARKED = Pose((0.0, 0.0, -1000.0))  # above its spawn point, where it is less than a pixel
@@ -43,60 +44,63 @@ class AirSimSimulator:
         self.live = True
         self._opened = contextlib.ExitStack()
         self._examined = (0, False)  # for how many drones, and whether for paint
-        self._target: tuple[str, Target] | None = None  # with its name in Unreal
-        self._moving: Pending | None = None  # its latest move
+        self._shapes: dict[str, Shape] = {}  # of the assets that have been looked at
+        self._target: StagedTarget | None = None
         self._vehicles: dict[str, Vehicle] = {}
+        self.dialect = AIRSIM  # until a connection shows another
 
-    def _connect(self) -> Connection:
-        return self._opened.enter_context(
-            contextlib.closing(Connection(self.address, self._deadline_s))
-        )
+    def _connect(self) -> contextlib.closing[Connection]:
+        rpc = connect(self.address, self._deadline_s)
+        self.dialect = rpc.dialect
+        return contextlib.closing(rpc)
 
     def _open(self, level: str | None = None) -> None:
         self.close()
-        self._rpc = self._connect()
+        self._rpc = self._opened.enter_context(self._connect())
         self._rpc.call("simPause", False)
         self._paused = False
-        settings = probe.settings_of(self._rpc)
+        settings = settings_of(self._rpc)
         # At another speed a second of thought is not a second of flight.
-        self.live = settings.get("ClockSpeed", 1) == 1
-        self._levels = settings.get(probe.LEVELS_KEY, {"All": []})
-        if level and self._levels["All"]:
-            self._load(level)
+        self.live = settings.clock_speed == 1
+        self._levels = levels = settings.levels
+        # Only on `dronecats serve`, and only for a change: the user may have spawned things.
+        if level and levels:
+            wanted = level if level in levels.all else levels.home
+            if wanted != levels.loaded:
+                self._rpc.call("simLoadLevel", wanted)
+                levels.loaded = wanted
         self._scenery = Scenery(self._rpc, self._textures)
         self._opened.callback(self._scenery.close)
         self._scenery.clear()
 
-    def _load(self, level: str) -> None:
-        """Only on `dronecats serve`, and only for a change: the user may have spawned things."""
-        wanted = level if level in self._levels["All"] else self._levels["Home"]
-        if wanted != self._levels["Loaded"]:
-            self._rpc.call("simLoadLevel", wanted)
-            self._levels["Loaded"] = wanted
-
-    def examine(self, drones: int = len(probe.FLEET), paint: bool = True) -> Iterator[Finding]:
+    def examine(self, drones: int = len(FLEET), paint: bool = True) -> Iterator[Finding]:
         try:
             self._open()
             yield from probe.examine(self._rpc, self._scenery, drones, paint)
+        except Unsupported as error:
+            yield Finding("dialect", False, str(error))
         finally:
             self.close()
 
     def name(self) -> str:
-        with contextlib.closing(Connection(self.address, self._deadline_s)) as rpc:
-            return SERVED if probe.LEVELS_KEY in probe.settings_of(rpc) else AIRSIM
+        with self._connect() as rpc:
+            prefix = SERVED_PREFIX if settings_of(rpc).levels else ""
+            return prefix + rpc.dialect.name
 
     def catalogue(self) -> tuple[str | None, list[str], list[str]]:
         """The map's name if it is one of ours, its assets and its actors. Disturbs nothing."""
-        with contextlib.closing(Connection(self.address, self._deadline_s)) as rpc:
-            level = probe.settings_of(rpc).get(probe.LEVELS_KEY, {}).get("Loaded")
+        with self._connect() as rpc:
+            levels = settings_of(rpc).levels
+            level = levels.loaded if levels else None
             return level, sorted(rpc.call("simListAssets")), rpc.call("simListSceneObjects", ".*")
 
     def locate(self, name: str) -> tuple[Pose, bool]:
         """An actor or a drone as it is now, and whether it is a drone on the ground."""
-        with contextlib.closing(Connection(self.address, self._deadline_s)) as rpc:
-            is_drone = name in rpc.call("listVehicles")
-            landed = is_drone and rpc.call("getMultirotorState", name)["landed_state"] == 0
-            return actor_pose(rpc, name), landed
+        with self._connect() as rpc:
+            if name not in rpc.call("listVehicles"):
+                return actor_pose(rpc, name), False
+            state = rpc.read(wire.MultirotorState, "getMultirotorState", name)
+            return actor_pose(rpc, name), state.landed_state == 0
 
     def check(self, episodes: Sequence[Episode]) -> dict[str, str]:
         paint = any(p.colour or p.text for episode in episodes for p in episode.spawned)
@@ -117,7 +121,8 @@ class AirSimSimulator:
 
     def _obstacle(self, episode: Episode) -> str | None:
         actor, scenery = episode.target.actor, self._scenery
-        served = episode.map in self._levels["All"]
+        levels = self._levels
+        served = levels is not None and episode.map in levels.all
         if not served and not episode.map.startswith(UNREAL):
             try:
                 place = load_map(episode.map)
@@ -125,7 +130,7 @@ class AirSimSimulator:
                 return str(error)
             if place.props and not place.unreal:
                 return f"the map {episode.map} is only in the embedded simulator; try `portable`"
-        elsewhere = served and episode.map != self._levels["Loaded"]
+        elsewhere = levels is not None and served and episode.map != levels.loaded
         if actor and not elsewhere and actor.casefold() not in scenery.actors:
             return f"the map at {self.address} has no actor {actor}"
         lacking = {p.asset for p in episode.spawned if p.asset.casefold() not in scenery.assets}
@@ -142,7 +147,7 @@ class AirSimSimulator:
         rpc.call("reset")
         self._wait(0.1)
         listed = rpc.call("listVehicles")
-        self._vehicles = {name: Vehicle(rpc, name) for name in probe.FLEET if name in listed}
+        self._vehicles = {name: Vehicle(rpc, name) for name in FLEET if name in listed}
         self._opened.callback(self._stop_drones)
         for name, vehicle in self._vehicles.items():
             vehicle.take_control(episode.drone_scale if name in episode.drones else 1.0)
@@ -151,22 +156,26 @@ class AirSimSimulator:
         self._place_drones(episode)  # first, since a wall that is spawned over a drone traps it
 
         scenery.set_weather(episode.weather)
-        target = episode.target
-        if prop := target.prop:
-            name = scenery.spawn(prop.model_copy(update={"yaw_deg": target.pose_at(0).yaw_deg}))
-        else:
-            name = scenery.actors[str(target.actor).casefold()]
+        survey = Survey(rpc, scenery, self._vehicles[FLEET[0]], self._draw_and_pause)
+        check_shapes(episode, survey, self._shapes)
+        # Before the props, which may hide the target on purpose.
+        target = StagedTarget(rpc, episode, scenery, survey, self._shapes)
+        if survey.moved_drone:
+            self._place_drones(episode)
+        self._wait(0.0)  # the survey leaves the world paused
         for prop in episode.props:
             scenery.spawn(prop)
-        self._open_cameras(
-            [name, *([scenery.assets[target.asset.casefold()]] if target.asset else [])]
-        )
+        self._open_cameras(target)
         self._place_drones(episode)
         self._start_clock()
-        self._target = name, target
+        self._target = target
+
+    def _draw_and_pause(self) -> None:
+        self._wait(_DRAW_S)
+        self.pause()
 
     def present(self, map_name: str) -> Start:
-        pose, landed = self.locate(probe.FLEET[0])
+        pose, landed = self.locate(FLEET[0])
         start = Start(position=pose.position, yaw_deg=pose.yaw_deg)
         if landed:
             return start
@@ -180,7 +189,7 @@ class AirSimSimulator:
         self._examine_once(1, paint=False)
         self._open()
         self._begin(errand)
-        vehicle = self._vehicles[probe.FLEET[0]] = Vehicle(self._rpc, probe.FLEET[0])
+        vehicle = self._vehicles[FLEET[0]] = Vehicle(self._rpc, FLEET[0])
         self._opened.callback(self._stop_drones)
         vehicle.take_control(1.0)
         vehicle.find_origin()
@@ -188,27 +197,31 @@ class AirSimSimulator:
         climb_m = errand.start.hover.position[2] - vehicle.pose().position[2]
         vehicle.command([Setpoint(kind="move", duration_s=MOVE_S, down_mps=climb_m / MOVE_S)])
         self._wait(MOVE_S + _SETTLE_S)
-        self._open_cameras([])
+        self._open_cameras(None)
         self._start_clock()
 
     def _begin(self, mission: Mission) -> None:
         self._mission = mission
-        self._target, self._moving, self._vehicles = None, None, {}
+        self._target, self._vehicles = None, {}
 
-    def _open_cameras(self, watched: list[str]) -> None:
+    def _open_cameras(self, target: StagedTarget | None) -> None:
         # One connection for each camera: a frame would hold up whatever came behind it.
-        self._cameras = {drone: self._connect() for drone in self._mission.drones}
+        self._cameras = {
+            drone: self._opened.enter_context(self._connect()) for drone in self._mission.drones
+        }
         self._pool = self._opened.enter_context(futures.ThreadPoolExecutor(len(self._cameras)))
         for drone, link in self._cameras.items():
-            camera.watch_for(link, drone, watched)
+            if target:
+                camera.watch_for(link, drone, target.name)
             camera.frame(link, drone)  # a camera draws only once it has been asked
 
     def _start_clock(self) -> None:
         self.pause()
         for drone in self._mission.drones:
+            self._vehicles[drone].find_origin()
             self._vehicles[drone].collision()
         self._zero_ns = self._clock_ns()
-        self._now_s = self._moved_s = 0.0
+        self._now_s = 0.0
 
     def _place_drones(self, episode: Episode) -> None:
         goals = {self._vehicles[name]: start.hover for name, start in episode.drones.items()}
@@ -225,7 +238,7 @@ class AirSimSimulator:
         )
 
     def _clock_ns(self) -> int:
-        return int(self._rpc.call("getMultirotorState", probe.FLEET[0])["timestamp"])
+        return self._rpc.read(wire.MultirotorState, "getMultirotorState", FLEET[0]).timestamp
 
     def _wait(self, duration_s: float) -> None:
         self._zero_ns = self._clock_ns()
@@ -248,20 +261,11 @@ class AirSimSimulator:
                 raise SimulatorLost(f"the clock of {self.address} has stopped")
             for vehicle in self._vehicles.values():
                 vehicle.steer(now_s)
-            self._move_target(now_s)
+            if self._target:
+                self._target.move(now_s)
             if now_s >= t_s:
                 return
             time.sleep(_POLL_S)
-
-    def _move_target(self, now_s: float) -> None:
-        if self._target is None or now_s < self._moved_s + _TARGET_PERIOD_S:
-            return
-        name, target = self._target
-        # The result means nothing: it can be false for a move that worked.
-        if target.motion and (self._moving is None or self._moving.done()):
-            pose = wire.Pose.of(target.pose_at(now_s))
-            self._moving = self._rpc.send("simSetObjectPose", name, pose, True)
-            self._moved_s = now_s
 
     def pause(self) -> None:
         if not self._paused:
@@ -270,60 +274,37 @@ class AirSimSimulator:
             self._paused = True
 
     def _let_moves_land(self) -> None:
-        unsettled = (self._moving, *(vehicle.preempted for vehicle in self._vehicles.values()))
+        unsettled = [vehicle.preempted for vehicle in self._vehicles.values()]
+        unsettled.append(self._target.moving if self._target else None)
         futures.wait([pending for pending in unsettled if pending], timeout=0.5)
 
     def pose(self, drone: str) -> Pose:
         return self._vehicles[drone].pose()
 
-    def _target_position(self) -> Vec3 | None:
-        if self._target is None:
-            return None
-        name, target = self._target
-        position = actor_pose(self._rpc, name).position
-        # For a map's own actor too: the same name elsewhere means that this is another map.
-        slack_m = 1.0 + (target.motion.speed_mps if target.motion else 0.0)
-        off_m = math.dist(position, target.pose_at(self._now_s).position)
-        if off_m > (self._mission.limits.radius_m if target.actor else slack_m):
-            raise Fault(f"the target is {off_m:.1f} m from where the episode has it")
-        return position
-
     def tick(self, t_s: float) -> Tick:
         drones = {drone: self._vehicles[drone].whereabouts() for drone in self._mission.drones}
-        return Tick(t=t_s, drones=drones, target=rounded(self._target_position()))
+        target = self._target.bounds(self._now_s).pose.position if self._target else None
+        return Tick(t=t_s, drones=drones, target=rounded(target))
 
     def capture(self, drones: Sequence[str]) -> list[Capture]:
         self.pause()
-        target = self._target_position()
+        target = self._target
+        bounds = target.bounds(self._now_s) if target else None
 
         def shoot(drone: str) -> Capture:
-            image = camera.frame(self._cameras[drone], drone)
-            # At once: after 0.3 s detection silently finds nothing.
-            found = self._target and camera.detect(self._cameras[drone], drone, self._target[0])
-            pose = self._vehicles[drone].drawn_pose()
-            box, extent = (camera.box(found), camera.extent(found, pose)) if found else (None, None)
-            return Capture(image, Sighting.of(pose, target, box, extent))
+            link, vehicle = self._cameras[drone], self._vehicles[drone]
+            shot = camera.frame(link, drone)
+            if target is None or bounds is None:
+                return Capture(shot.image, Sighting.of(vehicle.drawn_pose(), None, None, None))
+            box = target.box_in_frame(link, drone, shot.pose(vehicle.origin), bounds)
+            sighting = Sighting.of(vehicle.drawn_pose(), bounds.pose.position, box, bounds.extent)
+            return Capture(shot.image, sighting)
 
         return list(self._pool.map(shoot, drones))
 
     def scan(self, drone: str) -> tuple[Image, Points]:
         self.pause()
-        link = self._cameras[drone]
-        image = camera.any_frame(link, drone, wire.DOWNWARD_CAMERA)
-        sensors = probe.settings_of(link).get("Vehicles", {}).get(drone, {}).get("Sensors", {})
-        lidar = probe.LIDAR_SETTINGS
-        if (
-            image.shape[0] < IMAGE_SIZE_PX[1]
-            or sensors.get(wire.LIDAR, {}).get("DataFrame") != lidar["DataFrame"]
-        ):
-            raise InputError(
-                f"{drone} lacks the downward camera or the LiDAR; "
-                f"`dronecats probe --sim {self.address} --lidar` prints the settings.json to use"
-            )
-        cloud = link.call("getLidarData", wire.LIDAR, drone)["point_cloud"]
-        if len(cloud) < 3:  # the shield would take blindness for a clear way
-            raise Fault(f"the LiDAR of {drone} has no returns, not even from the ground")
-        return image, np.reshape(cloud, (-1, 3)) + self._vehicles[drone].origin
+        return lidar.scan(self._cameras[drone], self._vehicles[drone])
 
     def sees(self, drones: Sequence[str]) -> list[bool]:
         """Detection works only straight after a capture."""

@@ -28,6 +28,7 @@ class Vehicle:
     def __init__(self, rpc: Connection, name: str) -> None:
         self._rpc, self.name = rpc, name
         self.origin: Vec3 = (0.0, 0.0, 0.0)  # a vehicle's own poses count from its spawn point
+        self.scale = 1.0
         self._queue: deque[Setpoint] = deque()
         self._flying, self._sent_s, self._steered_s = IDLE, 0.0, 0.0
         self._pending: Pending | None = None
@@ -43,10 +44,12 @@ class Vehicle:
         self._rpc.call("enableApiControl", True, self.name)
         self._rpc.call("armDisarm", True, self.name)
         self._rpc.call("simSetObjectScale", self.name, wire.Vector.of((scale, scale, scale)))
+        self.scale = scale
 
     def find_origin(self) -> None:
+        """This is exact only while the world is paused."""
         # Both poses are of the drawn actor, so their difference is the spawn point.
-        local = wire.Pose(**self._rpc.call("simGetVehiclePose", self.name)).position.xyz
+        local = self._rpc.read(wire.Pose, "simGetVehiclePose", self.name).position.xyz
         self.origin = subtract(actor_pose(self._rpc, self.name).position, local)
 
     def teleport(self, pose: Pose) -> None:
@@ -92,8 +95,8 @@ class Vehicle:
         return drawn
 
     def _kinematics(self) -> wire.Kinematics:
-        state = self._rpc.call("getMultirotorState", self.name)
-        return wire.Kinematics(**state["kinematics_estimated"])
+        state = self._rpc.read(wire.MultirotorState, "getMultirotorState", self.name)
+        return state.kinematics_estimated
 
     def command(self, setpoints: Sequence[Setpoint]) -> None:
         """Sent by the next `steer`: moves sent to a paused AirSim can block all of its workers."""
@@ -134,7 +137,7 @@ class Vehicle:
 
     def collision(self) -> wire.Collision:
         """Since the last time: reading it clears it."""
-        return wire.Collision(**self._rpc.call("simGetCollisionInfo", self.name))
+        return self._rpc.read(wire.Collision, "simGetCollisionInfo", self.name)
 
     def whereabouts(self) -> Whereabouts:
         # Without API control a move returns true and nothing happens.
@@ -144,22 +147,27 @@ class Vehicle:
         if self._height:
             normal_z = collision.normal.z_val if collision.has_collided else None
             self._height.observe(pose.position[2] - self.origin[2], normal_z)
+        self._check_obedience(pose, collision)
+        contact = collision.object_name if collision.has_collided else None
+        return Whereabouts.of(pose, contact)
+
+    def _check_obedience(self, pose: Pose, collision: wire.Collision) -> None:
+        """Raise `Fault` if the drone does not move, or does not turn, as it is told to."""
         forward_m, down_m, yaw_deg = self._owed
-        before = self._stirred_at
-        moved = math.dist(pose.position, before.position) > _STIRRED_M
+        stirred_at = self._stirred_at
+        moved = math.dist(pose.position, stirred_at.position) > _STIRRED_M
         landed = collision.has_collided and collision.normal.z_val < -0.9
         # AirSim reports a landing only once. Lying on something excuses nothing but a descent.
         self._resting = landed or (self._resting and not moved)
-        if (
-            (collision.has_collided and not landed)
-            or (self._resting and down_m > 0)
-            or moved
-            or abs(wrap_deg(pose.yaw_deg - before.yaw_deg)) > _STIRRED_DEG
-        ):
-            self._stirred_at, self._owed, self._overdue_s = pose, (0.0, 0.0, 0.0), math.inf
-        elif math.hypot(forward_m, down_m) > _IGNORED_M or abs(yaw_deg) > _IGNORED_DEG:
-            self._overdue_s = min(self._overdue_s, self._steered_s)
-            if self._steered_s >= self._overdue_s + _GRACE_S:
-                raise Fault(f"{self.name} ignores commands: it stays where it is")
-        contact = collision.object_name if collision.has_collided else None
-        return Whereabouts.of(pose, contact)
+        blocked = (collision.has_collided and not landed) or (self._resting and down_m > 0)
+        if moved or blocked:
+            forward_m, down_m, stirred_at = 0.0, 0.0, stirred_at._replace(position=pose.position)
+        if blocked or abs(wrap_deg(pose.yaw_deg - stirred_at.yaw_deg)) > _STIRRED_DEG:
+            yaw_deg, stirred_at = 0.0, stirred_at._replace(yaw_deg=pose.yaw_deg)
+        self._owed, self._stirred_at = (forward_m, down_m, yaw_deg), stirred_at
+        if math.hypot(forward_m, down_m) <= _IGNORED_M and abs(yaw_deg) <= _IGNORED_DEG:
+            self._overdue_s = math.inf
+            return
+        self._overdue_s = min(self._overdue_s, self._steered_s)
+        if self._steered_s >= self._overdue_s + _GRACE_S:
+            raise Fault(f"{self.name} ignores commands: it stays where it is")

@@ -1,14 +1,17 @@
-"""AirSim's structs. As in its server, a missing key takes its default and others are ignored."""
+"""AirSim's structs, with their fields in the order of its source.
+
+As in its server, a missing field takes its default and an unknown one is ignored.
+"""
 
 import math
 from typing import Any, Self
 
-from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt
+from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, ValidationInfo, model_validator
 
 from ...core import geometry
 from ...core.geometry import Vec3
 
-SCENE_IMAGE = 0
+SCENE_IMAGE, DEPTH_PLANAR, DEPTH_PERSPECTIVE = 0, 1, 2
 FORWARD_CAMERA = "0"
 DOWNWARD_CAMERA = "3"
 LIDAR = "Lidar"
@@ -16,7 +19,21 @@ FREE_HEADING = 0  # the drivetrain under which the heading is independent of the
 FORWARD_ONLY = 1  # the drivetrain under which the drone faces its course
 
 
-class Vector(BaseModel):
+class Struct(BaseModel):
+    """It is read from a map or from an array. A validation context of `dict` or `list` makes it
+    refuse the other form, as a real server does."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_either_form(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.context and not isinstance(value, info.context):
+            raise ValueError("the struct is in another dialect's form")
+        if isinstance(value, list):
+            return dict(zip(cls.model_fields, value, strict=False))
+        return value
+
+
+class Vector(Struct):
     x_val: StrictFloat = 0.0
     y_val: StrictFloat = 0.0
     z_val: StrictFloat = 0.0
@@ -30,7 +47,7 @@ class Vector(BaseModel):
         return (self.x_val, self.y_val, self.z_val)
 
 
-class Quaternion(BaseModel):
+class Quaternion(Struct):
     w_val: StrictFloat = 1.0
     x_val: StrictFloat = 0.0
     y_val: StrictFloat = 0.0
@@ -58,7 +75,7 @@ class Quaternion(BaseModel):
         )
 
 
-class Pose(BaseModel):
+class Pose(Struct):
     position: Vector = Vector()
     orientation: Quaternion = Quaternion()
 
@@ -78,19 +95,19 @@ class Kinematics(Pose):
     angular_acceleration: Vector = Vector()
 
 
-class YawMode(BaseModel):
+class YawMode(Struct):
     is_rate: StrictBool = True
     yaw_or_rate: StrictFloat = 0.0
 
 
-class ImageRequest(BaseModel):
+class ImageRequest(Struct):
     camera_name: str = ""
     image_type: StrictInt = SCENE_IMAGE
     pixels_as_float: StrictBool = False
     compress: StrictBool = False
 
 
-class Collision(BaseModel):
+class Collision(Struct):
     has_collided: bool = False
     penetration_depth: float = 0.0
     time_stamp: int = 0
@@ -101,12 +118,84 @@ class Collision(BaseModel):
     object_id: int = -1
 
 
-def plain(value: Any) -> Any:
-    """Structs as maps, ready for msgpack."""
-    if isinstance(value, BaseModel):
-        return value.model_dump()
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list) and value and not isinstance(value[0], float):
-        return [plain(item) for item in value]
-    return value
+class GeoPoint(Struct):
+    latitude: float = 0.0
+    longitude: float = 0.0
+    altitude: float = 0.0
+
+
+class RemoteControl(Struct):
+    timestamp: int = 0
+    pitch: float = 0.0
+    roll: float = 0.0
+    throttle: float = 0.0
+    yaw: float = 0.0
+    left_z: float = 0.0
+    right_z: float = 0.0
+    switches: int = 0
+    vendor_id: str = ""
+    is_initialized: bool = False
+    is_valid: bool = False
+
+
+class MultirotorState(Struct):
+    collision: Collision = Collision()  # AirSim never fills it
+    kinematics_estimated: Kinematics
+    gps_location: GeoPoint
+    timestamp: int  # nanoseconds
+    landed_state: int  # 0 on the ground
+    rc_data: RemoteControl = RemoteControl()
+
+
+class ImageResponse(Struct):
+    image_data_uint8: bytes = b""
+    image_data_float: list[float] = []
+    camera_position: Vector = Vector()
+    camera_name: str = ""
+    camera_orientation: Quaternion = Quaternion()
+    time_stamp: int = 0
+    message: str = ""
+    pixels_as_float: bool = False
+    compress: bool = False
+    width: int = 0
+    height: int = 0
+    image_type: int = SCENE_IMAGE
+
+
+class ProjectionMatrix(Struct):
+    matrix: list[list[float]]
+
+
+class CameraInfo(Struct):
+    pose: Pose
+    fov: float
+    proj_mat: ProjectionMatrix
+
+
+class Pixel(Struct):
+    x_val: float = 0.0
+    y_val: float = 0.0
+
+
+class Box2D(Struct):
+    min: Pixel
+    max: Pixel
+
+
+class Box3D(Struct):
+    min: Vector
+    max: Vector
+
+
+class Detection(Struct):
+    name: str
+    geo_point: GeoPoint
+    box2D: Box2D
+    box3D: Box3D
+    relative_pose: Pose
+
+
+class LidarData(Struct):
+    time_stamp: int
+    point_cloud: list[float]
+    pose: Pose

@@ -51,12 +51,20 @@ class Camera:
         self._shadows_of: tuple[object, Floats] | None = None
 
     def render(
-        self, packed: Packed, pose: Pose, weather: str = "clear", hidden: str | None = None
+        self,
+        packed: Packed,
+        pose: Pose,
+        weather: str = "clear",
+        hidden: str | None = None,
+        zoom: tuple[float, float] = (1.0, 1.0),
     ) -> Frame:
-        """`hidden` is the drone that carries the camera. It still casts its shadow."""
+        """`hidden` is the drone that carries the camera. It still casts its shadow.
+
+        `zoom` multiplies the focal length across and down, for another field of view.
+        """
         conditions = textures.WEATHER[weather]
         image, ids, nearness = np.empty((*self._ids.shape, 3), np.uint8), self._ids, self._nearness
-        view = view_of(pose)
+        view = view_of(pose, zoom=zoom)
         self._draw(packed, view, _in_view(view, packed.spheres), hidden)
 
         across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
@@ -151,11 +159,13 @@ def compose(view: Floats, matrices: Floats) -> Floats:
     return views
 
 
-def view_of(pose: Pose, size_px: tuple[int, int] = IMAGE_SIZE_PX) -> Floats:
+def view_of(
+    pose: Pose, size_px: tuple[int, int] = IMAGE_SIZE_PX, zoom: tuple[float, float] = (1.0, 1.0)
+) -> Floats:
     """3x4, from the world to homogeneous pixels, whose centres are at whole numbers."""
     centre_x, centre_y = ((side - 1) / 2 for side in size_px)
-    focal_px = FOCAL_PX * size_px[0] / IMAGE_SIZE_PX[0]
-    turn = np.array([[centre_x, focal_px, 0], [centre_y, 0, focal_px], [1, 0, 0]]) @ axes(pose)
+    across_px, down_px = (FOCAL_PX * size_px[0] / IMAGE_SIZE_PX[0] * factor for factor in zoom)
+    turn = np.array([[centre_x, across_px, 0], [centre_y, 0, down_px], [1, 0, 0]]) @ axes(pose)
     return np.column_stack([turn, -turn @ pose.position])
 
 

@@ -2,80 +2,93 @@
 
 import fnmatch
 import math
+import random
 import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
-from pydantic import StrictBool as Bool
 from pydantic import StrictFloat as Float
 from pydantic import StrictInt as Int
 
 from ...core.geometry import (
     CAMERA_MOUNT_M,
-    FOCAL_PX,
     FOV_DEG,
     IMAGE_SIZE_PX,
-    Box,
     Pose,
-    add,
+    axes,
     downward_camera_pose,
     scaled,
-    to_body,
     to_world,
-    wrap_deg,
 )
 from ..airsim import wire
+from ..airsim.dialects import Dialect
+from ..airsim.settings import Capture, Settings
 from ..embedded import lidar
 from ..embedded.camera import Camera, Frame
-from ..embedded.scene import Actor
 from ..embedded.world import World
+from .detection import Viewer, detect, focal_px
 from .engine import Engine, Refusal
-from .flight_calls import geo_point
 
 _FORWARD_NAMES = ("", "0", "front_center", "fpv")
 _DOWNWARD_NAMES = ("3", "bottom_center")
-_DEPTH_PLANAR, _DEPTH_PERSPECTIVE = 1, 2
 _FAR_M = 65504.0  # the sky, in Unreal's half floats
 _WATCH_RADIUS_M = 200.0
+# What simGetCameraInfo reports, whatever the settings: an 11.9 mm lens on a 23.76 mm film.
+_CINE_CAMERA_FOV_DEG = math.degrees(2 * math.atan(23.76 / 2 / 11.9))
+_LIDAR_BEAMS = 64 * 200  # of the LiDAR in the settings that we ask for
 
-Fields = dict[str, Any]
 T = TypeVar("T")
 Later = Callable[[], T]  # what is left of a call once the world need no longer stand still
 
 
+class _View(NamedTuple):
+    """One kind of image of one camera, as it is now."""
+
+    vehicle: str
+    lens: Pose  # in the world
+    capture: Capture
+
+
 class _Eye:
-    """A vehicle's camera. It draws once for a picture and the detections that follow it."""
+    """A vehicle's camera. It draws once for a picture and the depth that goes with it."""
 
     def __init__(self) -> None:
         self._camera, self._lock = Camera(), threading.Lock()
         self._last: tuple[object, Frame] | None = None
 
-    def shot(self, world: World, name: str, lens: Pose, read: Callable[[Frame], T]) -> Later[T]:
-        state = (lens, world.scene, world.scene.revision, world.weather)
+    def shot(self, world: World, view: _View, read: Callable[[Frame], T]) -> Later[T]:
+        """The frame has the renderer's size, and shows what an image of the wanted size would."""
+        capture = view.capture
+        across = math.tan(math.radians(FOV_DEG) / 2) / math.tan(math.radians(capture.fov_deg) / 2)
+        stretch = (capture.width * IMAGE_SIZE_PX[1]) / (capture.height * IMAGE_SIZE_PX[0])
+        zoom = (across, across * stretch)
+        state = (view.lens, zoom, world.scene, world.scene.revision, world.weather)
         packed, weather = world.scene.packed.still(), world.weather
 
         def develop() -> T:
             with self._lock:
                 if self._last is None or self._last[0] != state:
-                    self._last = state, self._camera.render(packed, lens, weather, hidden=name)
+                    frame = self._camera.render(packed, view.lens, weather, view.vehicle, zoom)
+                    self._last = state, frame
                 return read(self._last[1])
 
         return develop
 
 
 class CameraCalls:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._eyes: dict[str, _Eye] = defaultdict(_Eye)
+    """The server takes the last arguments of these calls, which depend on the dialect."""
 
-    def _camera(self, camera: str, vehicle: str, external: bool) -> tuple[str, Pose]:
-        """The vehicle's name, and the pose of its camera in the world."""
-        served = camera in (*_FORWARD_NAMES, *_DOWNWARD_NAMES) and not external
+    def __init__(self, engine: Engine, dialect: Dialect, settings: Settings) -> None:
+        self._engine, self._dialect, self._settings = engine, dialect, settings
+        self._eyes: dict[str, _Eye] = defaultdict(_Eye)
+        self._rng = random.Random(0)
+
+    def _view(self, camera: str, image_type: int, vehicle: str) -> _View:
+        served = camera in (*_FORWARD_NAMES, *_DOWNWARD_NAMES)
         if not served or (vehicle and vehicle not in self._engine.crafts):
             raise Refusal(
                 f"There is no camera '{camera}' on '{vehicle}'; this call would crash Unreal. "
@@ -84,133 +97,124 @@ class CameraCalls:
         name = self._engine.name_of(vehicle)
         actor = self._engine.world.scene.actors[name]
         if camera in _DOWNWARD_NAMES:
-            return name, downward_camera_pose(actor.pose)
-        lens = to_world(actor.pose, scaled(CAMERA_MOUNT_M, actor.scale[0]))
-        return name, actor.pose._replace(position=lens)
+            aliases: tuple[str, ...] = _DOWNWARD_NAMES
+            lens = downward_camera_pose(actor.pose)
+        else:
+            aliases = _FORWARD_NAMES
+            mount = to_world(actor.pose, scaled(CAMERA_MOUNT_M, actor.scale[0]))
+            lens = actor.pose._replace(position=mount)
+        declared = self._settings.vehicle(name).cameras
+        key = next((alias for alias in aliases if alias in declared), camera)
+        return _View(name, lens, self._settings.capture(name, key, image_type))
 
-    def getLidarData(self, lidar_name: str, vehicle: str) -> Fields:
+    def _local_pose(self, view: _View) -> wire.Pose:
+        return wire.Pose.of(self._engine.crafts[view.vehicle].local(view.lens))
+
+    def getLidarData(self, lidar_name: str, vehicle: str) -> wire.LidarData:
         name, scene = self._engine.name_of(vehicle), self._engine.world.scene
         if lidar_name not in ("", wire.LIDAR):
             raise Refusal(f"No lidar with name {lidar_name} exist on vehicle")
         craft = self._engine.crafts[name]
-        points = lidar.returns(scene, craft.body.position, name) - craft.spawn.position
-        return {
-            "time_stamp": self._engine.clock_ns,
-            "point_cloud": points[::3].astype(np.float32).ravel().tolist(),  # as many as AirSim's
-            "pose": wire.Pose.of(craft.local(craft.body.pose)),
-            "segmentation": [],
-        }
+        body = craft.body.pose
+        points = lidar.returns(scene, body.position, name)[::3]  # about as many as AirSim's
+        if self._dialect.lidar_in_sensor_frame:
+            misses = np.zeros((max(_LIDAR_BEAMS - len(points), 0), 3))
+            points = np.vstack([(points - body.position) @ np.transpose(axes(body)), misses])
+            pose = wire.Pose()  # its mount on the body
+        else:
+            points, pose = points - craft.spawn.position, wire.Pose.of(craft.local(body))
+        cloud = points.astype(np.float32).ravel().tolist()
+        return wire.LidarData(time_stamp=self._engine.clock_ns, point_cloud=cloud, pose=pose)
 
-    def simGetCameraInfo(self, camera: str, vehicle: str, external: Bool) -> Fields:
-        name, lens = self._camera(camera, vehicle, external)
-        across, down = (2 * FOCAL_PX / side for side in IMAGE_SIZE_PX)
+    def simGetCameraInfo(self, camera: str, vehicle: str) -> wire.CameraInfo:
+        view = self._view(camera, wire.SCENE_IMAGE, vehicle)
+        across = 2 * focal_px(view.capture) / view.capture.width
+        down = 2 * focal_px(view.capture) / view.capture.height
         matrix = [[0, across, 0, 0], [0, 0, -down, 0], [0, 0, 0, 10], [-1, 0, 0, 0]]
-        return {
-            "pose": wire.Pose.of(self._engine.crafts[name].local(lens)),
-            "fov": FOV_DEG,
-            "proj_mat": {"matrix": np.array(matrix, float).tolist()},
-        }
-
-    def simGetImages(
-        self, requests: list[wire.ImageRequest], vehicle: str, external: Bool
-    ) -> Later[list[Fields]]:
-        images = [self._image(request, vehicle, external) for request in requests]
-        return lambda: [image() for image in images]
-
-    def simGetImage(self, camera: str, image_type: Int, vehicle: str, external: Bool) -> Later[Any]:
-        request = wire.ImageRequest(camera_name=camera, image_type=image_type, compress=True)
-        image = self._image(request, vehicle, external)
-        return lambda: image()["image_data_uint8"]
-
-    def _image(self, request: wire.ImageRequest, vehicle: str, external: bool) -> Later[Fields]:
-        self._engine.draw_teleports()
-        name, lens = self._camera(request.camera_name, vehicle, external)
-        local = wire.Pose.of(self._engine.crafts[name].local(lens))
-        about = {
-            "camera_position": local.position,
-            "camera_name": request.camera_name,
-            "camera_orientation": local.orientation,
-            "time_stamp": self._engine.clock_ns,
-            "message": "",
-            "pixels_as_float": request.pixels_as_float,
-            "compress": request.compress,
-            "width": IMAGE_SIZE_PX[0],
-            "height": IMAGE_SIZE_PX[1],
-            "image_type": request.image_type,
-        }
-        return self._eyes[name].shot(
-            self._engine.world, name, lens, lambda frame: _pixels(request, frame) | about
+        return wire.CameraInfo(
+            pose=self._local_pose(view),
+            fov=_CINE_CAMERA_FOV_DEG,
+            proj_mat=wire.ProjectionMatrix(matrix=np.array(matrix, float).tolist()),
         )
 
+    def simGetImages(
+        self, requests: list[wire.ImageRequest], vehicle: str
+    ) -> Later[list[wire.ImageResponse]]:
+        images = [self._image(request, vehicle) for request in requests]
+        return lambda: [image() for image in images]
+
+    def simGetImage(self, camera: str, image_type: Int, vehicle: str) -> Later[bytes]:
+        request = wire.ImageRequest(camera_name=camera, image_type=image_type, compress=True)
+        image = self._image(request, vehicle)
+        return lambda: image().image_data_uint8
+
+    def _image(self, request: wire.ImageRequest, vehicle: str) -> Later[wire.ImageResponse]:
+        self._engine.draw_teleports()
+        view = self._view(request.camera_name, request.image_type, vehicle)
+        local = self._local_pose(view)
+        response = wire.ImageResponse(
+            **dict(request),
+            camera_position=local.position,
+            camera_orientation=local.orientation,
+            time_stamp=self._engine.clock_ns,
+            width=view.capture.width,
+            height=view.capture.height,
+        )
+
+        def read(frame: Frame) -> wire.ImageResponse:
+            return response.model_copy(update=self._pixels(request, view.capture, frame))
+
+        return self._eyes[view.vehicle].shot(self._engine.world, view, read)
+
+    def _pixels(self, request: wire.ImageRequest, capture: Capture, frame: Frame) -> dict[str, Any]:
+        kind, size_px = request.image_type, (capture.width, capture.height)
+        if kind == wire.SCENE_IMAGE and not request.pixels_as_float:
+            image = cv2.resize(frame.image, size_px, interpolation=cv2.INTER_AREA)
+            if request.compress:
+                image = cv2.imencode(".png", image)[1]
+            elif self._dialect.frames_are_rgb:
+                image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+            return {"image_data_uint8": image.tobytes()}
+        if kind in (wire.DEPTH_PLANAR, wire.DEPTH_PERSPECTIVE) and request.pixels_as_float:
+            nearness = cv2.resize(frame.nearness, size_px, interpolation=cv2.INTER_NEAREST_EXACT)
+            depth_m = 1 / np.maximum(nearness, 1 / _FAR_M)
+            if kind == wire.DEPTH_PERSPECTIVE:
+                x, y = (np.arange(side) - (side - 1) / 2 for side in size_px)
+                depth_m *= np.sqrt(1 + (x[None] ** 2 + y[:, None] ** 2) / focal_px(capture) ** 2)
+            halves = np.minimum(depth_m, _FAR_M).astype(np.float16)
+            return {"image_data_float": halves.ravel().tolist()}
+        raise Refusal("Only Scene as bytes, and DepthPlanar or DepthPerspective as floats")
+
     def simAddDetectionFilterMeshName(
-        self, camera: str, image_type: Int, wildcard: str, vehicle: str, external: Bool
+        self, camera: str, image_type: Int, wildcard: str, vehicle: str
     ) -> None:
-        name, _ = self._camera(camera, vehicle, external)
+        name = self._view(camera, image_type, vehicle).vehicle
         self._engine.crafts[name].watched.setdefault(image_type, []).append(wildcard)
 
-    def simClearDetectionMeshNames(
-        self, camera: str, image_type: Int, vehicle: str, external: Bool
-    ) -> None:
-        name, _ = self._camera(camera, vehicle, external)
+    def simClearDetectionMeshNames(self, camera: str, image_type: Int, vehicle: str) -> None:
+        name = self._view(camera, image_type, vehicle).vehicle
         self._engine.crafts[name].watched.pop(image_type, None)
 
     def simSetDetectionFilterRadius(
-        self, camera: str, image_type: Int, radius_cm: Float, vehicle: str, external: Bool
+        self, camera: str, image_type: Int, radius_cm: Float, vehicle: str
     ) -> None:
-        name, _ = self._camera(camera, vehicle, external)
+        name = self._view(camera, image_type, vehicle).vehicle
         self._engine.crafts[name].watch_radius_m[image_type] = radius_cm / 100
 
-    def simGetDetections(
-        self, camera: str, image_type: Int, vehicle: str, external: Bool
-    ) -> Later[list[Fields]]:
+    def simGetDetections(self, camera: str, image_type: Int, vehicle: str) -> list[wire.Detection]:
         """A wildcard matches an actor's name or its mesh's."""
-        name, lens = self._camera(camera, vehicle, external)
-        craft, world = self._engine.crafts[name], self._engine.world
+        view = self._view(camera, image_type, vehicle)
+        craft, world = self._engine.crafts[view.vehicle], self._engine.world
         wildcards = [
             fnmatch.translate(w.replace("[", "[[]")) for w in craft.watched.get(image_type, [])
         ]
         wanted = re.compile("|".join(wildcards), re.IGNORECASE).fullmatch
         radius_m = craft.watch_radius_m.get(image_type, _WATCH_RADIUS_M)
-        near = [
-            (row, other, replace(actor))
-            for row, (other, actor) in enumerate(world.scene.actors.items())
-            if (wanted(other) or wanted(actor.asset))
-            and math.dist(actor.pose.position, lens.position) <= radius_m
-        ]
-
-        def detect(frame: Frame) -> list[Fields]:
-            return [
-                _detection(other, actor, lens, box)
-                for row, other, actor in near
-                if (box := frame.box_px(row))
-            ]
-
-        return self._eyes[name].shot(world, name, lens, detect) if near else list
-
-
-def _pixels(request: wire.ImageRequest, frame: Frame) -> Fields:
-    kind, data, floats = request.image_type, b"", []
-    if kind == wire.SCENE_IMAGE and not request.pixels_as_float:
-        data = (cv2.imencode(".png", frame.image)[1] if request.compress else frame.image).tobytes()
-    elif kind in (_DEPTH_PLANAR, _DEPTH_PERSPECTIVE) and request.pixels_as_float:
-        depth_m = 1 / np.maximum(frame.nearness, 1 / _FAR_M)
-        if kind == _DEPTH_PERSPECTIVE:
-            x, y = (np.arange(side) - (side - 1) / 2 for side in IMAGE_SIZE_PX)
-            depth_m *= np.sqrt(1 + (x[None] ** 2 + y[:, None] ** 2) / FOCAL_PX**2)
-        floats = np.minimum(depth_m, _FAR_M).ravel().tolist()
-    else:
-        raise Refusal("Only Scene as bytes, and DepthPlanar or DepthPerspective as floats")
-    return {"image_data_uint8": data, "image_data_float": floats}
-
-
-def _detection(name: str, actor: Actor, lens: Pose, box_px: Box) -> Fields:
-    origin, (left, top, right, bottom) = actor.pose.position, map(float, box_px)
-    low, high = (wire.Vector.of(to_body(lens, add(origin, corner))) for corner in actor.extent)
-    seen = Pose(to_body(lens, origin), wrap_deg(actor.pose.yaw_deg - lens.yaw_deg))
-    return {
-        "name": name,
-        "geo_point": geo_point(origin),
-        "box2D": {"min": {"x_val": left, "y_val": top}, "max": {"x_val": right, "y_val": bottom}},
-        "box3D": {"min": low, "max": high},
-        "relative_pose": wire.Pose.of(seen),
-    }
+        viewer = Viewer(*view, craft.spawn.position)
+        detections = (
+            detect(world, name, viewer, self._rng)
+            for name, actor in world.scene.actors.items()
+            if (wanted(name) or wanted(actor.asset))
+            and math.dist(actor.pose.position, view.lens.position) <= radius_m
+        )
+        return [detection for detection in detections if detection]

@@ -6,6 +6,7 @@ import time
 from ...core.geometry import Pose
 from ..airsim import wire
 from ..embedded.contact import HULL_HALF_HEIGHT_M
+from ..embedded.scene import Actor
 from ..embedded.world import World
 from ..maps import load_map
 from .body import SimpleFlightBody
@@ -23,8 +24,11 @@ class Refusal(Exception):
 class Engine:
     """Hold `lock` to touch anything here."""
 
-    def __init__(self, level: str, drones: int, ground_z: float | None, speed: float) -> None:
-        self.speed = speed
+    def __init__(
+        self, level: str, drones: int, ground_z: float | None, speed: float, runs_when_paused: bool
+    ) -> None:
+        """`runs_when_paused` is AirSim's ScalableClock: a pause stops nothing but the drawing."""
+        self.speed, self._runs_when_paused = speed, runs_when_paused
         self.lock = threading.RLock()
         self.paused = False
         self.frozen = False
@@ -43,6 +47,8 @@ class Engine:
         for craft in self.crafts.values():
             craft.cancel()
         self.crafts = {}
+        self.added_vehicles: set[str] = set()  # by simAddVehicle
+        self.empty_actors: dict[str, Actor] = {}  # they have no mesh, so the scene lacks them
         for n in range(self._drones):
             spawn = Pose((0.0, SPAWN_SPACING_M * n, self.world.ground_z - HULL_HALF_HEIGHT_M))
             self.add_craft(f"Drone{n + 1}", spawn)
@@ -118,10 +124,11 @@ class Engine:
                 now = time.monotonic()
                 owed_s = min(owed_s + (now - before) * self.speed, _MAX_STEPS_PER_FRAME * STEP_S)
                 before = now
-                if self.paused or self.frozen:
+                if self.frozen or (self.paused and not self._runs_when_paused):
                     owed_s = 0.0
                 if owed_s >= STEP_S:
                     while owed_s >= STEP_S:
                         self.step()
                         owed_s -= STEP_S
-                    self._draw()
+                    if not self.paused:
+                        self._draw()

@@ -2,7 +2,6 @@
 
 import math
 from concurrent.futures import Future
-from typing import Any
 
 from pydantic import StrictBool as Bool
 from pydantic import StrictFloat as Float
@@ -15,28 +14,20 @@ from ..embedded.dynamics import in_world
 from .craft import STILL_MPS, Craft, heading_for
 from .engine import Engine, Refusal
 
-_HOME = {"latitude": 47.641468, "longitude": -122.140165, "altitude": 122.0}  # AirSim's default
+_HOME = wire.GeoPoint(latitude=47.641468, longitude=-122.140165, altitude=122.0)  # AirSim's default
 _METRES_PER_DEG = 111_320.0
 _COMMAND_PERIOD_S, _DISTANCE_ACCURACY_M = 0.02, 0.5  # SimpleFlightApi.hpp
-_NO_REMOTE = {
-    "timestamp": 0,
-    **dict.fromkeys(("pitch", "roll", "throttle", "yaw", "left_z", "right_z"), 0.0),
-    "switches": 0,
-    "vendor_id": "",
-    "is_initialized": False,
-    "is_valid": False,
-}
 
 Outcome = Future[bool] | bool  # a move is answered only when it is over
 
 
-def geo_point(position: Vec3) -> dict[str, float]:
-    east_per_deg_m = _METRES_PER_DEG * math.cos(math.radians(_HOME["latitude"]))
-    return {
-        "latitude": _HOME["latitude"] + position[0] / _METRES_PER_DEG,
-        "longitude": _HOME["longitude"] + position[1] / east_per_deg_m,
-        "altitude": _HOME["altitude"] - position[2],
-    }
+def geo_point(position: Vec3) -> wire.GeoPoint:
+    east_per_deg_m = _METRES_PER_DEG * math.cos(math.radians(_HOME.latitude))
+    return wire.GeoPoint(
+        latitude=_HOME.latitude + position[0] / _METRES_PER_DEG,
+        longitude=_HOME.longitude + position[1] / east_per_deg_m,
+        altitude=_HOME.altitude - position[2],
+    )
 
 
 def _kinematics(craft: Craft) -> wire.Kinematics:
@@ -204,18 +195,16 @@ class FlightCalls:
         craft = self._engine.craft(vehicle)
         return craft.begin(craft.face(yaw_deg, timeout_s, margin))
 
-    def getMultirotorState(self, vehicle: str) -> dict[str, Any]:
+    def getMultirotorState(self, vehicle: str) -> wire.MultirotorState:
         craft = self._engine.craft(vehicle)
-        return {
-            "collision": wire.Collision(),  # AirSim never fills it
-            "kinematics_estimated": _kinematics(craft),
-            "gps_location": geo_point(craft.body.position),
-            "timestamp": self._engine.clock_ns,
-            "landed_state": int(not craft.landed),
-            "rc_data": _NO_REMOTE,
-        }
+        return wire.MultirotorState(
+            kinematics_estimated=_kinematics(craft),
+            gps_location=geo_point(craft.body.position),
+            timestamp=self._engine.clock_ns,
+            landed_state=int(not craft.landed),
+        )
 
-    def getHomeGeoPoint(self, vehicle: str) -> dict[str, float]:
+    def getHomeGeoPoint(self, vehicle: str) -> wire.GeoPoint:
         return geo_point(self._engine.craft(vehicle).spawn.position)
 
     def simGetGroundTruthKinematics(self, vehicle: str) -> wire.Kinematics:

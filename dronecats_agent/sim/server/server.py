@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import json
 import math
 import queue
 import socket
@@ -10,17 +11,19 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import umsgpack
-from pydantic import ValidationError, validate_call
+from pydantic import TypeAdapter, ValidationError
 
 from ...core.errors import InputError
+from ..airsim.dialects import Dialect
 from ..airsim.rpc import REQUEST, RESPONSE
-from ..airsim.wire import plain
+from ..airsim.settings import needed_settings, parse_settings
+from ..airsim.wire import Struct
 from .camera_calls import CameraCalls
-from .engine import Engine, Refusal
+from .engine import SPAWN_SPACING_M, Engine, Refusal
 from .flight_calls import FlightCalls
 from .world_calls import WorldCalls
 
@@ -29,29 +32,84 @@ SPARE_WORKERS = 4  # beyond one for each vehicle at start-up; a move keeps one u
 _DOUBLES = ("latitude", "longitude", "image_data_float", "point_cloud")  # two are single already
 
 
+def _last_arguments(name: str, dialect: Dialect) -> tuple[Any, ...]:
+    """The arguments that a dialect adds to a call, with the only values that are served."""
+    if name in ("simGetImages", "simGetCameraInfo"):
+        return dialect.camera_arguments
+    if name == "simGetImage" or "Detection" in name:
+        return dialect.detection_arguments
+    return dialect.object_pose_arguments if name == "simGetObjectPose" else ()
+
+
+class _Method(NamedTuple):
+    function: Callable[..., Any]
+    parameters: list[TypeAdapter[Any]]
+    last_arguments: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], last_arguments: tuple[Any, ...]) -> Self:
+        parameters = inspect.signature(function).parameters.values()
+        return cls(function, [TypeAdapter(each.annotation) for each in parameters], last_arguments)
+
+    @property
+    def arity(self) -> int:
+        return len(self.parameters) + len(self.last_arguments)
+
+    def read(self, params: list[Any], dialect: Dialect) -> list[Any]:
+        """The arguments for the function. Raises if one has the wrong type or is not served."""
+        count, form = len(self.parameters), list if dialect.structs_are_arrays else dict
+        for given, served in zip(params[count:], self.last_arguments, strict=True):
+            if type(given) is not type(served):
+                raise Refusal("std::bad_cast")
+            if given != served:
+                raise Refusal("External cameras, annotation layers and ned=False are not served")
+        pairs = zip(self.parameters, params[:count], strict=True)
+        return [adapter.validate_python(param, context=form) for adapter, param in pairs]
+
+
 class Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     # On Windows the same option would let two servers share a port.
     allow_reuse_address = not hasattr(socket, "SO_EXCLUSIVEADDRUSE")
     request_queue_size = 64
 
-    def __init__(self, engine: Engine, port: int, report: Callable[[str], None]) -> None:
-        """`report` is given the error of each refused call, which a client may never read."""
+    def __init__(
+        self,
+        engine: Engine,
+        port: int,
+        dialect: Dialect,
+        settings_text: str | None,
+        report: Callable[[str], None],
+    ) -> None:
+        """`settings_text` is a settings.json; without one it has the settings that we ask for.
+
+        `report` is given the error of each refused call, which a client may never read.
+        """
         try:
             super().__init__((HOST, port), _Handler)
         except OSError as error:
             raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
         self.port = self.server_address[1]
         self.jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._engine, self.report = engine, report
+        self._engine, self._dialect, self.report = engine, dialect, report
+        if settings_text is None:
+            vehicles = list(engine.crafts)
+            needed = needed_settings(self.port, dialect, vehicles, SPAWN_SPACING_M, lidar=True)
+            settings_text = json.dumps(needed)
+        groups = (
+            FlightCalls(engine),
+            WorldCalls(engine, dialect, settings_text),
+            CameraCalls(engine, dialect, parse_settings(settings_text, "the settings")),
+        )
         self._methods = {
-            name: (validate_call(method), len(inspect.signature(method).parameters))
-            for calls in (FlightCalls(engine), WorldCalls(engine, self.port), CameraCalls(engine))
-            for name, method in inspect.getmembers(calls, inspect.ismethod)
+            name: _Method.of(function, _last_arguments(name, dialect))
+            for calls in groups
+            for name, function in inspect.getmembers(calls, inspect.ismethod)
             if not name.startswith("_")
         }
         # Compile the kernels now, not inside some client's deadline.
         engine.world.look(next(iter(engine.crafts)))
+        engine.world.cast((0.0, 0.0, 0.0), (1.0, 0.0, 0.0))
 
     def run(self) -> None:
         """Until `shutdown` or an interrupt."""
@@ -76,18 +134,19 @@ class Server(socketserver.ThreadingTCPServer):
                 f"rpclib: server could not find function '{name}' with argument count {count}.",
                 None,
             )
-        method, arity = self._methods[name]
-        if count != arity:  # rpclib prints the two counts the wrong way round
+        method = self._methods[name]
+        if count != (arity := method.arity):  # rpclib prints the two counts the wrong way round
             return (
                 f"rpclib: client error C0002: Function '{name}' was called with an invalid number "
                 f"of arguments. Expected: {count}, got: {arity}"
             ), None
         try:
             _refuse_non_finite(params, allow_nan=name == "simSetVehiclePose")
+            arguments = method.read(params, self._dialect)
             with self._engine.lock:
-                result = method(*params)
+                result = method.function(*arguments)
             rest = result.result if isinstance(result, Future) else result
-            return None, _single(plain(rest() if callable(rest) else rest))
+            return None, self._dialect.encode(_single(rest() if callable(rest) else rest))
         except Exception as error:  # rpclib reports any exception, and carries on
             cause = "std::bad_cast" if isinstance(error, ValidationError) else error
             return (
@@ -131,8 +190,8 @@ def _refuse_non_finite(value: Any, allow_nan: bool) -> None:
 
 def _single(value: Any) -> Any:
     """AirSim's numbers are float32."""
-    if isinstance(value, dict):
-        return {key: item if key in _DOUBLES else _single(item) for key, item in value.items()}
+    if isinstance(value, Struct):
+        return value.model_copy(update={k: _single(item) for k, item in value if k not in _DOUBLES})
     if isinstance(value, list):
         return [_single(item) for item in value]
     return float(np.float32(value)) if isinstance(value, float) else value

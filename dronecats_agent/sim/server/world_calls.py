@@ -13,14 +13,18 @@ from pydantic import StrictBool as Bool
 from pydantic import StrictFloat as Float
 from pydantic import StrictInt as Int
 
-from ..airsim import probe, wire
+from ..airsim import wire
+from ..airsim.dialects import Dialect
+from ..airsim.settings import LEVELS_KEY
 from ..embedded import props
 from ..embedded.scene import Actor, Scene
 from ..embedded.world import GROUND_NAME
 from ..maps import map_names
-from .engine import SPAWN_SPACING_M, Engine, Refusal
+from .engine import Engine, Refusal
 
-_ASSETS = [*props.ASSETS, *props.STAND_INS]
+# AirSim lists its Blueprints too. One that is spawned as a mesh is an actor with nothing to see.
+_BLUEPRINT = "BP_FlyingPawn"
+_ASSETS = [*props.ASSETS, *props.STAND_INS, _BLUEPRINT]
 _NOWHERE = wire.Pose(
     position=wire.Vector.of((math.nan,) * 3), orientation=wire.Quaternion.of(*(math.nan,) * 3)
 )
@@ -29,12 +33,8 @@ _MAX_TEXTURE_BYTES = 64 << 20
 
 
 class WorldCalls:
-    def __init__(self, engine: Engine, port: int) -> None:
-        self._engine = engine
-        self._settings = probe.needed_settings(
-            port, list(engine.crafts), SPAWN_SPACING_M, lidar=True
-        )
-        self._settings["ClockSpeed"] = engine.speed
+    def __init__(self, engine: Engine, dialect: Dialect, settings_text: str) -> None:
+        self._engine, self._dialect, self._settings_text = engine, dialect, settings_text
         self._weather_on, self._rain = False, 0.0
 
     @property
@@ -50,15 +50,18 @@ class WorldCalls:
         return True
 
     def getServerVersion(self) -> int:
-        return probe.SERVER_VERSION
+        return self._dialect.server_versions[-1]
 
     def getMinRequiredClientVersion(self) -> int:
-        return 1
+        return self._dialect.server_versions[-1]
 
     def getSettingsString(self) -> str:
+        """The text as it was written, as in AirSim, but with our own keys put first."""
         engine = self._engine
         levels = {"Home": engine.home_level, "Loaded": engine.level, "All": map_names()}
-        return json.dumps(self._settings | {probe.LEVELS_KEY: levels})
+        ours = json.dumps({LEVELS_KEY: levels, "ClockSpeed": engine.speed}).removesuffix("}")
+        theirs = self._settings_text.partition("{")[2] or "}"
+        return ours + (theirs if theirs.lstrip().startswith("}") else f",{theirs}")
 
     def listVehicles(self) -> list[str]:
         return list(self._engine.crafts)
@@ -67,6 +70,7 @@ class WorldCalls:
         if kind.lower() != "simpleflight" or name in self._scene.actors:
             return False
         self._engine.add_craft(name, pose.pose)
+        self._engine.added_vehicles.add(name)
         return True
 
     def reset(self) -> None:
@@ -108,7 +112,8 @@ class WorldCalls:
         return _ASSETS
 
     def simListSceneObjects(self, name_regex: str) -> list[str]:
-        return [name for name in self._scene.actors if re.fullmatch(name_regex, name)]
+        names = [*self._scene.actors, *self._engine.empty_actors]
+        return [name for name in names if re.fullmatch(name_regex, name)]
 
     def simSpawnObject(
         self,
@@ -119,46 +124,63 @@ class WorldCalls:
         physics: Bool,
         is_blueprint: Bool,
     ) -> str:
-        if not props.known(asset) or is_blueprint:
+        if is_blueprint:
+            raise Refusal("Blueprints are not served")
+        if not props.known(asset) and asset != _BLUEPRINT:
             raise Refusal(f"There is no asset '{asset}'; this call would crash Unreal")
-        if similar := [other for other in self._scene.actors if name in other]:
+        if similar := [other for other in self.simListSceneObjects(".*") if name in other]:
             numbers = (other[len(other.rstrip("0123456789")) :] for other in similar)
             name += str(max(int(number or 0) for number in numbers) + 1)
-        self._scene.spawn(name, Actor(asset, pose.pose, scale.xyz))
+        actor = Actor(asset, pose.pose, scale.xyz)
+        if asset == _BLUEPRINT:
+            self._engine.empty_actors[name] = actor
+        else:
+            self._scene.spawn(name, actor)
         return name
 
     def _is_prop(self, name: str) -> bool:
         fixed = name == GROUND_NAME or name in self._engine.crafts
         return name in self._scene.actors and not fixed
 
+    def _object(self, name: str) -> Actor | None:
+        """AirSim's object calls do not know the vehicles that were added after it started."""
+        if name in self._engine.added_vehicles:
+            return None
+        return self._scene.actors.get(name) or self._engine.empty_actors.get(name)
+
     def simDestroyObject(self, name: str) -> bool:
-        if found := self._is_prop(name):
+        if self._is_prop(name):
             self._scene.destroy(name)
-        return found
+            return True
+        return self._engine.empty_actors.pop(name, None) is not None
 
     def simGetObjectPose(self, name: str) -> wire.Pose:
-        actor = self._scene.actors.get(name)
+        actor = self._object(name)
         return wire.Pose.of(actor.pose) if actor else _NOWHERE
 
     def simSetObjectPose(self, name: str, pose: wire.Pose, teleport: Bool) -> bool:
-        if found := self._is_prop(name):
+        if self._is_prop(name):
             self._scene.move(name, pose.pose)
-        return found
+            return True
+        if empty := self._engine.empty_actors.get(name):
+            empty.pose = pose.pose
+        return empty is not None
 
     def simGetObjectScale(self, name: str) -> wire.Vector:
-        actor = self._scene.actors.get(name)
+        actor = self._object(name)
         return wire.Vector.of(actor.scale) if actor else wire.Vector()
 
     def simSetObjectScale(self, name: str, scale: wire.Vector) -> bool:
-        if actor := self._scene.actors.get(name):
+        if actor := self._object(name):
             actor.scale = scale.xyz
-            self._scene.move(name, actor.pose)
+            if name in self._scene.actors:
+                self._scene.move(name, actor.pose)
         return actor is not None
 
     def simSetObjectMaterialFromTexture(self, name: str, path: str, component: Int) -> bool:
-        """True even if the file cannot be read, as in AirSim."""
+        """True even if the file cannot be read, or the actor has no mesh, as in AirSim."""
         if name not in self._scene.actors:
-            return False
+            return name in self._engine.empty_actors
         file = Path(path)
         if file.is_file() and 0 < file.stat().st_size <= _MAX_TEXTURE_BYTES:
             image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR)
