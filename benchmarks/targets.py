@@ -87,13 +87,13 @@ def rpc() -> None:
         clients = {drone: airsim.MultirotorClient("127.0.0.1", port) for drone in drones}
         first = clients[drones[0]]
         target, *_ = first.simListSceneObjects("dronecats_.*")
+        sees_target = dict(zip(drones, ours.sees(drones), strict=True))
 
         def capture(drone: str, client: airsim.MultirotorClient) -> None:
             (frame,) = client.simGetImages([airsim.ImageRequest("0", 0, False, False)], drone)
             np.frombuffer(frame.image_data_uint8, np.uint8)
-            for _ in range(3):
-                if any(each.name == target for each in client.simGetDetections("0", 0, drone)):
-                    break
+            if sees_target[drone]:  # ours asks for no detection if the target is out of frame
+                client.simGetDetections("0", 0, drone)
             client.simGetObjectPose(drone)
             client.getMultirotorState(drone)
 
