@@ -119,6 +119,8 @@ def test_unreals_passing_quirks_are_survived(fast_airsim, tmp_path):
 
     with Tap(fast_airsim, request, reply) as tap:
         assert fly(write(tmp_path, tracking()), sim=tap.url, out=tmp_path / "run").success_rate == 1
+    # A spare drone that had missed its teleport would be climbing towards its place.
+    assert max(abs(move[2]) for move in tap.sent(MOVE)[-12:] if move[-1] != "Drone1") < 0.5
     steps = records(tmp_path / "run", "moving", "decision")
     assert all(step["drones"]["Drone1"]["capture"]["visible"] for step in steps)
     assert (

@@ -25,9 +25,9 @@ class Capture(_Section):
     """One kind of image of one camera. The defaults are AirSim's."""
 
     image_type: int = wire.SCENE_IMAGE
-    width: Annotated[int, Field(gt=0, le=16384)] = 256
-    height: Annotated[int, Field(gt=0, le=16384)] = 144
-    fov_deg: Annotated[float, Field(alias="FOV_Degrees", gt=0, lt=180)] = 90.0
+    width: int = 256
+    height: int = 144
+    fov_deg: Annotated[float, Field(alias="FOV_Degrees")] = 90.0
 
 
 class _Camera(_Section):

@@ -151,9 +151,9 @@ class AirSimSimulator:
         self._opened.callback(self._stop_drones)
         for name, vehicle in self._vehicles.items():
             vehicle.take_control(episode.drone_scale if name in episode.drones else 1.0)
-            if name not in episode.drones:
-                vehicle.teleport_local(_PARKED)
+        self._park_spare_drones(episode)
         self._place_drones(episode)  # first, since a wall that is spawned over a drone traps it
+        self._park_spare_drones(episode)  # again, now that teleports are known to work
 
         scenery.set_weather(episode.weather)
         survey = Survey(rpc, scenery, self._vehicles[FLEET[0]], self._draw_and_pause)
@@ -169,6 +169,11 @@ class AirSimSimulator:
         self._place_drones(episode)
         self._start_clock()
         self._target = target
+
+    def _park_spare_drones(self, episode: Episode) -> None:
+        for name, vehicle in self._vehicles.items():
+            if name not in episode.drones:
+                vehicle.teleport_local(_PARKED)
 
     def _draw_and_pause(self) -> None:
         self._wait(_DRAW_S)

@@ -10,6 +10,7 @@ from ..embedded.dynamics import GRAVITY_MPS2, LEVEL_LAG_S, Body, Goal
 # A leaning body therefore takes a part of its level speed error for a vertical one, and climbs
 # whenever it speeds up or slows down. The share is fitted to legs_climb.csv.
 LEAN_CLIMB_SHARE = 0.95
+MAX_LEAN = math.tan(math.pi / 5.5)  # the limit of its angle controller (Params.hpp)
 # The thrust that carries the weight is held in an integrator. It leaks, so the drone sinks slowly.
 # It also starts again from nothing when the kind of command changes, so the drone dips.
 LEAK_MPS = 0.003
@@ -41,7 +42,9 @@ class SimpleFlightBody(Body):
     def _climb_mps(self, goal: Goal) -> float:
         north_error_mps = goal.velocity_mps[0] - self.velocity_mps[0]
         east_error_mps = goal.velocity_mps[1] - self.velocity_mps[1]
-        north_lean, east_lean = (mps2 / GRAVITY_MPS2 for mps2 in self.level_mps2)
+        north_lean, east_lean = (
+            max(-MAX_LEAN, min(MAX_LEAN, mps2 / GRAVITY_MPS2)) for mps2 in self.level_mps2
+        )
         return LEAN_CLIMB_SHARE * (north_error_mps * north_lean + east_error_mps * east_lean)
 
     def _dip_mps(self, dt_s: float) -> float:

@@ -37,6 +37,7 @@ _FORWARD_NAMES = ("", "0", "front_center", "fpv")
 _DOWNWARD_NAMES = ("3", "bottom_center")
 _FAR_M = 65504.0  # the sky, in Unreal's half floats
 _WATCH_RADIUS_M = 200.0
+_MAX_SIDE_PX = 4096
 # What simGetCameraInfo reports, whatever the settings: an 11.9 mm lens on a 23.76 mm film.
 _CINE_CAMERA_FOV_DEG = math.degrees(2 * math.atan(23.76 / 2 / 11.9))
 _LIDAR_BEAMS = 64 * 200  # of the LiDAR in the settings that we ask for
@@ -105,7 +106,14 @@ class CameraCalls:
             lens = actor.pose._replace(position=mount)
         declared = self._settings.vehicle(name).cameras
         key = next((alias for alias in aliases if alias in declared), camera)
-        return _View(name, lens, self._settings.capture(name, key, image_type))
+        capture = self._settings.capture(name, key, image_type)
+        sides_px = (capture.width, capture.height)
+        if min(sides_px) < 1 or max(sides_px) > _MAX_SIDE_PX or not 0 < capture.fov_deg < 180:
+            raise Refusal(
+                f"The settings ask for {capture.width}x{capture.height} at {capture.fov_deg:g} "
+                f"degrees. Sides of up to {_MAX_SIDE_PX} and under 180 degrees are served"
+            )
+        return _View(name, lens, capture)
 
     def _local_pose(self, view: _View) -> wire.Pose:
         return wire.Pose.of(self._engine.crafts[view.vehicle].local(view.lens))
