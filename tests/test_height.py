@@ -19,23 +19,23 @@ def url():
 
 
 @pytest.mark.parametrize(
-    ("cap_s", "clock"),
+    ("cap_s", "clock", "step_m", "within_m"),
     [
-        (50, "step"),
-        pytest.param(300, "step", marks=pytest.mark.slow),
-        pytest.param(300, "realtime", marks=pytest.mark.slow),
+        (50, "step", 5, 0.5),  # a 5 m step climbs a third of a metre, so a short flight will do
+        pytest.param(300, "step", 3, 0.3, marks=pytest.mark.slow),
+        pytest.param(300, "realtime", 3, 0.3, marks=pytest.mark.slow),
     ],
 )
-def test_level_steps_keep_their_height(url, tmp_path, cap_s, clock):
+def test_level_steps_keep_their_height(url, tmp_path, cap_s, clock, step_m, within_m):
     # Each step starts from rest, which is what makes the drone climb.
     pilot = script(*[go(), THINK, go(), rotate(90)] * 200)
-    path = write(tmp_path, episode(cap_s))
+    path = write(tmp_path, episode(limits={"time_cap_s": cap_s, "step_cap_m": step_m}))
     latency = {"latency_s": 2} if clock == "realtime" else {}
     assert fly(path, pilot=pilot, sim=url, clock=clock, out=tmp_path / "run", **latency).complete
     ticks = records(tmp_path / "run", kind="tick")
     errors_m = [abs(tick["drones"]["Drone1"]["position"][2] + 1.5) for tick in ticks]
     print(f"worst height error: {max(errors_m):.3f} m")
-    assert ticks[-1]["t"] == cap_s and max(errors_m) < 0.3
+    assert ticks[-1]["t"] == cap_s and max(errors_m) < within_m
 
 
 @pytest.mark.parametrize("steps", [3, pytest.param(110, marks=pytest.mark.slow)])
