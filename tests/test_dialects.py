@@ -113,6 +113,16 @@ def test_the_oracle_solves_portable_over_each_dialect(ports, dialect, clock, tmp
     assert [(f.status, f.collisions) for f in score.flights] == [("success", 0)] * 20
 
 
+def test_a_fork_on_unreal_is_not_called_embedded(ports, tmp_path):
+    def as_unreal(method, result):
+        return result.replace("DronecatsLevels", "X") if method == "getSettingsString" else result
+
+    with Tap(ports["cosys"], reply=as_unreal) as tap:
+        score = fly(write(tmp_path, episode(cap_s=0.5)), sim=tap.url, out=tmp_path / "run")
+    assert score.settings["simulator"] == "cosys"
+    assert not any("Embedded" in note for note in score.notes)
+
+
 def test_two_dialects_are_not_pooled(ports, tmp_path):
     path = write(tmp_path, episode(), episode(id="other"))
     with pytest.raises(InputError, match="colosseum and embedded-over-cosys are not comparable"):

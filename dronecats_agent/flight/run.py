@@ -18,7 +18,7 @@ from ..runs.play import Share, finished, in_this_process, play
 from ..runs.progress import Watcher
 from ..runs.schedule import Job
 from ..sim.embedded.simulator import EmbeddedSimulator
-from ..sim.names import AIRSIM, pool_name
+from ..sim.names import is_embedded_world, pool_name
 from . import simulators
 from .estimate import Estimate, estimate
 from .fingerprint import declared_constants, scenes_of
@@ -107,7 +107,7 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
             for e in episodes
         ]
         notes = list(piloting.notes)
-        if simulator != AIRSIM:
+        if is_embedded_world(simulator):
             notes.append(_EMBEDDED_NOTE)
             notes += [_STAND_IN_NOTE] * any(each.map.startswith(UNREAL) for each in episodes)
         scenes = scenes_of(episodes)
