@@ -35,3 +35,8 @@ def test_a_drone_that_is_held_by_a_post_frees_itself(tmp_path):
     post = {"asset": "Cube", "position": [0.34, 0.64, -1.5], "scale": [0.05, 0.05, 3]}
     (flight,) = fly(write(tmp_path, episode(props=[post])), out=tmp_path / "run").flights
     assert flight.status == "success" and flight.collisions > 0
+
+
+def test_drones_under_a_commander_never_touch_either(tmp_path):
+    only = ["residential-commanding-09", "blocks-commanding-05"]
+    assert_solved_without_contact(fly("benchmark", only=only, crew="commander", out=tmp_path))

@@ -109,7 +109,9 @@ class Piloting:
         drones = tuple(episode.drones)
         if self._options.crew == "fleet" or len(drones) == 1:
             return Crew((resumed(self._seat(episode, seed, drones), "pilot"),))
-        seats = (resumed(self._seat(episode, f"{seed}/{d}", (d,)), d) for d in drones)
+        seats = [resumed(self._seat(episode, f"{seed}/{d}", (d,)), d) for d in drones]
+        if self.settings["pilot"] == "oracle":  # one oracle for all, so that it keeps them apart
+            seats = [replace(seat, pilot=seats[0].pilot) for seat in seats]
         return Crew(tuple(seats), resumed(self._commander(episode, seed, drones), "commander"))
 
     def join_run(self, folder: RunFolder, plan: Plan, share: Share) -> None:
