@@ -200,6 +200,15 @@ def test_the_shield_does_not_fly_for_a_model_that_never_answers(recording, endpo
     assert (trial.status, trial.measures.hazards, trial.measures.travelled_m) == ("failure", 9, 0)
 
 
+def test_the_shield_does_not_fly_the_route_for_a_model_that_aims_at_the_ground(endpoint, tmp_path):
+    options = {"constants": {"steps": 6}, **endpoint(lambda _: {"waypoint": [0, 0, 100]}).options}
+    (trial,) = run_lapf(method="pure", shield=True, out=tmp_path, **options).trials
+    steps = records(tmp_path, trial.id, "step")
+    assert trial.measures.responses > 0 and trial.measures.collisions == 0
+    # Six corrections towards the goal would have flown 120 m north.
+    assert max(step["track"][-1][0] for step in steps) < 20
+
+
 @pytest.mark.parametrize("routes", [3, pytest.param(100, marks=pytest.mark.slow)])
 def test_the_shield_takes_a_straight_pilot_round_real_obstacles(routes, tmp_path):
     for trial in run_lapf(routes=routes, seed=5, out=tmp_path / "on").trials:

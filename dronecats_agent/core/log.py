@@ -70,7 +70,7 @@ class Sighting(Record):
     target: Vec3 | None = None
     visible: bool
     box: Box | None = None
-    extent: Extent | None = None  # the target's, from its origin; AirSim needs to see it
+    extent: Extent | None = None  # the target's box, from its origin
 
     @classmethod
     def of(

@@ -90,8 +90,7 @@ def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_
     if options.map:
         raise InputError("--map goes with --say; an episode names its own map")
     episodes = load_episodes(*sources, only=options.only)
-    if refused := refusals(episodes, embedded=options.embedded):
-        raise InputError("\n".join(f"{name} cannot fly: {why}" for name, why in refused.items()))
+    simulators.refuse(refusals(episodes, embedded=options.embedded), episodes)
     if options.embedded:
         simulators.refuse_unflyable([EmbeddedSimulator()], episodes)
     with contextlib.closing(Piloting(options)) as piloting:

@@ -69,6 +69,11 @@ def refuse_unflyable(simulators: Sequence[Simulator], episodes: Sequence[Episode
             refused |= simulator.check(episodes)
         except Fault:
             continue  # its first flight meets the fault again, and logs it as an error
+    refuse(refused, episodes)
+
+
+def refuse(refused: dict[str, str], episodes: Sequence[Episode]) -> None:
+    """Raise an error that gives the reason for each refused episode, if there is any."""
     if refused:
         lines = [f"{name} cannot fly: {why}" for name, why in refused.items()]
         if rest := [episode.id for episode in episodes if episode.id not in refused]:

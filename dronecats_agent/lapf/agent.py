@@ -33,11 +33,12 @@ def navigate(
         # The checker runs whether or not the model named it. It looks all the way to the
         # waypoint, though only one leg is flown, so that a detour begins early and gently.
         clearance_m = world.clearance_m(origin, wanted)
+        correct = partial(world.correction, origin, wanted)
         wanted = towards(origin, wanted, world.leg_m)
         hazard = clearance_m is not None and clearance_m <= constants.safe_m
-        # A correction flies towards the goal, which an unusable reply must not earn.
+        # The paper's correction flies towards the goal, which an unusable reply must not earn.
         corrects = hazard and shield and not proposal.waits
-        waypoint, source = shielded((wanted, source), corrects, partial(world.correction, origin))
+        waypoint, source = shielded((wanted, source), corrects, correct)
         track, contact = world.travel(waypoint)
         path += track
         step = Step(

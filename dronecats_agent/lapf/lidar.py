@@ -70,15 +70,15 @@ def clearance_m(offsets: Points, way: Vec3) -> float | None:
     return float(np.linalg.norm(offsets[ahead] - share[:, None] * way, axis=1).min())
 
 
-def swerve(offsets: Points, origin: Vec3, goal: Vec3, top_z: float, constants: Constants) -> Vec3:
-    """One leg, by the smallest turn or climb from the goal's direction that is clear.
+def swerve(offsets: Points, origin: Vec3, wanted: Vec3, top_z: float, constants: Constants) -> Vec3:
+    """One leg, by the smallest turn or climb from the wanted direction that is clear.
 
     With no way clear it stays where it is.
     """
-    left_m = math.dist(origin, goal)
+    left_m = math.dist(origin, wanted)
     leg_m = min(constants.leg_m, left_m)
-    north, east, down = subtract(goal, origin)
-    course_deg, slope = heading_deg(origin, goal), math.atan2(-down, math.hypot(north, east))
+    north, east, down = subtract(wanted, origin)
+    course_deg, slope = heading_deg(origin, wanted), math.atan2(-down, math.hypot(north, east))
     # A way that stays clear beyond the leg is better, but among close walls there may be none.
     for look_m in (min(_FORESIGHT_M, left_m), leg_m):
         near = offsets[np.linalg.norm(offsets, axis=1) < look_m + constants.safe_m + 1]

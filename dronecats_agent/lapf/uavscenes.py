@@ -102,7 +102,7 @@ class Replay:
         """Only the space below the drone, as in the paper."""
         return self._clearance_m
 
-    def correction(self, origin: Vec3) -> Vec3:
+    def correction(self, origin: Vec3, wanted: Vec3) -> Vec3:
         return halfway(origin, self._goal)
 
     def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:

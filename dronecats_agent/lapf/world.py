@@ -36,7 +36,8 @@ class World(Protocol):
     def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
         """The obstacle checker, on the last scan."""
 
-    def correction(self, origin: Vec3) -> Vec3: ...
+    def correction(self, origin: Vec3, wanted: Vec3) -> Vec3:
+        """Return the waypoint that is flown in place of a hazardous one."""
 
     def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:
         """The places passed, and what was hit."""
@@ -95,9 +96,10 @@ class ClosedLoop:
     def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
         return lidar.clearance_m(self._offsets, subtract(waypoint, origin))
 
-    def correction(self, origin: Vec3) -> Vec3:
+    def correction(self, origin: Vec3, wanted: Vec3) -> Vec3:
+        """Go round the obstacle. The shield does not know the goal, so it cannot earn the score."""
         top_z = self._route.start[2] - self._constants.climb_m
-        return lidar.swerve(self._offsets, origin, self._route.goal, top_z, self._constants)
+        return lidar.swerve(self._offsets, origin, wanted, top_z, self._constants)
 
     def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:
         here, yaw_deg = self._pose[:2]
