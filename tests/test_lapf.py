@@ -202,7 +202,7 @@ def test_the_shield_does_not_fly_for_a_model_that_never_answers(recording, endpo
 
 def test_the_shield_does_not_fly_the_route_for_a_model_that_aims_at_the_ground(endpoint, tmp_path):
     options = {"constants": {"steps": 6}, **endpoint(lambda _: {"waypoint": [0, 0, 100]}).options}
-    (trial,) = run_lapf(method="pure", shield=True, out=tmp_path, **options).trials
+    (trial,) = run_lapf(method="pure", shield=True, routes=1, out=tmp_path, **options).trials
     steps = records(tmp_path, trial.id, "step")
     assert trial.measures.responses > 0 and trial.measures.collisions == 0
     # Six corrections towards the goal would have flown 120 m north.
