@@ -13,6 +13,7 @@ from pathlib import Path
 
 import airsim
 import numpy as np
+from dronecats_agent.flight.simulators import simulator_at
 from playwright.sync_api import sync_playwright
 from timing import (
     COMMAND,
@@ -30,8 +31,7 @@ from timing import (
 
 from dronecats_agent import fly
 from dronecats_agent.core.pictures import as_jpeg
-from dronecats_agent.flight.simulators import simulator_at
-from dronecats_agent.sim.embedded.simulator import stage
+from dronecats_agent.vehicles.embedded import stage
 
 MAPS = ("residential", "campus")
 
@@ -138,7 +138,7 @@ def throughput() -> None:
 
 @cache
 def copies(count: int) -> str:
-    """A run of copies of one flight that a model flew to the cap. Past 100 they have no frames."""
+    """A run of copies of one flight that a model flew to the cap. PastAction 100 they have no frames."""
     with endpoint() as url:
         file = written("one.json", fresh("campus-searching-01"))
         one = Path(fly(file, model="m", base_url=url, full=True, out="one").run)

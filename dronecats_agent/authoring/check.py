@@ -8,17 +8,13 @@ from typing import NamedTuple
 from ..core.episode import UNREAL, Episode, Prop
 from ..core.errors import Fault, SimulatorLost
 from ..core.geometry import Vec3, distance_to_extent_m, subtract
-from ..core.log import TICK_S
-from ..core.protocols import Capture, Simulator
-from ..sim.embedded import props, solids
-from ..sim.embedded.contact import HULL_HALF_HEIGHT_M, HULL_RADIUS_M
-from ..sim.embedded.simulator import (
-    EmbeddedSimulator,
-    scenery_of,
-    stage,
-    target_name,
-    target_prop,
-)
+from ..core.log import TICK_S, GroundTruth
+from ..core.pictures import Image
+from ..core.vehicle import Simulator
+from ..vehicles.embedded import EmbeddedSimulator, scenery_of, stage, target_name, target_prop
+from ..world.assets import props
+from ..world.physics import solids
+from ..world.physics.contact import HULL_HALF_HEIGHT_M, HULL_RADIUS_M
 from .ground import buried_props, ground_of
 from .ids import id_problems
 from .legibility import legibility_problems
@@ -27,6 +23,13 @@ from .shapes import attached_labels
 from .wording import ambiguity, rivals, says
 
 _PATH_STEP_M = 0.5
+
+
+class Capture(NamedTuple):
+    """A drone's frame, and the truth about it."""
+
+    image: Image
+    truth: GroundTruth
 
 
 class Checked(NamedTuple):
@@ -40,13 +43,14 @@ def check(episode: Episode, simulator: Simulator) -> Checked:
     embedded = isinstance(simulator, EmbeddedSimulator)
     refusals = [why for _, why in id_problems([episode.id])]
     refusals += content_problems(episode, embedded=embedded)
-    if unsupported := simulator.check([episode]):
+    if unsupported := simulator.unsupported_reasons([episode]):
         return Checked([*refusals, *unsupported.values()], [], refused=True)
     # Whatever else seems wrong with a refused episode is likely to follow from the refusal.
     problems = refusals or _layout_problems(episode, embedded)
     try:
         simulator.reset(episode)
-        captures = simulator.capture(list(episode.drones))
+        frames = zip(episode.drones, simulator.observe(list(episode.drones)), strict=True)
+        captures = [Capture(frame.bgr, simulator.ground_truth(drone)) for drone, frame in frames]
     except SimulatorLost:
         raise
     except Fault as fault:
@@ -71,7 +75,7 @@ def _layout_problems(episode: Episode, embedded: bool) -> list[str]:
 
 
 def _view_problems(episode: Episode, captures: list[Capture], embedded: bool) -> list[str]:
-    visible = any(capture.sighting.visible for capture in captures)
+    visible = any(capture.truth.visible for capture in captures)
     # If AirSim hides the target from every start, it may have walls that are not known here.
     scenery_known = embedded or visible or not episode.map.startswith(UNREAL)
     return [
@@ -159,7 +163,7 @@ def _anchors_off_measured_box(episode: Episode, captures: list[Capture]) -> Iter
     target = target_prop(episode)
     if target and props.known(target.asset):
         return
-    seen = next((capture.sighting for capture in captures if capture.sighting.extent), None)
+    seen = next((capture.truth for capture in captures if capture.truth.extent), None)
     if not (seen and seen.extent and seen.target):
         return
     for anchor in episode.anchors:

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from ..core.episode import TASKS, Episode, Task
 from ..core.errors import InputError
-from ..sim.maps import load_map
+from ..world.maps import load_map
 from . import fleet_layouts, solo_layouts
 from .site import Site, Unfit
 

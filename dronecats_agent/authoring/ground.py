@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ..core.episode import UNREAL, Episode, Prop
 from ..core.geometry import Vec3
 from ..core.log import TICK_S
-from ..sim.embedded import props
-from ..sim.maps import load_map, map_names
+from ..world.assets import props
+from ..world.maps import load_map, map_names
 from .shapes import asset_box
 
 # How far AirSim's ground may lie below the lowest start before we stop believing in it: a step

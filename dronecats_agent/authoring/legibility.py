@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.camera import PAPER_CAMERA
 from ..core.episode import Episode, Prop, Start
-from ..core.geometry import FOCAL_PX, POINT_SCALE, Pose, Vec3, axes, camera_pose, heading_deg
-from ..core.geometry import project as project_to_image
-from ..sim.embedded import props, solids
-from ..sim.embedded.mesh import PAINTED, Floats
-from ..sim.embedded.world import World, actor_of
-from ..sim.surfaces import Look, letter_share
+from ..core.geometry import POINT_SCALE, Pose, Vec3, axes, heading_deg
+from ..world.assets import props
+from ..world.assets.mesh import PAINTED, Floats
+from ..world.assets.surfaces import Look, letter_share
+from ..world.physics import solids
+from ..world.world import World, actor_of
 from .shapes import attached_labels
 from .wording import rivals, says
 
@@ -100,11 +101,15 @@ def letters_px(face: Face, camera: Pose) -> float:
     depth_m, right_m, down_m = (turn @ offset).tolist()
     if depth_m <= 0 or offset @ face.outward >= 0:
         return 0.0
-    if not all(0 <= each <= POINT_SCALE for each in project_to_image((depth_m, right_m, down_m))):
+    if not all(
+        0 <= each <= POINT_SCALE for each in PAPER_CAMERA.project((depth_m, right_m, down_m))
+    ):
         return 0.0
     # How far a small step in the world moves a point in the frame.
     slopes = np.array([[-right_m / depth_m, 1, 0], [-down_m / depth_m, 0, 1]])
-    square_px = FOCAL_PX / depth_m * slopes @ turn @ np.column_stack([face.along, face.down])
+    square_px = (
+        PAPER_CAMERA.focal_px / depth_m * slopes @ turn @ np.column_stack([face.along, face.down])
+    )
     narrowest_px = float(np.linalg.norm(square_px, -2))  # the least singular value
     return round(min(narrowest_px, face.sharpest_px), 1)
 
@@ -150,7 +155,7 @@ def _px_from_start(face: Face, world: World, drone: str, start: Start) -> float:
     """Take the larger of the first frame, and the frame after a turn on the spot to the text."""
     hover = start.hover
     turned = hover._replace(yaw_deg=heading_deg(hover.position, _point(face.centre)))
-    cameras = (camera_pose(hover), camera_pose(turned))
+    cameras = (PAPER_CAMERA.pose(hover), PAPER_CAMERA.pose(turned))
     sizes_px = (letters_px(face, lens) for lens in cameras if _in_sight(face, world, drone, lens))
     return max(sizes_px, default=0.0)
 

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..core.episode import Episode
-from ..sim.embedded import props
-from ..sim.embedded.simulator import target_prop
-from ..sim.maps import map_names
-from ..sim.surfaces import missing_letters
+from ..vehicles.embedded import target_prop
+from ..world.assets import props
+from ..world.assets.surfaces import missing_letters
+from ..world.maps import map_names
 from .ground import buried_goals, ground_of
 from .ids import describe_character, id_problems
 from .shapes import gap_m

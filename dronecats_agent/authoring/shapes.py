@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ..core.episode import Prop
 from ..core.geometry import Extent, Vec3, distance_to_extent_m, to_body
-from ..sim.embedded import props
-from ..sim.embedded.scene import bounds
+from ..world.assets import props
+from ..world.scene import bounds
 
 # A plate or a board that is at most this far from a larger prop is fixed to it. The plates of the
 # published episodes stand 0.1 m off their cars.

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.camera import PAPER_CAMERA
 from ..core.episode import Area, Map, Prop, Start
-from ..core.geometry import IMAGE_SIZE_PX, Vec3, camera_pose
-from ..sim.embedded import solids
-from ..sim.embedded.camera import Camera
-from ..sim.embedded.world import World, actor_of
-from ..sim.maps import load_map
+from ..core.geometry import Vec3
+from ..world.maps import load_map
+from ..world.physics import solids
+from ..world.render.renderer import Renderer
+from ..world.world import World, actor_of
 
 _START_ROOM_M = (1.8, 1.8, 1.0)  # half sizes round a hovering drone
 
@@ -45,7 +46,7 @@ def within(area: Area, point: Vec3) -> bool:
 class Site:
     def __init__(self, name: str) -> None:
         self.name, self.map = name, load_map(name)
-        self._camera = Camera()
+        self._camera = Renderer()
         self._world = World(self.map, camera=self._camera)
 
     def anywhere(self, rng: random.Random, area: Area | None = None) -> Vec3:
@@ -76,7 +77,7 @@ class Site:
 
     def showing(self, start: Start, prop: Prop) -> Showing:
         """Of one of the map's props, or of one that is being held."""
-        lens, scene = camera_pose(start.hover), self._world.scene
+        lens, scene = PAPER_CAMERA.pose(start.hover), self._world.scene
         name = next(
             name
             for name, actor in scene.actors.items()
@@ -92,5 +93,5 @@ class Site:
             self._camera.render(alone.scene.packed, lens).rows == alone.scene.row(name)
         )
         return Showing(
-            (box[2] - box[0]) * (box[3] - box[1]) / math.prod(IMAGE_SIZE_PX), pixels / whole
+            (box[2] - box[0]) * (box[3] - box[1]) / math.prod(PAPER_CAMERA.size_px), pixels / whole
         )

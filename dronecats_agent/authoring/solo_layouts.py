@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..core.episode import Episode, Fixture, Limits, Motion, Prop, Start, Target, Task
 from ..core.geometry import Vec3, heading_deg, wrap_deg
-from ..sim.embedded.world import actor_of
+from ..world.world import actor_of
 from .site import Site, Unfit, ahead, require
 from .wording import BESIDE_M, nouns
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from ..core.episode import PALETTE, Prop
-from ..sim.embedded.props import ASSETS
+from ..world.assets.props import ASSETS
 from .shapes import attached_labels
 
 BESIDE_M = 3.0

@@ -8,7 +8,9 @@ from typing import Annotated
 
 import typer
 
-from .options import OneSim, Only, SimTimeout, Sources, Textures, TexturesAs, option, say
+from ..vehicles.config import SimulatorConfig
+from .config_options import Given, takes_options_of, with_verbose
+from .options import Only, Sources, option, print_message, simulator_of
 
 app = typer.Typer(help="List, check, generate and edit episodes.", no_args_is_help=True)
 
@@ -27,23 +29,22 @@ def list_episodes(episodes: Sources = None, only: Only = None) -> None:
 
 
 @app.command()
+@with_verbose
+@takes_options_of(SimulatorConfig)
 def check(
+    *,
     episodes: Sources = None,
     only: Only = None,
-    sim: OneSim = "embedded",
-    sim_timeout: SimTimeout = 20,
-    textures: Textures = None,
-    textures_as: TexturesAs = None,
+    options: Given,
 ) -> None:
     """Report what is wrong with episodes, and whether the oracle can solve them."""
     from ..authoring.ids import id_problems
     from ..authoring.load import load_episodes
-    from ..flight.simulators import simulator_at
-    from ..flight.trial import examine
+    from ..flight.solvability import examine
     from ..report.text import printable
 
     found = load_episodes(*(episodes or ()), only=only or ())
-    simulator, good = simulator_at(sim, textures, textures_as, sim_timeout), 0
+    simulator, good = simulator_of(options), 0
     # Two ids that name one folder show only when the episodes are taken together.
     wrong_ids = dict(id_problems([episode.id for episode in found]))
     for episode in found:
@@ -58,6 +59,7 @@ def check(
 
 
 @app.command()
+@with_verbose
 def generate(
     seed: Annotated[int, option("N", "The shipped suites are those of seed 0.")],
     suite: Annotated[str | None, option("NAME", "In the shape of this shipped suite.")] = None,
@@ -78,8 +80,8 @@ def generate(
     from ..core.episode import TASKS
     from ..core.errors import InputError
     from ..files import save
-    from ..flight.trial import is_valid
-    from ..sim.embedded.simulator import EmbeddedSimulator
+    from ..flight.solvability import is_valid
+    from ..vehicles.embedded import EmbeddedSimulator
 
     if suite and (task or map_names or count):
         raise InputError("--suite sets the tasks, maps and count itself")
@@ -94,38 +96,36 @@ def generate(
     simulator, made = EmbeddedSimulator(), []
     for episode in making.generate(seed, wanted, lambda each: is_valid(each, simulator)):
         made.append(episode)
-        say(f"[{len(made)}/{len(wanted)}] {episode.id}")
+        print_message(f"[{len(made)}/{len(wanted)}] {episode.id}")
     if out:
         # Generating takes minutes, in which something else may have been saved under that name.
         others = (out.with_stem(f"{out.stem}-{number}") for number in itertools.count(2))
         free = next(path for path in itertools.chain([out], others) if not path.exists())
         save(free, as_text(made))
         if free != out:
-            say(f"{out} has been made in the meantime, so the episodes are in {free}")
+            print_message(f"{out} has been made in the meantime, so the episodes are in {free}")
     else:
         sys.stdout.write(as_text(made))
 
 
 @app.command()
+@with_verbose
+@takes_options_of(SimulatorConfig)
 def edit(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="To open, or to make.")],
-    sim: OneSim = "embedded",
-    sim_timeout: SimTimeout = 20,
-    textures: Textures = None,
-    textures_as: TexturesAs = None,
+    options: Given,
     port: Annotated[int, option("N", "On 127.0.0.1; 0 picks one.", min=0, max=65535)] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
 ) -> None:
     """Author episodes on a top-down view in the browser."""
     import webbrowser
 
-    from ..authoring.editor.desk import Desk
     from ..authoring.editor.server import editor_server
-    from ..flight.simulators import simulator_at
-    from ..flight.trial import examine
+    from ..authoring.editor.session import EditorSession
+    from ..flight.solvability import examine
 
-    desk = Desk(file, simulator_at(sim, textures, textures_as, sim_timeout), examine)
-    with editor_server(desk, port) as server:
+    session = EditorSession(file, simulator_of(options), examine)
+    with editor_server(session, port) as server:
         print(f"Editing at {server.url} (Ctrl-C stops it)", flush=True)
         if browser:
             webbrowser.open(server.url)

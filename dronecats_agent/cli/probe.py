@@ -4,54 +4,37 @@ from typing import Annotated
 
 import typer
 
-from .options import (
-    BaseUrl,
-    KeyEnv,
-    Model,
-    Points,
-    Profile,
-    Prompts,
-    SimTimeout,
-    Textures,
-    TexturesAs,
-    Timeout,
-    given,
-    option,
-)
+from ..core.errors import InputError
+from ..endpoint.config import Server
+from ..flight.config import FlyConfig
+from ..vehicles.config import SimulatorConfig
+from .config_options import Given, takes_options_of
+
+_MODEL_OPTIONS = (*Server._fields, "timeout_s", "prompts", "points")
 
 
+@takes_options_of(FlyConfig, only=(*_MODEL_OPTIONS, *SimulatorConfig.options(), "camera"))
 def probe(
-    context: typer.Context,
-    model: Model = None,
-    base_url: BaseUrl = None,
-    api_key_env: KeyEnv = None,
-    endpoint: Profile = None,
-    timeout_s: Timeout = 120,
-    prompts: Prompts = None,
-    points: Points = None,
-    sim: Annotated[str | None, option("URL", "airsim://HOST:PORT")] = None,
-    sim_timeout_s: SimTimeout = 20,
-    textures: Textures = None,
-    textures_as: TexturesAs = None,
+    options: Given,
     lidar: Annotated[bool, typer.Option("--lidar", help="Print settings for `lapf`.")] = False,
 ) -> None:
     """Check a model with six calls, or an AirSim, before a run."""
-    from ..core.errors import InputError
     from ..report.probe import print_findings, print_settings
 
-    if not (model or sim):
+    if not options.keys() & {"model", "sim"}:
         raise InputError("give --model, --sim or both")
-    good = True
-    if model:
+    config, good = FlyConfig.checked(options), True
+    if "sim" in options and (config.simulator_kind != "airsim" or len(config.sim) > 1):
+        raise InputError("probe takes one --sim airsim://HOST:PORT")
+    if config.model:
         from ..flight.model_probe import probe_model
 
-        options = given(context, "sim", "sim_timeout_s", "textures", "textures_as", "lidar")
-        good = print_findings(probe_model(**options))
-    if sim:
-        from ..flight.simulators import airsim
-        from ..sim.airsim.settings import needed_settings
+        good = print_findings(probe_model(config))
+    if "sim" in options:
+        from ..vehicles.airsim.settings import needed_settings
+        from ..vehicles.connect import airsims
 
-        simulator = airsim(sim, textures, textures_as, sim_timeout_s)
+        (simulator,) = airsims(config, config.camera)
         good &= print_findings(simulator.examine())
         print_settings(needed_settings(simulator.address.port, simulator.dialect, lidar=lidar))
     raise typer.Exit(0 if good else 1)

@@ -5,6 +5,8 @@ from typing import Any
 
 from typer.core import TyperGroup
 
+from ..core.errors import InputError
+
 
 class StrictGroup(TyperGroup):
     """The parser keeps only the last value of an option. This group refuses a second one."""
@@ -17,8 +19,6 @@ class StrictGroup(TyperGroup):
 
 
 def _check(command: Any, parent: Any, args: list[str]) -> None:
-    from ..core.errors import InputError  # not at the top, so that `--help` stays quick
-
     # A resilient parser leaves every other mistake to the real one, which explains it better.
     context = command.context_class(command, parent=parent, resilient_parsing=True)
     _, rest, parameters = command.make_parser(context).parse_args(list(args))

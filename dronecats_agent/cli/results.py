@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import Only, option, say
+from .options import Only, option, print_message
 
 if TYPE_CHECKING:
     from ..flight.score import Score
@@ -42,7 +42,7 @@ def finish_other(score: Any, as_json: bool = False) -> None:
         print(score.model_dump_json(indent=2, ensure_ascii=True))
     elif kind := _other_kind([Path(score.run)]):
         print_document(kind.document([score]))
-        say(f"Logs: {score.run}; `dronecats replay` shows them")
+        print_message(f"Logs: {score.run}; `dronecats replay` shows them")
     raise typer.Exit(0 if score.complete else 1)
 
 
@@ -128,7 +128,7 @@ def replay(
         print(video)
     if html or not (video or check):
         if beside := write_page(loaded, ids, page):
-            say(beside)
+            print_message(beside)
         offer_page()
     if check:
         matching = 0

@@ -30,10 +30,10 @@ def serve(
     from ..core.errors import InputError
     from ..files import read_limited, reading
     from ..report.text import printable
-    from ..sim.airsim.dialects import DIALECTS
-    from ..sim.airsim.settings import parse_settings
-    from ..sim.server.engine import Engine
-    from ..sim.server.server import HOST, Server
+    from ..servers.airsim.engine import Engine
+    from ..servers.airsim.server import HOST, Server
+    from ..vehicles.airsim.dialects import DIALECTS
+    from ..vehicles.airsim.settings import parse_settings
 
     if (dialect := DIALECTS.get(dialect_name.strip().lower())) is None:
         raise InputError(f"--as takes {', '.join(DIALECTS)}, not {dialect_name!r}")

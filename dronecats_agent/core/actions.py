@@ -40,6 +40,11 @@ class Unusable(Record):
 Action = Annotated[Go | Rotate | Think | Finished | Unusable, Field(discriminator="action")]
 
 
+def action_names(can_think: bool = True) -> list[str]:
+    """Return the words that a reply may give as its action."""
+    return ["go", "rotate", "think", "finished"] if can_think else ["go", "rotate", "finished"]
+
+
 def reply_key(index: int) -> str:
     """What a fleet's reply calls its drone at this index."""
     return f"drone_{index + 1}"

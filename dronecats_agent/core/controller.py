@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Literal
 
 from .actions import Action, Go, Rotate
+from .camera import Camera
 from .episode import Limits
-from .geometry import Pose, back_project, wrap_deg
+from .geometry import Pose, wrap_deg
 from .record import Record
 
 YAW_RATE_DPS = 60.0
@@ -33,7 +34,7 @@ HOVER = Setpoint(kind="hover", duration_s=MOVE_S)
 
 
 def plan(
-    action: Action, captured: Pose, current: Pose, limits: Limits, ground_z: float
+    action: Action, captured: Pose, current: Pose, limits: Limits, ground_z: float, camera: Camera
 ) -> tuple[Setpoint, ...]:
     """What to fly for an action that was chosen on a frame taken at `captured`."""
     if isinstance(action, Rotate) and action.angle_deg:
@@ -41,7 +42,7 @@ def plan(
     if not isinstance(action, Go):
         return (HOVER,)
     # At unit depth, so that an absurd depth cannot overflow.
-    forward, right, down = back_project(action.point, 1.0)
+    forward, right, down = camera.direction(action.point)
     turned_deg = current.yaw_deg - captured.yaw_deg
     bearing_deg = wrap_deg(math.degrees(math.atan2(right, forward)) - turned_deg)
     aim = turn(bearing_deg) if abs(bearing_deg) > TURN_THRESHOLD_DEG else ()

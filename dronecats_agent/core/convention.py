@@ -3,7 +3,8 @@
 import re
 from typing import Literal, NamedTuple, get_args
 
-from .geometry import IMAGE_SIZE_PX, POINT_SCALE, Point
+from .camera import PAPER_CAMERA
+from .geometry import POINT_SCALE, Point
 
 AxisOrder = Literal["xy", "yx"]
 Units = Literal["thousandths", "pixels", "unit", "percent"]
@@ -17,7 +18,7 @@ class Convention(NamedTuple):
     order: AxisOrder = "xy"
     units: Units = "thousandths"
     # The picture whose pixels are counted: the frame as we send it, or as a server resizes it.
-    size_px: tuple[int, int] = IMAGE_SIZE_PX
+    size_px: tuple[int, int] = PAPER_CAMERA.size_px
 
     @classmethod
     def named(cls, name: str, sent_size_px: tuple[int, int]) -> "Convention":

@@ -213,20 +213,15 @@ class Episode(Record):
         return math.dist(position, self.goal(position, target))
 
 
-class Errand(Record):
+class FreeFlight(Record):
     """A free instruction for one drone. With no target, it cannot be scored."""
 
     instruction: str
-    map: Word
-    start: Start
+    map: Word = "residential"  # for the embedded simulator; any other vehicle is where it is
     limits: Limits = Limits()
 
-    @property
-    def drones(self) -> dict[str, Start]:
-        return {"Drone1": self.start}
 
-
-Mission = Episode | Errand
+Mission = Episode | FreeFlight
 
 
 class Fixture(Prop):

@@ -1,7 +1,6 @@
-"""Frames and the pinhole camera.
+"""Positions, poses and the frames that they are given in.
 
 World: NED metres (z down), yaw clockwise from north. Body: forward, right, down.
-Image points are [x, y] on a 0-1000 scale from the top left, whatever the frame's size.
 """
 
 import math
@@ -13,12 +12,7 @@ Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, top, right, bottom, as image points
 Extent = tuple[Vec3, Vec3]  # lowest and highest corner of a box along the world's axes
 
-# The paper's camera (appendix A.2) and its mount in the authors' release.
-IMAGE_SIZE_PX = (1280, 720)
-FOV_DEG = 90.0
-CAMERA_MOUNT_M: Vec3 = (0.5, 0.0, 0.1)
-FOCAL_PX = IMAGE_SIZE_PX[0] / (2 * math.tan(math.radians(FOV_DEG) / 2))
-POINT_SCALE = 1000.0
+POINT_SCALE = 1000.0  # image points run from 0 to this, across and down
 
 
 class Pose(NamedTuple):
@@ -78,34 +72,13 @@ def to_body(pose: Pose, world: Vec3) -> Vec3:
     return (dot(offset, forward), dot(offset, right), dot(offset, down))
 
 
-def camera_pose(drone: Pose) -> Pose:
-    return drone._replace(position=to_world(drone, CAMERA_MOUNT_M))
-
-
-def downward_camera_pose(drone: Pose) -> Pose:
-    """Level whatever the body does, with the heading at the top of its picture."""
-    return Pose(drone.position, drone.yaw_deg, -90.0)
-
-
-def back_project(point: Point, depth_m: float) -> Vec3:
-    """Forward, right and down to an image point at a depth along the optical axis."""
-    right_px = (point[0] / POINT_SCALE - 0.5) * IMAGE_SIZE_PX[0]
-    down_px = (point[1] / POINT_SCALE - 0.5) * IMAGE_SIZE_PX[1]
-    return (depth_m, right_px * depth_m / FOCAL_PX, down_px * depth_m / FOCAL_PX)
-
-
-def project(ahead: Vec3) -> Point:
-    """The image point of something ahead of the camera. It may lie outside the frame."""
-    forward, right, down = ahead
-    return (
-        (0.5 + right / forward * FOCAL_PX / IMAGE_SIZE_PX[0]) * POINT_SCALE,
-        (0.5 + down / forward * FOCAL_PX / IMAGE_SIZE_PX[1]) * POINT_SCALE,
-    )
-
-
-def box_from_pixels(box_px: Box) -> Box:
-    across, down = (POINT_SCALE / side for side in IMAGE_SIZE_PX)
-    return (box_px[0] * across, box_px[1] * down, box_px[2] * across, box_px[3] * down)
+def angles_deg(forward: Vec3, right: Vec3) -> Vec3:
+    """Return the yaw, pitch and roll of a body whose unit axes point these ways in the world."""
+    down_z = forward[0] * right[1] - forward[1] * right[0]
+    yaw = math.atan2(forward[1], forward[0])
+    pitch = math.atan2(-forward[2], math.hypot(forward[0], forward[1]))
+    roll = math.atan2(right[2], down_z)
+    return (math.degrees(yaw), math.degrees(pitch), math.degrees(roll))
 
 
 def distance_to_extent_m(point: Vec3, extent: Extent) -> float:

@@ -9,10 +9,8 @@ from .actions import Action
 from .controller import Setpoint, duration_s
 from .geometry import Pose, wrap_deg
 
-HISTORY_LENGTH = 5
 
-
-class Past(NamedTuple):
+class PastAction(NamedTuple):
     """An action, and what the drone did from its start until the next action, or until now."""
 
     action: Action
@@ -38,8 +36,8 @@ class _Entry:
 
 
 class History:
-    def __init__(self) -> None:
-        self._entries: deque[_Entry] = deque(maxlen=HISTORY_LENGTH)
+    def __init__(self, length: int) -> None:
+        self._entries: deque[_Entry] = deque(maxlen=length)
 
     def begin(
         self, action: Action, setpoints: tuple[Setpoint, ...], t_s: float, pose: Pose
@@ -49,21 +47,21 @@ class History:
             self._entries[-1].replaced = now
         self._entries.append(_Entry(action, setpoints, now))
 
-    def touch(self) -> None:
+    def record_contact(self) -> None:
         if self._entries:
             self._entries[-1].blocked = True
 
-    def at(self, t_s: float, pose: Pose) -> tuple[Past, ...]:
+    def at(self, t_s: float, pose: Pose) -> tuple[PastAction, ...]:
         return tuple(_outcome(entry, _Moment(t_s, pose)) for entry in self._entries)
 
 
-def _outcome(entry: _Entry, now: _Moment) -> Past:
+def _outcome(entry: _Entry, now: _Moment) -> PastAction:
     began, ended = entry.began, entry.replaced or now
     busy_s = duration_s(setpoint for setpoint in entry.setpoints if setpoint.kind != "hover")
     status: Literal["done", "in progress", "interrupted"] = "done"
     if ended.t_s - began.t_s < busy_s - 1e-9:
         status = "interrupted" if entry.replaced else "in progress"
-    return Past(
+    return PastAction(
         entry.action,
         status,
         turned_deg=round(wrap_deg(ended.pose.yaw_deg - began.pose.yaw_deg), 1) + 0.0,

@@ -1,10 +1,11 @@
 """The records of a flight's log. They hold measurements, never verdicts."""
 
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 from pydantic import Field, JsonValue, NonNegativeInt, model_validator
 
 from .actions import Action
+from .camera import PAPER_CAMERA, Camera
 from .controller import Setpoint
 from .episode import Episode
 from .geometry import Box, Extent, Pose, Vec3
@@ -21,7 +22,7 @@ def rounded(value: Any) -> Any:
     return None if value is None else round(value, 4) + 0.0
 
 
-class Beginning(Record):
+class LogHeader(Record):
     """The first record of any kind of log."""
 
     type: Literal["header"] = "header"
@@ -38,29 +39,29 @@ class Beginning(Record):
         return data
 
 
-class Header(Beginning):
+class Header(LogHeader):
     episode: Episode
 
 
-class Whereabouts(Record):
+class DroneState(Record):
     position: Vec3
     yaw_deg: float
     contact: str | None = None  # what the drone has touched since the tick before
     visible: bool | None = None  # whether it sees the target; measured only in --full runs
 
     @classmethod
-    def of(cls, pose: Pose, contact: str | None) -> "Whereabouts":
+    def of(cls, pose: Pose, contact: str | None) -> "DroneState":
         return cls(position=rounded(pose.position), yaw_deg=rounded(pose.yaw_deg), contact=contact)
 
 
 class Tick(Record):
     type: Literal["tick"] = "tick"
     t: float
-    drones: dict[str, Whereabouts]
+    drones: dict[str, DroneState]
     target: Vec3 | None = None  # a free instruction has none
 
 
-class Sighting(Record):
+class GroundTruth(Record):
     """The truth about one frame, measured as it was captured."""
 
     position: Vec3
@@ -74,8 +75,8 @@ class Sighting(Record):
 
     @classmethod
     def of(
-        cls, pose: Pose, target: Vec3 | None, box: Box | None, extent: Extent | None
-    ) -> "Sighting":
+        cls, pose: Pose, target: Vec3 | None, box: Box | None, extent: Extent | None = None
+    ) -> "GroundTruth":
         measured = pose._asdict() | {"target": target, "box": box, "extent": extent}
         return cls(visible=box is not None, **{k: rounded(value) for k, value in measured.items()})
 
@@ -88,7 +89,7 @@ class Move(Record):
     """One drone's share of a decision."""
 
     frame: str  # relative to the log's folder
-    capture: Sighting
+    capture: GroundTruth
     action: Action
     setpoints: tuple[Setpoint, ...]
 
@@ -153,3 +154,14 @@ class Log(NamedTuple):
     full: bool  # flown to the cap
     orders: list[Orders]
     restarts: int = 0
+    camera: Camera = PAPER_CAMERA
+
+
+class Recorder(Protocol):
+    """Where a flight's records and frames go."""
+
+    def write(self, record: Tick | Decision | Orders) -> None:
+        """Append a record to the log."""
+
+    def attach(self, path: str, data: bytes) -> None:
+        """Store a file beside the log."""

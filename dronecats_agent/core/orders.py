@@ -12,7 +12,7 @@ class Order(NamedTuple):
     steps_left: int = ORDER_STEPS  # at 0 it has lapsed, and the drone waits for another
 
 
-class Briefing(NamedTuple):
+class ParsedOrders(NamedTuple):
     """What a commander's reply says."""
 
     orders: dict[str, str]  # by drone; those that it leaves out keep their old order
@@ -21,14 +21,14 @@ class Briefing(NamedTuple):
 
 
 @dataclass
-class Standing:
+class ActiveOrders:
     orders: dict[str, Order] = field(default_factory=dict)
     notes: str | None = None
 
-    def receive(self, briefing: Briefing) -> None:
+    def receive(self, parsed: ParsedOrders) -> None:
         """A drone with no order waits, so that an unusable reply earns its commander nothing."""
-        self.orders |= {drone: Order(text) for drone, text in briefing.orders.items()}
-        self.notes = briefing.notes or self.notes
+        self.orders |= {drone: Order(text) for drone, text in parsed.orders.items()}
+        self.notes = parsed.notes or self.notes
 
     def take_step(self, drone: str) -> str | None:
         """The drone's instruction for one more step, unless it has none."""

@@ -6,16 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .actions import MAX_ROTATE_DEG, Action, Finished, Go, Rotate, Think, Unusable
+from .actions import MAX_ROTATE_DEG, Action, Finished, Go, Rotate, Think, Unusable, action_names
 from .convention import Convention
 from .geometry import POINT_SCALE, Point
-from .orders import Briefing
+from .orders import ParsedOrders
 from .reasoning import split_reasoning
 
 MAX_REPLY_CHARS = 500_000
 MAX_ORDER_CHARS = 4000
 
-_ACTIONS = ("go", "rotate", "think", "finished")
 _SPECIAL_TOKEN = re.compile(r"<\|\w+\|>")
 # A tag that stands where JSON needs a value, as in `"point": <point>250 700</point>`.
 _UNQUOTED_POINT_TAG = re.compile(r'("\s*:\s*)(<point\b[^<>]{0,200}(?:/>|>[^<>]{0,200}</point>))')
@@ -39,7 +38,7 @@ class _Unclear(Exception):
     """Its message is what the pilot is told."""
 
 
-def parse(text: str, drones: int, convention: Convention) -> list[Action]:
+def parse(text: str, drones: int, convention: Convention, can_think: bool = True) -> list[Action]:
     """One action for each of a seat's drones, in order. Never raises."""
     try:
         objects = list(_objects(text))
@@ -52,17 +51,17 @@ def parse(text: str, drones: int, convention: Convention) -> list[Action]:
         return [Unusable(reason="drones are numbered from drone_1")] * drones
     else:
         entries = [[o[str(n)] for o in objects if str(n) in o] for n in range(1, drones + 1)]
-    return [_only_action(found, convention) for found in entries]
+    return [_only_action(found, convention, can_think) for found in entries]
 
 
-def parse_orders(text: str, drones: Sequence[str]) -> Briefing:
+def parse_orders(text: str, drones: Sequence[str]) -> ParsedOrders:
     """A commander's reply. Never raises."""
     try:
         objects = [o for o in _objects(text) if any(key.isdecimal() for key in o)]
     except _Unclear as unclear:
-        return Briefing({}, unusable=str(unclear))
+        return ParsedOrders({}, unusable=str(unclear))
     if not objects or any(o != objects[0] or "0" in o for o in objects):
-        return Briefing({}, unusable="no single set of orders for drone_1 onwards was found")
+        return ParsedOrders({}, unusable="no single set of orders for drone_1 onwards was found")
 
     def words(key: str) -> str | None:
         value = objects[0].get(key)
@@ -72,7 +71,7 @@ def parse_orders(text: str, drones: Sequence[str]) -> Briefing:
     # A drone that is left out, or is given null or no text, keeps its order on purpose.
     entries = (objects[0].get(str(n)) for n in range(1, len(drones) + 1))
     in_words = bool(orders) and all(entry is None or isinstance(entry, str) for entry in entries)
-    return Briefing(orders, words("notes"), None if in_words else "an order was not in words")
+    return ParsedOrders(orders, words("notes"), None if in_words else "an order was not in words")
 
 
 def answer_in(text: str, key: str, *also: str) -> Fields:
@@ -129,7 +128,7 @@ def _without_tool_call(fields: Fields) -> Fields:
     if not isinstance(arguments, dict):
         return fields
     name = str(fields["name"]).strip().lower()
-    return _fields([("action", name), *arguments.items()]) if name in _ACTIONS else arguments
+    return _fields([("action", name), *arguments.items()]) if name in action_names() else arguments
 
 
 def _object_end(text: str, start: int) -> int:
@@ -152,9 +151,9 @@ def _fields(pairs: list[tuple[str, Any]]) -> Fields:
     return fields
 
 
-def _only_action(entries: list[Any], convention: Convention) -> Action:
+def _only_action(entries: list[Any], convention: Convention, can_think: bool) -> Action:
     try:
-        actions = {_action(entry, convention) for entry in entries}
+        actions = {_action(entry, convention, can_think) for entry in entries}
     except _Unclear as unclear:
         return Unusable(reason=str(unclear))
     if len(actions) == 1:
@@ -162,7 +161,7 @@ def _only_action(entries: list[Any], convention: Convention) -> Action:
     return Unusable(reason="more than one action was given" if actions else "no action was found")
 
 
-def _action(entry: Any, convention: Convention) -> Action:
+def _action(entry: Any, convention: Convention, can_think: bool) -> Action:
     kind = entry.get("action") if isinstance(entry, dict) else None
     match kind.strip().lower() if isinstance(kind, str) else None:
         case "go":
@@ -178,11 +177,12 @@ def _action(entry: Any, convention: Convention) -> Action:
             angle_deg = max(-MAX_ROTATE_DEG, min(MAX_ROTATE_DEG, asked_deg))
             clamped_from_deg = None if angle_deg == asked_deg else asked_deg
             return Rotate(angle_deg=angle_deg, clamped_from_deg=clamped_from_deg)
-        case "think":
+        case "think" if can_think:
             return Think()
         case "finished":
             return Finished()
-    raise _Unclear("action must be one of go, rotate, think and finished")
+    *others, last = action_names(can_think)
+    raise _Unclear(f"action must be one of {', '.join(others)} and {last}")
 
 
 def _one_of(entry: Fields, *keys: str) -> Any:

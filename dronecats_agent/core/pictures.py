@@ -1,5 +1,7 @@
 """Frames as arrays, and as the JPEGs that are sent and stored."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,24 @@ JPEG_QUALITY = 85  # the authors' release
 def as_jpeg(
     image: Image, size_px: tuple[int, int] | None = None, quality: int = JPEG_QUALITY
 ) -> bytes:
+    """Encode an image, after resizing it if another size is given."""
     resizes = size_px not in (None, image.shape[1::-1])
     frame = cv2.resize(image, size_px, interpolation=cv2.INTER_AREA) if resizes else image
     return cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+class CameraImage:
+    """A frame as a pilot gets it. Each form is made when it is first asked for."""
+
+    def __init__(self, bgr: Image, jpeg_size_px: tuple[int, int] | None = None) -> None:
+        self._bgr, self._jpeg_size_px = bgr, jpeg_size_px
+
+    @cached_property
+    def rgb(self) -> Image:
+        """The frame as an array of rows, columns and RGB."""
+        return np.asarray(cv2.cvtColor(self._bgr, cv2.COLOR_BGR2RGB), np.uint8)
+
+    @cached_property
+    def jpeg(self) -> bytes:
+        """The frame as the JPEG that is sent to a model and stored in the run."""
+        return as_jpeg(self._bgr, self._jpeg_size_px)

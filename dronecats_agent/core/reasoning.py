@@ -7,7 +7,7 @@ _STEM = "think|thinking|thoughts?|reason|reasoning|analysis|scratchpad"
 _WORD = rf"(?:\w{{1,20}}[:_])?(?:{_STEM})(?:_\w{{1,60}})?"  # as in <seed:think>
 
 # What opens and what closes the reasoning, as regular expressions. A new model family needs one
-# line here and one case in tests/test_parser.py.
+# line here and one case in tests/core/test_parser.py.
 _MARKERS = (
     (rf"<{_WORD}>", rf"</{_WORD}>"),  # Qwen, DeepSeek, GLM, Seed, LongCat
     (r"\[think\]", r"\[/think\]"),  # Mistral

@@ -10,9 +10,10 @@ from typing import Annotated, Literal, NamedTuple, Protocol, get_args
 from pydantic import AfterValidator
 
 from .actions import Finished, Go, Rotate, Unusable
+from .camera import Camera
 from .episode import Episode
-from .geometry import back_project, camera_pose, distance_to_extent_m, dot, subtract, to_body
-from .log import TICK_S, Decision, Log, Move, Sighting, rounded
+from .geometry import distance_to_extent_m, dot, subtract, to_body
+from .log import TICK_S, Decision, GroundTruth, Log, Move, rounded
 from .pointing import hits
 from .record import Record
 
@@ -79,7 +80,7 @@ class _Act(NamedTuple):
         return self.declares and in_reach(self.move.capture, self.distance_m, radius_m)
 
 
-def in_reach(seen: Sighting, distance_m: float, radius_m: float) -> bool:
+def in_reach(seen: GroundTruth, distance_m: float, radius_m: float) -> bool:
     """Whether a declaration on this frame would count."""
     return seen.visible and distance_m <= radius_m
 
@@ -106,7 +107,7 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
     status = by_rule[rule]
     start_m = min(distances[0] for distances in distances_m.values())
     costs = [call.cost_usd for call in (*log.decisions, *log.orders) if call.cost_usd is not None]
-    pointing_error_deg, depth_error_share = _aiming_errors(acts)
+    pointing_error_deg, depth_error_share = _aiming_errors(acts, log.camera)
     decisive = _decisive(acts, radius_m)
     first = min(declared, key=lambda act: (act.t, act.distance_m), default=None)
     first_start_m = distances_m[first.drone][0] if first else 0.0
@@ -207,12 +208,12 @@ def _dwells(log: Log, act: _Act) -> bool | None:
     return True if seen.count(True) == count else None
 
 
-def true_depth_m(seen: Sighting) -> float:
+def true_depth_m(seen: GroundTruth, camera: Camera) -> float:
     """Of the target's origin, along the optical axis."""
-    return to_body(camera_pose(seen.pose), seen.target or seen.position)[0]
+    return to_body(camera.pose(seen.pose), seen.target or seen.position)[0]
 
 
-def _aiming_errors(acts: list[_Act]) -> tuple[float | None, float | None]:
+def _aiming_errors(acts: list[_Act], camera: Camera) -> tuple[float | None, float | None]:
     """The mean pointing error in degrees, and the mean relative error of depth.
 
     A fleet is right to send its other drones to other candidates. So its pointing error is that
@@ -222,21 +223,21 @@ def _aiming_errors(acts: list[_Act]) -> tuple[float | None, float | None]:
     for act in acts:
         go, seen = act.move.action, act.move.capture
         if isinstance(go, Go) and seen.box:
-            errors_deg[act.drone].append(error_deg := _pointing_error_deg(go, seen))
-            if error_deg == 0 and (depth_m := true_depth_m(seen)) > 0.5:
+            errors_deg[act.drone].append(error_deg := _pointing_error_deg(go, seen, camera))
+            if error_deg == 0 and (depth_m := true_depth_m(seen, camera)) > 0.5:
                 depth_errors.append(min(abs(go.depth_m / depth_m - 1), 1e6))
     best_deg = min(map(fmean, errors_deg.values()), default=None)
     return best_deg, fmean(depth_errors) if depth_errors else None
 
 
-def _pointing_error_deg(go: Go, seen: Sighting) -> float:
+def _pointing_error_deg(go: Go, seen: GroundTruth, camera: Camera) -> float:
     """From the point to the nearest part of the target's box."""
     assert seen.box is not None
     (x, y), (left, top, right, bottom) = go.point, seen.box
     nearest = (min(max(x, left), right), min(max(y, top), bottom))
     if nearest == go.point:
         return 0.0
-    a, b = back_project(go.point, 1), back_project(nearest, 1)
+    a, b = camera.back_project(go.point, 1), camera.back_project(nearest, 1)
     return math.degrees(math.acos(min(1.0, dot(a, b) / math.sqrt(dot(a, a) * dot(b, b)))))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import FatalFault, Fault, OverBudget
 from ..core.log import Prompt, Sent
-from ..core.protocols import Reply
+from ..core.observation import Reply
 from .adapt import Changes, changes_after, is_about_token_cap
 from .address import Address
 from .learned import Learned

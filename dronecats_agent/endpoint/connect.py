@@ -27,7 +27,7 @@ def connect(
     shown = profile.api_key_env in vendor_key_variables()
     address = resolve(url, api_key_env, profile.base_url, profile.api_key_env, shown)
     profile = profile.model_copy(update=overrides)
-    if ledger.limits_cost and profile.prices is None:
+    if ledger.limits_cost() and profile.prices is None:
         raise InputError(
             f"--max-cost needs the prices of {model}: give --prices IN,OUT for --model, "
             "or usd_per_million_tokens in a profile"

@@ -40,11 +40,14 @@ class Ledger:
 
     def __init__(self, max_calls: int | None = None, max_cost_usd: float | None = None) -> None:
         self._max_calls, self._max_cost_usd = max_calls, max_cost_usd
-        self.limits_cost = max_cost_usd is not None
         self._calls, self._cost_usd = 0, 0.0
         self._held: dict[int, tuple[float, float]] = {}  # the most that each may cost; its deadline
         self._tickets = itertools.count()
         self._lock = threading.Lock()
+
+    def limits_cost(self) -> bool:
+        """Return whether there is a limit in US dollars, which needs the model's prices."""
+        return self._max_cost_usd is not None
 
     def reserve(self, most_usd: float, deadline_s: float) -> int | Literal["wait", "calls", "cost"]:
         """A ticket; or wait, until other calls are settled; or the limit that has been reached."""

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, PrivateAttr, StringConstraints, model_validator
 
+from ..core.camera import PAPER_CAMERA
 from ..core.convention import AxisOrder, Convention, Units
 from ..core.errors import InputError
-from ..core.geometry import IMAGE_SIZE_PX
 from ..core.record import AnyCase, Record
 from ..files import read_limited, reading, tidy_keys
 from .address import origin
@@ -41,7 +41,7 @@ class Profile(Record):
     token_field: Annotated[Literal["max_tokens", "max_completion_tokens"], AnyCase] = "max_tokens"
     max_tokens: Annotated[int, Field(gt=0)] = 4096
     temperature: Annotated[float, Field(ge=0)] | None = None
-    image_size: tuple[Side, Side] = IMAGE_SIZE_PX
+    image_size: tuple[Side, Side] = PAPER_CAMERA.size_px
     point_order: Annotated[AxisOrder, AnyCase] = "xy"
     point_units: Annotated[Units, AnyCase] = "thousandths"
     extra_body: Body = {}

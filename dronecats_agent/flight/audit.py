@@ -2,21 +2,25 @@
 
 from collections import deque
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..core import loop
-from ..core.crew import Clock, Crew, Seat
 from ..core.errors import Fault, InputError
-from ..core.log import Decision, Exchange, Log, Orders, Tick
-from ..core.protocols import Observation, Reply
-from ..core.verifier import judge, succeeds
+from ..core.log import Exchange, Log
+from ..core.observation import COMMANDER, Observation, Reply
+from ..core.verifier import judge
+from ..env.config import EnvConfig
+from ..env.driver import CrewMember, fly_to_end
+from ..env.drone_env import DroneEnv
+from ..env.prompter import Prompter
+from ..env.seats import seats_of
 from ..files import reading
 from ..runs.fingerprint import PROTOCOL
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
-from ..sim.embedded.simulator import EmbeddedSimulator, obstacle
-from ..sim.names import EMBEDDED
+from ..vehicles.embedded import EmbeddedSimulator, unsupported_reason
+from ..vehicles.names import EMBEDDED
 from .logs import BrokenFlight, read_log
 from .points import PointSettings
 from .score import flight_plan
@@ -39,18 +43,6 @@ class _Recorded:
         return Reply(said.reply, said.latency_s, said.withheld)
 
 
-class _Again:
-    def __init__(self, log: Log) -> None:
-        self.log = Log(log.episode, [], [], False, [])
-
-    def write(self, record: Tick | Decision | Orders) -> None:
-        lists: dict[str, Any] = {"tick": self.log.ticks, "decision": self.log.decisions}
-        lists.get(record.type, self.log.orders).append(record)
-
-    def attach(self, path: str, data: bytes) -> None:
-        """Pictures may differ by a shade between machines, so they are not compared."""
-
-
 def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | None]]:
     """Each flight's id, and how its log differs from what its replies give."""
     folder = RunFolder(run)
@@ -59,47 +51,38 @@ def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | No
         raise InputError("only a run with --sim embedded can be flown again exactly")
     if plan.fingerprint.get("protocol") != PROTOCOL:
         raise InputError(f"{run} is from another protocol; check it with the release that flew it")
-    simulator = EmbeddedSimulator()
+    env = _env_of(plan)
     for planned in (each for each in plan.flights if each.id in flight_ids):
         try:
             log = read_log(folder, plan, planned)
             yield (
                 planned.id,
-                obstacle(log.episode) or _difference(log, _refly(log, plan, simulator)),
+                unsupported_reason(log.episode) or _difference(log, _fly_again(log, env)),
             )
         except (BrokenFlight, Fault) as error:
             yield planned.id, str(error)
 
 
-def _refly(log: Log, plan: Plan, simulator: EmbeddedSimulator) -> Log:
-    settings: dict[str, Any] = plan.settings
-    episode, drones = log.episode, tuple(log.episode.drones)
-    convention = PointSettings.of(settings).convention
-    with reading("run.json"):
-        clock, full = (
-            Clock(settings.get("clock", "step"), settings.get("latency_s")),
-            settings.get("full"),
+def _env_of(plan: Plan) -> DroneEnv:
+    """Return an environment with the rules that a run was flown under."""
+    names = [name for name, option in EnvConfig.options().items() if option.is_setting]
+    with reading("run.json: settings"):
+        config = EnvConfig.model_validate(
+            {n: plan.settings[n] for n in names if n in plan.settings}
         )
-    commanded = settings.get("crew") == "commander" and len(drones) > 1
-    seats = tuple(
-        Seat(_Recorded(d for d in log.decisions if own[0] in d.drones), own, convention)
-        for own in ([(drone,) for drone in drones] if commanded else [drones])
-    )
-    crew, again = (
-        Crew(seats, Seat(_Recorded(log.orders), drones) if commanded else None),
-        _Again(log),
-    )
-    simulator.reset(episode)
-    ending = loop.fly(
-        episode,
-        simulator,
-        crew,
-        clock,
-        again,
-        lambda d: not full and succeeds(episode, d),
-        bool(full),
-    )
-    return again.log._replace(full=ending == "cap")
+    prompter = replace(Prompter.of(config), convention=PointSettings.of(plan.settings).convention)
+    simulator = EmbeddedSimulator(config.camera)
+    return DroneEnv(config, vehicle=simulator, prompter_for=lambda seat: prompter)
+
+
+def _fly_again(log: Log, env: DroneEnv) -> Log:
+    """Frames are not compared, since they may differ by a shade between machines."""
+    crew = {}
+    for seat, drones in seats_of(list(log.episode.drones), env.config.crew).items():
+        decisions = (decision for decision in log.decisions if drones[0] in decision.drones)
+        crew[seat] = CrewMember(_Recorded(log.orders if seat == COMMANDER else decisions).decide)
+    fly_to_end(env, log.episode, crew)
+    return env.log
 
 
 def _difference(claimed: Log, flown: Log) -> str | None:

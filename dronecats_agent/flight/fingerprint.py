@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core import actions, controller, geometry, history, log, orders, pictures
+from ..core import actions, controller, log, orders, pictures
+from ..core.camera import PAPER_CAMERA
 from ..core.episode import UNREAL, Episode
-from ..sim.maps import load_map
+from ..world.maps import load_map
 from .logs import episode_digest
 
 
@@ -15,12 +16,9 @@ def declared_constants() -> dict[str, Any]:
     `PROTOCOL` stands for the rest of the code.
     """
     return {
-        "image_size_px": list(geometry.IMAGE_SIZE_PX),
-        "fov_deg": geometry.FOV_DEG,
-        "camera_mount_m": list(geometry.CAMERA_MOUNT_M),
+        "camera_mount_m": list(PAPER_CAMERA.mount_m),
         "jpeg_quality": pictures.JPEG_QUALITY,
         "tick_s": log.TICK_S,
-        "history_length": history.HISTORY_LENGTH,
         "max_rotate_deg": actions.MAX_ROTATE_DEG,
         "yaw_rate_dps": controller.YAW_RATE_DPS,
         "turn_threshold_deg": controller.TURN_THRESHOLD_DEG,

@@ -1,49 +1,39 @@
 """One flight, as a job for the scheduler."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from ..core import loop
 from ..core.episode import Episode
-from ..core.protocols import Simulator
-from ..core.verifier import succeeds
+from ..core.vehicle import Vehicle
+from ..env.driver import fly_to_end
+from ..env.drone_env import DroneEnv
 from ..runs.replies import Replies, ReplyFiles
-from ..runs.schedule import Recorder, Resumption
-from .options import Options
-from .piloting import Piloting
+from ..runs.workers import Ending, JobLog, Resumption
+from .config import FlyConfig
+from .crews import CrewFactory
 
 
 @dataclass(frozen=True)
 class Flight:
+    """One flight of an episode."""
+
     id: str
     episode: Episode
-    piloting: Piloting
-    options: Options
+    crews: CrewFactory
+    config: FlyConfig
 
     @property
     def resumption(self) -> Resumption:
-        """On AirSim the same replies never give exactly the same flight."""
-        return self.piloting.resumption(self.episode) if self.options.embedded else "starts over"
+        """Only the embedded simulator is known to give the same flight for the same replies."""
+        return self.crews.resumption(self.episode) if self.config.embedded else "starts over"
 
     def header(self) -> dict[str, Any]:
+        """Return the episode, so that the log can be judged on its own."""
         return {"episode": self.episode.model_dump(mode="json", exclude_none=True)}
 
-    def play(
-        self, worker: Simulator, recorder: Recorder, replies: ReplyFiles
-    ) -> Literal["cap", "stopped"]:
-        episode, full = self.episode, self.options.full
+    def run(self, world: Vehicle, log: JobLog, replies: ReplyFiles) -> Ending:
+        """Fly the episode on this vehicle."""
         stored = Replies(replies, self.id) if self.resumption == "from replies" else None
-        crew = self.piloting.crew(episode, f"{self.options.seed}/{self.id}", stored)
-        try:
-            worker.reset(episode)
-            return loop.fly(
-                episode,
-                worker,
-                crew,
-                self.options.timing,
-                recorder,
-                stop=lambda decision: not full and succeeds(episode, decision),
-                log_visibility=full,
-            )
-        finally:
-            worker.close()
+        env = DroneEnv(self.config, vehicle=world, prompter_for=self.crews.prompter_for)
+        crew = self.crews.crew(self.episode, env, f"{self.config.seed}/{self.id}", stored)
+        return fly_to_end(env, self.episode, crew, log)

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from ..core.camera import PAPER_CAMERA, Camera
 from ..core.episode import Episode
 from ..core.log import TICK_S, Decision, End, Header, Log, LogRecord, Orders, Tick
+from ..files import reading
 from ..runs.fingerprint import digest
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
@@ -29,6 +31,12 @@ def episode_digest(episode: Episode) -> str:
     return digest(episode.model_dump(mode="json", exclude_defaults=True))
 
 
+def camera_of(plan: Plan) -> Camera:
+    """Return the camera of a run. Version 1 names none, and always had the paper's."""
+    with reading("run.json: settings.camera"):
+        return Camera.named(str(plan.settings.get("camera", PAPER_CAMERA.name)))
+
+
 def read_log(folder: RunFolder, plan: Plan, planned: Planned) -> Log:
     """Raises `BrokenFlight` unless this run flew the flight to its end, and the log is whole."""
     path, flight_id = folder.log_path(planned.id), planned.id
@@ -42,7 +50,7 @@ def read_log(folder: RunFolder, plan: Plan, planned: Planned) -> Log:
         check_belongs(header, plan)
         if planned.digest not in (None, episode_digest(header.episode)):
             raise BrokenLog("the log's header contradicts run.json, which planned another episode")
-        log = Log(header.episode, [], [], full=False, orders=[], restarts=header.restarts)
+        log = Log(header.episode, [], [], False, [], header.restarts, camera_of(plan))
         end = _fill(log, lines, path)
         if end.reason == "error":
             raise BrokenLog(end.error or "the flight ended in an error")

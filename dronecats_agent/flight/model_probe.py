@@ -5,22 +5,21 @@ import json
 import statistics
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from ..core import pointing
 from ..core.actions import Unusable
-from ..core.crew import Seat
 from ..core.episode import Episode, Prop, Start, Target
-from ..core.errors import Fault, Finding
+from ..core.errors import Fault, Finding, InputError
 from ..core.geometry import Box
 from ..core.log import Prompt
-from ..core.protocols import Observation, View
+from ..core.observation import PILOT, Observation
 from ..endpoint.client import Endpoint
 from ..endpoint.request import Answer, Picture, Question
-from ..pilots.model import ModelPilot
-from ..sim.embedded.simulator import EmbeddedSimulator
-from .options import Options
-from .piloting import Piloting
+from ..env.drone_env import DroneEnv
+from ..env.prompter import Prompter
+from ..vehicles.embedded import EmbeddedSimulator
+from .config import FlyConfig
+from .crews import CrewFactory
 
 # Far from the frame's diagonal and its corner, so that each convention lands somewhere else.
 _BALLS = (("red", (9.0, 5.5, -5.0)), ("blue", (8.0, -5.0, -0.8)), ("yellow", (7.0, 2.0, -3.9)))
@@ -28,12 +27,11 @@ _MAX_CHANCE = 0.01  # of a lucky fit; three points can prove no more, and a prob
 _START = Start(position=(0, 0, 0), height_m=2.5)
 
 
-def probe_model(**given: Any) -> Iterator[Finding]:
+def probe_model(config: FlyConfig) -> Iterator[Finding]:
     """Six calls, with the prompts and the profile that `fly` would use."""
-    with contextlib.closing(Piloting(Options.checked(given))) as piloting:
-        endpoint = piloting.models.endpoints["model"]
-        seat = piloting.crew(_scene(0), "").seats[0]
-        yield from _Probe(endpoint, seat).findings()
+    with contextlib.closing(CrewFactory(config)) as crews:
+        endpoint = crews.models.endpoints["model"]
+        yield from _Probe(endpoint, crews.prompter_for(PILOT)).findings()
         notes = endpoint.learned.notes("model", endpoint.model, endpoint.profile)
         yield from (Finding("note", True, note) for note in notes)
 
@@ -51,20 +49,20 @@ def _scene(index: int) -> Episode:
 
 
 class _Probe:
-    def __init__(self, endpoint: Endpoint, seat: Seat) -> None:
-        assert isinstance(seat.pilot, ModelPilot)
-        self._endpoint, self._pilot, self._used = endpoint, seat.pilot, seat.convention
+    def __init__(self, endpoint: Endpoint, prompter: Prompter) -> None:
+        self._endpoint, self._prompter, self._used = endpoint, prompter, prompter.convention
         self._shots: list[tuple[Observation, Box]] = []
-        simulator = EmbeddedSimulator()
+        config = prompter.config
+        simulator = EmbeddedSimulator(config.camera)
+        env = DroneEnv(config, vehicle=simulator, prompter_for=lambda seat: prompter)
         for episode in map(_scene, range(len(_BALLS))):
-            simulator.reset(episode)
-            ((image, sighting),) = simulator.capture(["Drone1"])
-            assert sighting.box is not None
-            views = {"Drone1": View(seat.encode(image), ())}
-            self._shots.append((Observation(episode.instruction, views), sighting.box))
+            observation = env.reset(episode)
+            if (box := env.ground_truth().box) is None:
+                raise InputError("this camera is too narrow to see the probe's scenes")
+            self._shots.append((observation, box))
 
     def _ask(self, observation: Observation) -> Answer:
-        return self._endpoint.ask(self._pilot.question(observation))
+        return self._endpoint.ask(self._prompter.question(observation))
 
     def findings(self) -> Iterator[Finding]:
         where = "{model} at {base_url}, with the profile {endpoint}".format(
@@ -135,7 +133,7 @@ class _Probe:
 
     def _fleet(self) -> tuple[bool, str]:
         views = {f"Drone{n + 1}": self._shots[n % 3][0].views["Drone1"] for n in range(4)}
-        usable = self._usable(self._ask(Observation("Fly to the red ball.", views)), 4)
+        usable = self._usable(self._ask(replace(self._shots[0][0], views=views)), 4)
         return usable == 4, f"accepted; {usable} of 4 drones got a usable action"
 
     def _reasoning(self, plain: list[Answer]) -> tuple[bool, str]:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, TypeAdapter
 
 from ..core import pointing
+from ..core.camera import PAPER_CAMERA
 from ..core.convention import Convention
 from ..core.errors import FatalFault
-from ..core.geometry import IMAGE_SIZE_PX
 from ..core.log import Decision, Log
 from ..files import reading
 
@@ -29,7 +29,10 @@ class PointSettings(NamedTuple):
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "PointSettings":
         with reading("run.json: settings.points"):
-            points, size_px = settings.get("points"), settings.get("image_size_px", IMAGE_SIZE_PX)
+            points, size_px = (
+                settings.get("points"),
+                settings.get("image_size_px", PAPER_CAMERA.size_px),
+            )
             if isinstance(points, dict):  # version 1
                 size_px = points.get("image_size_px")
                 points = (

@@ -4,123 +4,154 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 from ..authoring.load import load_episodes
 from ..authoring.refusals import refusals
-from ..core.episode import UNREAL
+from ..core.episode import Episode
 from ..core.errors import InputError
-from ..core.protocols import Simulator
+from ..env import abilities
 from ..runs import cluster
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned, new_plan
-from ..runs.play import Share, finished, in_this_process, play
 from ..runs.progress import Watcher
-from ..runs.schedule import Job
-from ..sim.embedded.simulator import EmbeddedSimulator
-from ..sim.names import is_embedded_world, pool_name
-from . import simulators
+from ..runs.runner import finished, run_jobs
+from ..runs.workers import Pool
+from .config import FlyConfig, FlyOptions
+from .crews import CrewFactory
 from .estimate import Estimate, estimate
 from .fingerprint import declared_constants, scenes_of
 from .job import Flight
-from .options import Options
-from .piloting import Piloting
 from .points import PointCheck
 from .score import KIND, Score, verdict_of, verify
+from .vehicles import RunVehicles
 
-_EMBEDDED_NOTE = "Embedded simulator: not comparable with the paper's scores, which are Unreal's."
-_STAND_IN_NOTE = "Episodes of Unreal maps were flown on flat open ground, with stand-in props."
 _DECLARE_AN_IDENTITY = (
-    "To make this pilot resumable, give it a text attribute `identity` that you change whenever "
-    "the pilot changes."
+    "To make this {0} resumable, give it a text attribute `identity` that you change whenever "
+    "the {0} changes."
 )
 
 
-class _Run(NamedTuple):
-    options: Options
-    piloting: Piloting
+class PlannedRun(NamedTuple):
+    """A run that has been checked, and of which nothing has been flown or written."""
+
+    config: FlyConfig
+    crews: CrewFactory
+    vehicles: RunVehicles
+    episodes: list[Episode]
     flights: list[Flight]
     plan: Plan
     folder: RunFolder
-    pool: list[Simulator]
+
+    @property
+    def unidentified(self) -> str | None:
+        """The part of the user's code that cannot be told from another version of itself."""
+        if self.crews.is_unidentified:
+            return "pilot"
+        return "simulator" if self.vehicles.is_unidentified else None
+
+    def estimate(self) -> Estimate:
+        """Return the most that the flights which are still to be flown can take."""
+        resumes = self.folder.resumes(self.plan)
+        judged = finished(self.folder, self.folder.plan(), verdict_of) if resumes else {}
+        return estimate([flight for flight in self.flights if flight.id not in judged])
 
 
-def fly(*episodes: str | Path, watcher: Watcher | None = None, **options: Any) -> Score:
+def fly(
+    *episodes: str | Path, watcher: Watcher | None = None, **options: Unpack[FlyOptions]
+) -> Score:
     """Fly episode files, folders or suites, and return the verified score.
 
-    The keywords are the options of `dronecats fly`. Raises `InputError` before anything is flown;
-    a fault is an `error` in the score.
+    The keywords are the options of `dronecats fly`. A wrong one raises `InputError` before anything
+    is flown. A fault of the endpoint or the simulator is an `error` in the score.
     """
-    with _planned(episodes, options) as run, contextlib.ExitStack() as stack:
+    return fly_config(episodes, FlyConfig.checked(options), watcher or Watcher())
+
+
+def dry_run(*episodes: str | Path, **options: Unpack[FlyOptions]) -> Estimate:
+    """Return the most that `fly` can take with these arguments. It makes no call or file."""
+    with plan_run(episodes, FlyConfig.checked(options)) as run:
+        return run.estimate()
+
+
+def fly_config(sources: Sequence[str | Path], config: FlyConfig, watcher: Watcher) -> Score:
+    """Do what `fly` does, with a configuration that is already checked."""
+    with plan_run(sources, config) as run:
         run.folder.refuse_if_busy()  # first, since checking an AirSim would disturb that run
-        workers: Sequence[Any] = run.pool
-        jobs: Sequence[Job[Any]] = run.flights
-        if not run.options.embedded:
-            simulators.refuse_unflyable(
-                workers, list({f.episode.id: f.episode for f in run.flights}.values())
-            )
-        share: Share = in_this_process
-        if run.options.ray:
-            nodes = stack.enter_context(cluster.connected(run.options.ray))
-            if module := run.piloting.own_module:
-                nodes.carry(module)
-            workers, share = [nodes] * (run.options.parallel or nodes.cpus), nodes.shared
-            jobs = [cluster.RemoteJob(flight, EmbeddedSimulator) for flight in run.flights]
+        if config.simulator_kind == "airsim":
+            abilities.refuse_unsupported(run.vehicles.vehicles, run.episodes)
+        if run.unidentified:
+            cure = _DECLARE_AN_IDENTITY.format(run.unidentified)
+            watcher.message(f"This run cannot be resumed if it stops. {cure}")
         points = PointCheck(run.plan.settings)
-        judge, watcher = partial(verdict_of, points=points), watcher or Watcher()
-        if run.piloting.is_unidentified:
-            watcher.say(f"This run cannot be resumed if it stops. {_DECLARE_AN_IDENTITY}")
-        play(
-            run.folder, run.plan, jobs, workers, judge, run.piloting, watcher, points.inspect, share
-        )
+        judge = partial(verdict_of, points=points)
+        with _pool(run) as pool:
+            run_jobs(
+                run.folder, run.plan, run.flights, pool, judge, run.crews, watcher, points.inspect
+            )
     return verify(run.folder.path)
 
 
-def dry_run(*episodes: str | Path, **options: Any) -> Estimate:
-    """The most that `fly` can take with the same arguments. Makes no call and writes nothing."""
-    with _planned(episodes, options) as run:
-        resumes = run.folder.resumes(run.plan)
-        judged = finished(run.folder, run.folder.plan(), verdict_of) if resumes else {}
-        return estimate([flight for flight in run.flights if flight.id not in judged])
+@contextlib.contextmanager
+def plan_run(sources: Sequence[str | Path], config: FlyConfig) -> Iterator[PlannedRun]:
+    """Check everything that can be checked without a call to a model or a flight."""
+    if config.map:
+        raise InputError("--map goes with --say; an episode names its own map")
+    episodes = load_episodes(*sources, only=config.only)
+    abilities.refuse(refusals(episodes, embedded=config.embedded), episodes)
+    folder = RunFolder(config.out)
+    vehicles = RunVehicles(config, len(episodes) * config.repeats, folder.setting("simulator"))
+    config = vehicles.config
+    if config.simulator_kind != "airsim":
+        abilities.refuse_unsupported(vehicles.vehicles, episodes)
+    with contextlib.closing(CrewFactory(config)) as crews:
+        flights = [
+            Flight(
+                f"{episode.id}@{n}" if config.repeats > 1 else episode.id, episode, crews, config
+            )
+            for n in range(1, config.repeats + 1)
+            for episode in episodes
+        ]
+        plan = _plan(config, crews, vehicles, episodes, flights)
+        run = PlannedRun(config, crews, vehicles, episodes, flights, plan, folder)
+        if run.unidentified and folder.holds_a_run():
+            raise InputError(
+                f"{folder.path} holds a run, and we cannot tell whether this {run.unidentified} "
+                f"flew it. Choose another --out. {_DECLARE_AN_IDENTITY.format(run.unidentified)}"
+            )
+        yield run
+
+
+def _plan(
+    config: FlyConfig,
+    crews: CrewFactory,
+    vehicles: RunVehicles,
+    episodes: list[Episode],
+    flights: list[Flight],
+) -> Plan:
+    scenes = scenes_of(episodes)
+    digests = scenes["episodes"]
+    planned = (
+        Planned(id=f.id, task=f.episode.task, map=f.episode.map, digest=digests[f.episode.id])
+        for f in flights
+    )
+    return new_plan(
+        KIND,
+        config.label,
+        settings=crews.settings | {"simulator": vehicles.name} | config.settings(),
+        inputs=crews.models.inputs | {"constants": declared_constants()},
+        flights=planned,
+        notes=[*crews.notes, *vehicles.notes(episodes)],
+        digested_inputs=scenes | crews.digested_inputs | vehicles.digested_inputs,
+    )
 
 
 @contextlib.contextmanager
-def _planned(sources: Sequence[str | Path], given: dict[str, Any]) -> Iterator[_Run]:
-    options = Options.checked(given)
-    if options.map:
-        raise InputError("--map goes with --say; an episode names its own map")
-    episodes = load_episodes(*sources, only=options.only)
-    simulators.refuse(refusals(episodes, embedded=options.embedded), episodes)
-    if options.embedded:
-        simulators.refuse_unflyable([EmbeddedSimulator()], episodes)
-    with contextlib.closing(Piloting(options)) as piloting:
-        folder, pool = (
-            RunFolder(options.out),
-            simulators.pool(options, len(episodes) * options.repeats),
-        )
-        simulator = pool_name(pool, folder.setting("simulator"))
-        settings = piloting.settings | {"simulator": simulator} | options.settings
-        flights = [
-            Flight(f"{e.id}@{n}" if options.repeats > 1 else e.id, e, piloting, options)
-            for n in range(1, options.repeats + 1)
-            for e in episodes
-        ]
-        notes = list(piloting.notes)
-        if is_embedded_world(simulator):
-            notes.append(_EMBEDDED_NOTE)
-            notes += [_STAND_IN_NOTE] * any(each.map.startswith(UNREAL) for each in episodes)
-        scenes = scenes_of(episodes)
-        digests = scenes["episodes"]
-        planned = (
-            Planned(id=f.id, task=f.episode.task, map=f.episode.map, digest=digests[f.episode.id])
-            for f in flights
-        )
-        inputs = piloting.models.inputs | {"constants": declared_constants()}
-        digested = scenes | piloting.digested_inputs
-        plan = new_plan(KIND, options.label, settings, inputs, planned, notes, digested)
-        if piloting.is_unidentified and folder.holds_a_run():
-            raise InputError(
-                f"{folder.path} holds a run, and we cannot tell whether this pilot flew it. Choose "
-                f"another --out. {_DECLARE_AN_IDENTITY}"
-            )
-        yield _Run(options, piloting, flights, plan, folder, pool)
+def _pool(run: PlannedRun) -> Iterator[Pool]:
+    if not run.config.ray:
+        yield run.vehicles.pool()
+        return
+    with cluster.connected(run.config.ray, run.vehicles.make, run.config.parallel) as nodes:
+        if module := run.crews.own_module:
+            nodes.send_with_jobs(module)
+        yield nodes

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from pydantic import JsonValue
-
 from ..core.errors import InputError
 from ..core.record import Record
 from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
 from ..runs.reading import restart_warning
-from .doubts import Doubts
+from ..runs.score import RunScore
 from .logs import BrokenFlight, read_log
 from .points import PointCheck
+from .score_warnings import ScoreWarnings
 
 KIND = "fly"
 
@@ -33,18 +32,11 @@ def _flips(verdicts: Sequence[Verdict], rule: Rule) -> Flips:
     return Flips(**{f"to_{s}": changed.count(s) for s in ("success", "failure", "undecided")})
 
 
-class Score(Record):
+class Score(RunScore):
     """What `verify --json` prints."""
 
-    success_rate: float | None  # None while any flight is undecided, in error or missing
-    bounds: tuple[float, float]
-    run: str
-    label: str | None
-    settings: dict[str, JsonValue]
     rule: Rule
     radius_m: float | None  # None: each episode's own
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]  # reasons to doubt the score
     points_misread: bool  # if so, no flight has a verdict, and a warning names the cure
     restarted_flights: int  # those that could not go on from their replies after a stop
     flips: dict[Rule, Flips]
@@ -71,9 +63,10 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
         raise InputError("--radius must be a positive number of metres")
     folder = RunFolder(Path(run))
     plan = flight_plan(folder)
-    doubts, points = Doubts(), PointCheck(plan.settings)
+    score_warnings, points = ScoreWarnings(), PointCheck(plan.settings)
     verdicts = tuple(
-        verdict_of(folder, plan, each, radius_m, rule, points, doubts) for each in plan.flights
+        verdict_of(folder, plan, each, radius_m, rule, points, score_warnings)
+        for each in plan.flights
     )
     if points.voids_the_score:
         verdicts = tuple(
@@ -81,7 +74,7 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
             for each in verdicts
         )
     restarts = [verdict.restarts for verdict in verdicts]
-    warnings = (points.warning(), *doubts.warnings(), restart_warning(restarts))
+    warnings = (points.warning(), *score_warnings.warnings(), restart_warning(restarts))
     rate, bounds = rate_and_bounds(verdicts)
     return Score(
         success_rate=rate,
@@ -107,9 +100,9 @@ def verdict_of(
     radius_m: float | None = None,
     rule: Rule = "any",
     points: PointCheck | None = None,
-    doubts: Doubts | None = None,
+    score_warnings: ScoreWarnings | None = None,
 ) -> Verdict:
-    """Judge one flight. `points` and `doubts` gather what they need from its log."""
+    """Judge one flight. `points` and `score_warnings` gather what they need from its log."""
     if not folder.log_path(planned.id).exists():
         return Verdict(id=planned.id, task=planned.task, status="missing")
     try:
@@ -120,8 +113,8 @@ def verdict_of(
         return _error(planned.id, planned.task, str(error))
     if points:
         points.gather(planned.id, log)
-    if doubts:
-        doubts.gather(log)
+    if score_warnings:
+        score_warnings.gather(log)
     return judge(planned.id, log, radius_m, rule)
 
 

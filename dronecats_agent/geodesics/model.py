@@ -11,7 +11,7 @@ from ..core.parser import answer_in, prose_in
 from ..core.pictures import as_jpeg
 from ..endpoint.request import Answer, Picture, Question
 from ..endpoint.schemas import array_of, object_of, one_of
-from ..pilots.prompts import Templates
+from ..env.prompts import Templates
 from . import pictures
 from .library import Library, Tool, offsets
 from .score import Turn

@@ -5,22 +5,29 @@ import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-
-from pydantic import Field, model_validator
+from typing import Any
 
 from .. import shipped
-from ..core.record import AnyCase
-from ..endpoint.access import Access
+from ..endpoint.config import ModelConfig
+from ..env.prompts import Templates
 from ..pilots.models import Models, asking_once
-from ..pilots.prompts import Templates
 from ..runs.folder import RunFolder
 from ..runs.plan import Planned, new_plan
-from ..runs.play import play
+from ..runs.processes import local_pool
 from ..runs.progress import Watcher
 from ..runs.replies import Replies, ReplyFiles
-from ..runs.schedule import Recorder, Resumption
-from .choosing import BASELINES, Filter, Tools, offered
+from ..runs.runner import run_jobs
+from ..runs.workers import (
+    MODEL_PARALLEL,
+    Ending,
+    JobLog,
+    Pool,
+    Resumption,
+    ThreadPool,
+    usable_cores,
+)
+from .choosing import BASELINES, Tools, offered
+from .config import MODEL_SETTINGS, GridConfig
 from .library import Library, load_library, make_library
 from .model import ModelChooser, describe
 from .pictures import WIDE_SIZE_PX
@@ -29,63 +36,32 @@ from .world import WAIT, Cell, Grid, place_cars
 
 _PROMPTS = shipped.PROMPTS / "grid"
 
+_EPISODES_FOR_A_PROCESS = 50  # starting one takes about as long as this many
+
 MakeChooser = Callable[[Replies], ModelChooser]  # for one episode, with its stored replies
-
-
-class Options(Access):
-    policy: Annotated[Literal["model", "random", "greedy", "montecarlo"] | None, AnyCase] = None
-    tools: str = "default"
-    raw: bool = False
-    filter: Annotated[Filter | None, AnyCase] = None
-    close_up: bool = True
-    thinking: bool = False
-    fallback: bool = False
-    episodes: Annotated[int, Field(ge=1, le=100_000)] = 100
-
-    @property
-    def chosen(self) -> str:
-        return self.policy or ("model" if self.model else "greedy")
-
-    @property
-    def filtering(self) -> Filter:
-        return self.filter or ("none" if self.raw else "memory")
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if (self.chosen == "model") != bool(self.model):
-            raise ValueError("give --model, or a baseline as --policy, but not both")
-        if not self.model and (self.raw or self.thinking or self.prompts or not self.close_up):
-            raise ValueError("--raw, --thinking, --no-close-up and --prompts need --model")
-        if self.fallback and not (self.model and self.filtering != "none"):
-            raise ValueError(
-                "--fallback plays a random safe tool, so it needs --model and a filter"
-            )
-        if self.raw and self.filtering != "none":
-            raise ValueError("--raw has no tools to filter")
-        return self
 
 
 def turns(
     cars: list[Cell],
     tools: Tools,
-    options: Options,
+    config: GridConfig,
     model: ModelChooser | None,
     rng: random.Random,
 ) -> Iterator[tuple[Turn, dict[str, bytes]]]:
     """One episode. Each turn comes with the pictures that the model got."""
-    grid, kind = Grid(cars), options.filtering
+    grid, kind = Grid(cars), config.chosen_filter
     remembered = grid.sight()
     while not grid.over:
         seen, frames = grid.sight(), dict[str, bytes]()
         remembered = seen.joined(remembered)
         choices = tuple(offered(kind, seen, remembered, tools))
-        if len(choices) < 2 and not options.raw:
+        if len(choices) < 2 and not config.raw:
             source: Any = "only one" if choices else "none safe"
             turn = Turn(agent=seen.agent, offered=choices, moves=(*choices, WAIT)[0], source=source)
         elif model:
-            turn, frames = model.choose(seen, None if options.raw else choices, rng)
+            turn, frames = model.choose(seen, None if config.raw else choices, rng)
         else:
-            moves = BASELINES[options.chosen](
+            moves = BASELINES[config.chosen_policy](
                 remembered if kind == "memory" else seen, choices, tools, rng
             )
             turn = Turn(agent=seen.agent, offered=choices, moves=moves, source="chosen")
@@ -97,7 +73,7 @@ def turns(
 class _Episode:
     number: int
     tools: Tools
-    options: Options
+    config: GridConfig
     make_chooser: MakeChooser | None
 
     @property
@@ -114,70 +90,74 @@ class _Episode:
     def header(self) -> dict[str, Any]:
         return {"cars": self._cars()}
 
-    def play(
-        self, worker: None, recorder: Recorder, replies: ReplyFiles
-    ) -> Literal["cap", "stopped"]:
+    def run(self, world: None, log: JobLog, replies: ReplyFiles) -> Ending:
         model = self.make_chooser(Replies(replies, self.id)) if self.make_chooser else None
         rng = random.Random(f"choices/{self.number}")
-        for turn, frames in turns(self._cars(), self.tools, self.options, model, rng):
+        for turn, frames in turns(self._cars(), self.tools, self.config, model, rng):
             for path, jpeg in frames.items():
-                recorder.attach(path, jpeg)
-            recorder.write(turn)
+                log.attach(path, jpeg)
+            log.write(turn)
         return "stopped"
 
 
 def run_grid(watcher: Watcher | None = None, **given: Any) -> GridScore:
     """The keywords are the options of `dronecats grid`."""
-    options = Options.checked(given)
-    library = load_library(options.tools)
+    config = GridConfig.checked(given)
+    library = load_library(config.tools)
     tools = tuple(dict.fromkeys(tool.moves for tool in library.tools))
-    settings: dict[str, Any] = {"policy": options.chosen, "filter": options.filtering}
+    settings: dict[str, Any] = {"policy": config.chosen_policy, "filter": config.chosen_filter}
     settings["tools"] = (
-        "raw moves" if options.raw else f"{len(tools)} tools ({Path(options.tools).stem})"
+        "raw moves" if config.raw else f"{len(tools)} tools ({Path(config.tools).stem})"
     )
-    settings |= options.model_dump(include={"seed", "episodes"})
-    notes = [] if options.model else [f"No model played this: {options.chosen} is a baseline."]
-    if options.filtering == "memory":
+    unused = set() if config.model else MODEL_SETTINGS
+    settings |= {name: value for name, value in config.settings().items() if name not in unused}
+    notes = [] if config.model else [f"No model played this: {config.chosen_policy} is a baseline."]
+    if config.chosen_filter == "memory":
         notes.append("The memory filter is not the paper's; --filter paper is.")
-    with contextlib.closing(Models(options)) as models:
-        make_chooser = _chooser_maker(options, library, models)
-        if options.model:
-            settings |= options.model_dump(include={"close_up", "thinking", "fallback"})
-        numbers = range(options.seed, options.seed + options.episodes)
-        jobs = [_Episode(number, tools, options, make_chooser) for number in numbers]
+    with contextlib.closing(Models(config)) as models:
+        make_chooser = _chooser_maker(config, library, models)
+        numbers = range(config.seed, config.seed + config.episodes)
+        jobs = [_Episode(number, tools, config, make_chooser) for number in numbers]
         inputs = models.inputs | {"library": library.model_dump(mode="json")}
         planned = (Planned(id=job.id, task=KIND) for job in jobs)
-        plan = new_plan(KIND, options.label, settings | models.settings, inputs, planned, notes)
-        folder = RunFolder(options.out)
-        workers = [None] * ((options.parallel or 4) if options.model else 1)
-        play(folder, plan, jobs, workers, verdict_of, models, watcher or Watcher())
+        plan = new_plan(KIND, config.label, settings | models.settings, inputs, planned, notes)
+        folder = RunFolder(config.out)
+        run_jobs(folder, plan, jobs, _pool(config), verdict_of, models, watcher or Watcher())
     return verify(folder.path)
 
 
-def _chooser_maker(options: Options, library: Library, models: Models) -> MakeChooser | None:
-    if not options.server:
+def _pool(config: GridConfig) -> Pool:
+    if config.model:
+        return ThreadPool([None] * (config.parallel or MODEL_PARALLEL))
+    # A baseline is pure Python, so only processes make it quicker.
+    processes = max(1, min(usable_cores(), config.episodes // _EPISODES_FOR_A_PROCESS))
+    return local_pool(config, lambda: None, config.parallel or processes, processes, None)
+
+
+def _chooser_maker(config: GridConfig, library: Library, models: Models) -> MakeChooser | None:
+    if not config.server:
         return None
-    templates = Templates(_PROMPTS, options.prompts)
+    templates = Templates(_PROMPTS, config.prompts)
     # The pictures have their own size, which a cost limit must allow for.
     endpoint = models.connect(
-        "model", options.server, templates.sources, options.thinking, image_size=WIDE_SIZE_PX
+        "model", config.server, templates.sources, config.thinking, image_size=WIDE_SIZE_PX
     )
     return lambda replies: ModelChooser(
         asking_once(endpoint, replies),
         templates,
         library,
-        filtered=options.filtering != "none",
-        close_up=options.close_up,
-        thinking=options.thinking,
-        fallback=options.fallback,
+        filtered=config.chosen_filter != "none",
+        close_up=config.close_up,
+        thinking=config.thinking,
+        fallback=config.fallback,
     )
 
 
-def build_library(k: int, form: str, **given: Any) -> Library:
+def build_library(seed: int, k: int, form: str, **given: Any) -> Library:
     """With a model among the keywords, it describes each tool."""
-    access = Access.checked(given)
-    library = make_library(access.seed, k)
-    if not access.server:
+    config = ModelConfig.checked(given)
+    library = make_library(seed, k)
+    if not config.server:
         return library
-    with contextlib.closing(access.connect(access.server, access.ledger())) as endpoint:
+    with contextlib.closing(config.connect(config.server, config.ledger())) as endpoint:
         return describe(library, endpoint, Templates(_PROMPTS), form)

@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field, JsonValue, TypeAdapter
+from pydantic import Field, TypeAdapter
 
-from ..core.log import Beginning, End, Prompt, Sent, Tokens
+from ..core.log import End, LogHeader, Prompt, Sent, Tokens
 from ..core.record import Record
 from ..core.verifier import often, rate_and_bounds
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
 from ..runs.reading import BrokenLog, check_belongs, whole
+from ..runs.score import RunScore
 from .library import Moves
 from .world import SIZE, Cell, Grid, distance
 
@@ -18,7 +19,7 @@ KIND = "grid"
 _Index = Annotated[int, Field(ge=0, lt=SIZE)]
 
 
-class Header(Beginning):
+class Header(LogHeader):
     cars: tuple[tuple[_Index, _Index], ...]  # at time 0
 
 
@@ -63,15 +64,8 @@ class GridVerdict(Record):
     completion_tokens: int | None = None
 
 
-class GridScore(Record):
-    success_rate: float | None
-    bounds: tuple[float, float]
+class GridScore(RunScore):
     uses_fallback: bool
-    run: str
-    label: str | None
-    settings: dict[str, JsonValue]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]  # reasons to doubt the score
     flights: tuple[GridVerdict, ...]
 
     @property

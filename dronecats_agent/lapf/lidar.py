@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from ..core.geometry import Vec3, add, heading_deg, scaled, subtract
-from ..core.protocols import Points
+from ..core.vehicle import Points
 from .records import Constants, Lidar
 
 _COMPASS = (

@@ -14,7 +14,7 @@ from .records import Call, Constants, Lidar, Method, Proposal, Step
 from .world import Sensed
 
 if TYPE_CHECKING:
-    from ..pilots.prompts import Templates
+    from ..env.prompts import Templates
 
 _MAX_COORDINATE_M = 1e6
 _MAX_WORDS_CHARS = 600

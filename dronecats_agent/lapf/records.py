@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..core.episode import Number, Positive, Prop
 from ..core.geometry import Pose, Vec3
-from ..core.log import Beginning, End, Prompt, Sent, Tokens
+from ..core.log import End, LogHeader, Prompt, Sent, Tokens
 from ..core.record import Record
 
 Method = Literal["lapf", "cot", "pure", "straight"]
@@ -89,7 +89,7 @@ class Step(Record):
     calls: tuple[Call, ...] = ()
 
 
-class Header(Beginning):
+class Header(LogHeader):
     route: Route
     constants: Constants
 

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import JsonValue, TypeAdapter
+from pydantic import TypeAdapter
 
 from ..core.geometry import Vec3
 from ..core.log import End
@@ -13,6 +13,7 @@ from ..core.verifier import often, rate_and_bounds
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
 from ..runs.reading import BrokenLog, check_belongs, restart_warning, whole
+from ..runs.score import RunScore
 from .operators import efficiency, projected_m, travelled_m
 from .records import Header, Line, Step
 
@@ -54,15 +55,8 @@ class Trial(Record):
     measures: Measures | None = None
 
 
-class LapfScore(Record):
-    success_rate: float | None  # None while any trial is in error or missing
-    bounds: tuple[float, float]
+class LapfScore(RunScore):
     uses_fallback: bool
-    run: str
-    label: str | None
-    settings: dict[str, JsonValue]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]  # reasons to doubt the score
     trials: tuple[Trial, ...]
 
     @property

@@ -11,7 +11,7 @@ from ..core.episode import Episode, Prop, Start, Target
 from ..core.geometry import Pose, Vec3, add, heading_deg, subtract, wrap_deg
 from ..core.log import TICK_S, rounded
 from ..core.pictures import as_jpeg
-from ..core.protocols import Simulator
+from ..core.vehicle import Scanner
 from . import lidar
 from .records import Constants, Lidar, Route
 
@@ -79,7 +79,7 @@ def scene_of(route: Route, map_name: str) -> Episode:
 class ClosedLoop:
     ends_on_arrival = True
 
-    def __init__(self, simulator: Simulator, route: Route, constants: Constants) -> None:
+    def __init__(self, simulator: Scanner, route: Route, constants: Constants) -> None:
         """The simulator has been reset to `scene_of` the route."""
         self._simulator, self._route, self._constants = simulator, route, constants
         self.leg_m, self._now_s = constants.leg_m, 0.0
@@ -119,7 +119,7 @@ class ClosedLoop:
         for _ in range(math.ceil((duration_s(setpoints) + _STOP_S) / TICK_S)):
             self._now_s += TICK_S
             self._simulator.advance(self._now_s)
-            drone = self._simulator.tick(self._now_s).drones[_DRONE]
-            track.append(drone.position)
-            contact = contact or drone.contact
+            track.append(rounded(self._simulator.pose(_DRONE).position))
+            touched = self._simulator.contact(_DRONE)
+            contact = contact or touched
         return track, contact

@@ -5,13 +5,13 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.actions import reply_key
-from ..core.protocols import Observation, Reply
+from ..core.actions import action_names, reply_key
+from ..core.observation import Observation, Reply
 
-Said = dict[str, Any]
+ActionFields = dict[str, Any]
 
 
-def say(actions: Sequence[Said]) -> Reply:
+def reply_with(actions: Sequence[ActionFields]) -> Reply:
     """With no latency, so that a baseline's flight is the same on any machine."""
     fleet = {reply_key(index): action for index, action in enumerate(actions)}
     return Reply(json.dumps(actions[0] if len(actions) == 1 else fleet), latency_s=0.0)
@@ -21,7 +21,7 @@ class Stop:
     """Declares arrival at once, and ever after."""
 
     def decide(self, observation: Observation) -> Reply:
-        return say([{"action": "finished"} for _ in observation.views])
+        return reply_with([{"action": "finished"} for _ in observation.views])
 
 
 class Relay:
@@ -33,19 +33,19 @@ class Relay:
 
 
 class Random:
-    def __init__(self, seed: str) -> None:
-        self._rng = random.Random(seed)
+    def __init__(self, seed: str, can_think: bool) -> None:
+        self._rng, self._names = random.Random(seed), action_names(can_think)
 
     def decide(self, observation: Observation) -> Reply:
-        return say([self._action() for _ in observation.views])
+        return reply_with([self._action() for _ in observation.views])
 
-    def _action(self) -> Said:
+    def _action(self) -> ActionFields:
         rng = self._rng
         point = [rng.randint(0, 1000), rng.randint(0, 1000)]
-        actions: list[Said] = [
+        actions: list[ActionFields] = [
             {"action": "go", "point": point, "depth_m": rng.randint(1, 30)},
             {"action": "rotate", "angle_deg": rng.randint(-90, 90)},
             {"action": "think"},
             {"action": "finished"},
         ]
-        return rng.choice(actions)
+        return rng.choice([action for action in actions if action["action"] in self._names])

@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 
 from ..core.actions import Finished, Go
+from ..core.camera import Camera
 from ..core.episode import PALETTE
-from ..core.protocols import Observation, Reply, View
-from .baselines import Said, say
+from ..core.observation import Observation, Reply, View
+from .baselines import ActionFields, reply_with
 
 _HUE_TOLERANCE = 8  # of OpenCV's 180
 _LEAST_SATURATION, _LEAST_VALUE = 175, 60  # above the sky's and the grass's saturation
@@ -29,10 +30,12 @@ class Colour:
     def decide(self, observation: Observation) -> Reply:
         words = re.findall(r"[a-z]+", observation.instruction.lower())
         colour = next((word for word in words if word in PALETTE), None)
-        return say([_action(view, colour) for view in observation.views.values()])
+        return reply_with(
+            [_action(view, colour, observation.camera) for view in observation.views.values()]
+        )
 
 
-def _action(view: View, colour: str | None) -> Said:
+def _action(view: View, colour: str | None, camera: Camera) -> ActionFields:
     image = cv2.imdecode(np.frombuffer(view.jpeg, np.uint8), cv2.IMREAD_REDUCED_COLOR_2)
     assert image is not None
     hue, saturation, value = cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2HSV))
@@ -50,7 +53,8 @@ def _action(view: View, colour: str | None) -> Said:
     if not len(areas_px) or areas_px.max() < _LEAST_AREA_PX:
         return {"action": "rotate", "angle_deg": 60}
     (x, y), (height, width) = centres[1 + areas_px.argmax()], mask.shape
-    depth_m = _ASSUMED_SIZE_M * width / 2 / math.sqrt(areas_px.max())
+    focal_px = round(camera.focal_px * width / camera.width_px, 6)  # of the reduced image
+    depth_m = _ASSUMED_SIZE_M * focal_px / math.sqrt(areas_px.max())
     last = view.history[-1] if view.history else None
     # It is never told whether a declaration counted, so it declares and moves closer in turn.
     near = depth_m < _ARRIVED_M or (last is not None and last.blocked)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..endpoint.access import Access, Server
+from ..endpoint.config import ModelConfig, Server
 from ..endpoint.learned import Learned
 from ..endpoint.ledger import Ledger
 from ..endpoint.profile import Profile
@@ -14,8 +14,8 @@ from ..endpoint.request import Answer, Question
 from ..files import reading
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
-from ..runs.play import Share
 from ..runs.replies import Replies
+from ..runs.workers import Pool
 
 if TYPE_CHECKING:
     from ..endpoint.client import Endpoint
@@ -27,12 +27,12 @@ _PREFIXES: dict[Role, str] = {"model": "", "commander": "commander_"}  # of sett
 class Models:
     """A baseline's run has none. Close this when the run is over."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, config: ModelConfig) -> None:
         self.endpoints: dict[Role, Endpoint] = {}
         self.settings: dict[str, Any] = {}
         self.inputs: dict[str, Any] = {}
         self._thinkers: set[Role] = set()
-        self._access, self._ledger = access, access.ledger()
+        self._config, self.ledger = config, config.ledger()
 
     def connect(
         self,
@@ -48,27 +48,27 @@ class Models:
         """
         if can_think:
             self._thinkers.add(role)
-        endpoint = self.endpoints[role] = self._access.connect(server, self._ledger, **overrides)
+        endpoint = self.endpoints[role] = self._config.connect(server, self.ledger, **overrides)
         prefix = _PREFIXES[role]
         self.settings |= {prefix + name: value for name, value in endpoint.description.items()}
         self.inputs["prompts"] = {name: endpoint.redact(text) for name, text in prompts.items()}
         self.inputs[prefix + "profile"] = endpoint.profile.scoring_fields
         return endpoint
 
-    def join_run(self, folder: RunFolder, plan: Plan, share: Share) -> None:
-        self._ledger = share(Ledger, self._access.max_calls, self._access.max_cost_usd)
+    def join_run(self, folder: RunFolder, plan: Plan, pool: Pool) -> None:
+        self.ledger = pool.share(Ledger, self._config.max_calls, self._config.max_cost_usd)
         if not self.endpoints:
             return
         profiles = {role: endpoint.profile for role, endpoint in self.endpoints.items()}
-        record = share(_ModelRecord, folder.path.absolute(), profiles, self._thinkers)
+        record = pool.share(_ModelRecord, folder.path.absolute(), profiles, self._thinkers)
         for role, endpoint in self.endpoints.items():
             learned = _learned(plan, role)
             record.add(role, learned)
-            endpoint.ledger = self._ledger
+            endpoint.ledger = self.ledger
             endpoint.join_run(learned, partial(_tell, record, role))
 
     def spent(self) -> tuple[int, float]:
-        return self._ledger.spent()
+        return self.ledger.spent()
 
     def close(self) -> None:
         for endpoint in self.endpoints.values():

@@ -3,24 +3,26 @@
 import math
 import threading
 from collections import Counter, deque
+from collections.abc import Callable
 
 from ..core.actions import MAX_ROTATE_DEG, Go
+from ..core.camera import Camera
 from ..core.controller import plan
 from ..core.episode import Episode
-from ..core.geometry import POINT_SCALE, Vec3, heading_deg, project, wrap_deg
-from ..core.log import Sighting
-from ..core.protocols import Observation, Reply
-from ..sim.embedded.contact import HULL_HALF_HEIGHT_M
-from ..sim.embedded.simulator import scenery_of
-from ..sim.embedded.world import actor_of
-from .baselines import Said, say
+from ..core.geometry import POINT_SCALE, Vec3, heading_deg, wrap_deg
+from ..core.log import GroundTruth
+from ..core.observation import Observation, Reply
+from ..vehicles.embedded import scenery_of
+from ..world.physics.contact import HULL_HALF_HEIGHT_M
+from ..world.world import actor_of
+from .baselines import ActionFields, reply_with
 from .route import Route
 from .traffic import Traffic
 
-_WIDEST_POINT_DEG = 40.0  # inside the frame; anything further round takes a ROTATE
+_EDGE_MARGIN_DEG = 5.0  # a bearing that is nearer than this to the frame's edge takes a ROTATE
 # As shares of the radius: how near to fly, and how far above or below the goal to arrive.
 _REACH, _HEIGHT_SLACK = 0.7, 0.2
-_WAIT: Said = {"action": "rotate", "angle_deg": 0}
+_WAIT: ActionFields = {"action": "rotate", "angle_deg": 0}
 # A drone that has got nowhere for this many steps tries these turns away from its course.
 _PATIENCE_STEPS, _PROGRESS_M = 5, 0.3
 _DETOURS_DEG, _DETOUR_M = (30, -30, 60, -60, 90, -90, 135, -135, 180), 2.5
@@ -29,8 +31,9 @@ _DETOURS_DEG, _DETOUR_M = (30, -30, 60, -60, 90, -90, 135, -135, 180), 2.5
 class Oracle:
     """It keeps apart the drones that it is shown, so the seats of a crew should share one."""
 
-    def __init__(self, episode: Episode) -> None:
-        self._episode = episode
+    def __init__(self, episode: Episode, ground_truth: Callable[[str], GroundTruth]) -> None:
+        """`ground_truth` gives the truth about a drone's last frame."""
+        self._episode, self._ground_truth = episode, ground_truth
         limits, starts = episode.limits, [start.hover.position for start in episode.starts]
         times_s = range(0, math.ceil(limits.time_cap_s), 10)
         goals = [*episode.anchors, *(episode.target.pose_at(t_s).position for t_s in times_s)]
@@ -47,7 +50,7 @@ class Oracle:
         self._stalled_steps = Counter[str]()
 
     def decide(self, observation: Observation) -> Reply:
-        truths = {drone: view.truth for drone, view in observation.views.items() if view.truth}
+        truths = {drone: self._ground_truth(drone) for drone in observation.views}
 
         def distance_m(drone: str) -> float:
             return self._episode.distance_m(truths[drone].position, truths[drone].target)
@@ -57,8 +60,11 @@ class Oracle:
                 self._traffic.update(drone, truth.pose)
                 self._note_progress(drone, truth.position)
             # The drone that is nearest to the goal has the right of way.
-            actions = {d: self._action(d, truths[d]) for d in sorted(truths, key=distance_m)}
-        return say([actions[drone] for drone in truths])
+            actions = {
+                d: self._action(d, truths[d], observation.camera)
+                for d in sorted(truths, key=distance_m)
+            }
+        return reply_with([actions[drone] for drone in truths])
 
     def _note_progress(self, drone: str, position: Vec3) -> None:
         if math.dist(self._progressed_at.setdefault(drone, position), position) > _PROGRESS_M:
@@ -70,7 +76,7 @@ class Oracle:
         slack_m = _HEIGHT_SLACK * self._episode.limits.radius_m
         return min(max(z, goal_z - slack_m), goal_z + slack_m)
 
-    def _action(self, drone: str, truth: Sighting) -> Said:
+    def _action(self, drone: str, truth: GroundTruth, camera: Camera) -> ActionFields:
         episode, limits, here = self._episode, self._episode.limits, truth.position
         goal = episode.goal(here, truth.target)
         if truth.visible and math.dist(here, goal) <= limits.radius_m:
@@ -86,7 +92,7 @@ class Oracle:
             # It is held by something that it touches, or by a drone that does not give way.
             ways = self._detours(here, course_deg, attempt) + ways
         for way_deg, ahead_m in ways:
-            if action := self._step(drone, truth, way_deg, ahead_m, slope):
+            if action := self._step(drone, truth, way_deg, ahead_m, slope, camera):
                 return action
         return _WAIT
 
@@ -102,23 +108,31 @@ class Oracle:
         return list(ways)
 
     def _step(
-        self, drone: str, truth: Sighting, course_deg: float, ahead_m: float, slope: float
-    ) -> Said | None:
+        self,
+        drone: str,
+        truth: GroundTruth,
+        course_deg: float,
+        ahead_m: float,
+        slope: float,
+        camera: Camera,
+    ) -> ActionFields | None:
         """The action that takes a drone along a course, or None if another drone is in the way."""
         limits = self._episode.limits
         bearing_deg = wrap_deg(course_deg - truth.yaw_deg)
-        if abs(bearing_deg) > _WIDEST_POINT_DEG:
+        if abs(bearing_deg) > camera.fov_deg / 2 - _EDGE_MARGIN_DEG:
             if not self._traffic.reserve(drone, course_deg, min(ahead_m, limits.step_cap_m)):
                 return None
             angle_deg = max(-MAX_ROTATE_DEG, min(MAX_ROTATE_DEG, bearing_deg))
             return {"action": "rotate", "angle_deg": round(angle_deg, 1)}
         bearing = math.radians(bearing_deg)
-        across, down = project((math.cos(bearing), math.sin(bearing), slope))
+        across, down = camera.project((math.cos(bearing), math.sin(bearing), slope))
         point = (round(across), round(min(max(down, 0), POINT_SCALE)))
         depth_m = round(max(ahead_m * math.cos(bearing), limits.stop_depth_m + 0.1), 2)
         # The controller flies straight on for a small bearing, so ask it what it will really do.
         ground_z = self._episode.drones[drone].position[2]
-        setpoints = plan(Go(point=point, depth_m=depth_m), truth.pose, truth.pose, limits, ground_z)
+        setpoints = plan(
+            Go(point=point, depth_m=depth_m), truth.pose, truth.pose, limits, ground_z, camera
+        )
         turned_deg = sum(each.yaw_rate_dps * each.duration_s for each in setpoints)
         length_m = sum(each.forward_mps * each.duration_s for each in setpoints)
         if not self._traffic.reserve(drone, truth.yaw_deg + turned_deg, length_m):

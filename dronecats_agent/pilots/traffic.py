@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..core.geometry import Pose
-from ..sim.embedded.contact import HULL_RADIUS_M
+from ..world.physics.contact import HULL_RADIUS_M
 from .route import Floats
 
 _SEPARATION_M = 2 * HULL_RADIUS_M + 0.45  # two hulls, and room for an error in the heading

@@ -6,13 +6,13 @@ from statistics import fmean, stdev
 
 from ..lapf.score import Flown, LapfScore, Measures, read_trial
 from ..runs.folder import RunFolder
-from ..sim.embedded.footprints import footprints
-from ..sim.names import EMBEDDED
+from ..vehicles.names import EMBEDDED
+from ..world.footprints import footprints
 from .formats import csv_text
 from .page import render
 from .replay import FrameLinks
-from .story import backdrop
 from .tables import Document, Table
+from .timeline import backdrop
 
 _COLUMNS = {
     "travelled_m": ("travelled m", "{:.1f}", 1),

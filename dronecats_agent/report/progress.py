@@ -50,16 +50,16 @@ class TerminalWatcher(Watcher):
             )
             self._live.start()
 
-    def say(self, line: str) -> None:
+    def message(self, line: str) -> None:
         self._console.print(printable(line), soft_wrap=True)
 
-    def landed(self, outcome: Outcome, status: Status) -> None:
+    def flight_ended(self, outcome: Outcome, status: Status) -> None:
         why = outcome.error or getattr(outcome, "failure_mode", None)
         line = f"{outcome.id}: {outcome.status}{f' ({why})' if why else ''}"
         if not self._live and status.done % math.ceil(status.planned / _MOST_LINES) == 0:
-            self.say(f"[{status.done}/{status.planned}] {line}; {_summary(status)}")
+            self.message(f"[{status.done}/{status.planned}] {line}; {_summary(status)}")
         elif outcome.error:
-            self.say(line)
+            self.message(line)
 
     def end(self) -> None:
         if self._live:
@@ -79,7 +79,7 @@ class LiveWatcher(TerminalWatcher):
 
         server, self._served = live_server(run), True
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        self.say(f"Watch at {server.url}")
+        self.message(f"Watch at {server.url}")
         threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
         super().begin(run, status)
 

@@ -13,8 +13,8 @@ from ..flight.score import flight_plan, verdict_of
 from ..loopback import LoopbackServer, Response
 from ..runs.folder import RunFolder
 from .page import render
-from .story import Json, backdrop, frame_file, log_so_far, story
 from .summary import Run, flags, notes, pilot_name
+from .timeline import Json, backdrop, frame_file, log_so_far, timeline
 
 MAX_EMBEDDED_BYTES = 30 << 20  # of frames; past this a page opens slowly, and mail refuses it
 
@@ -62,7 +62,7 @@ def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> st
                 if log := log_so_far(folder, run.plan, planned):
                     yield (
                         f"{number}/{planned.id}",
-                        story(log, partial(links.url, number, planned.id)),
+                        timeline(log, partial(links.url, number, planned.id)),
                     )
 
     with reading(page):
@@ -125,7 +125,7 @@ class _Live:
             return Response(file.read_bytes(), "image/jpeg") if file else None
         else:
             log = log_so_far(self._folder, self._plan, self._planned[flight_id])
-            data = log and story(log, lambda name: quote(f"{path}/{name}"))
+            data = log and timeline(log, lambda name: quote(f"{path}/{name}"))
         return Response(json.dumps(data).encode(), "application/json")
 
 

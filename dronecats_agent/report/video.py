@@ -13,8 +13,8 @@ from ..core.geometry import Pose, to_world
 from ..core.log import TICK_S
 from ..files import reading
 from ..runs.folder import RunFolder
-from .story import Json, backdrop, frame_file, log_so_far, story
 from .summary import Run
+from .timeline import Json, backdrop, frame_file, log_so_far, timeline
 
 Picture = Any  # a BGR array
 
@@ -83,7 +83,7 @@ def _pictures(run: Run, flight_ids: Sequence[str]) -> Iterator[Picture]:
     for planned, verdict in zip(run.plan.flights, run.score.flights, strict=True):
         if planned.id not in flight_ids or (log := log_so_far(folder, run.plan, planned)) is None:
             continue
-        told, latest = story(log, str), dict[str, Json]()
+        told, latest = timeline(log, str), dict[str, Json]()
         board = _Map(told)
         for number, step in enumerate(told["steps"], 1):
             latest |= step["moves"]

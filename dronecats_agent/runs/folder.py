@@ -33,10 +33,10 @@ class LogWriter:
 
     def begin(self, job_id: str, fields: dict[str, Any]) -> None:
         header = {"type": "header", "version": LOG_VERSION, "id": job_id, **fields}
-        self._line(json.dumps(header, separators=(",", ":")))
+        self.write_json(json.dumps(header, separators=(",", ":")))
 
     def write(self, record: BaseModel) -> None:
-        self._line(record.model_dump_json(exclude_none=True))
+        self.write_json(record.model_dump_json(exclude_none=True))
 
     def attach(self, path: str, data: bytes) -> None:
         file = self._folder / path
@@ -50,7 +50,8 @@ class LogWriter:
     def close(self) -> None:
         self._file.close()
 
-    def _line(self, text: str) -> None:
+    def write_json(self, text: str) -> None:
+        """Append a record that is already JSON."""
         self._file.write(text.encode() + b"\n")
         self._file.flush()
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
-from ..core.log import Beginning
+from ..core.log import LogHeader
 from ..core.record import Record
 from ..shipped import release
 from .fingerprint import fingerprint
@@ -38,7 +38,7 @@ class Plan(Record):
     inputs: dict[str, JsonValue] = {}  # the prompts, profiles and constants themselves
     flights: Annotated[tuple[Planned, ...], Field(min_length=1)]
 
-    def contradiction(self, header: Beginning) -> str | None:
+    def contradiction(self, header: LogHeader) -> str | None:
         """How a log's header shows that the log is not this run's, if it does."""
         differing = [
             name

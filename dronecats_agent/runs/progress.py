@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from ..core.errors import Fault
+
 
 class Outcome(Protocol):
     """Of one job, as its log tells it."""
@@ -37,17 +39,25 @@ class Watcher:
     def begin(self, run: Path, status: Callable[[], Status]) -> None:
         """`status` may be called at any time until `end`."""
 
-    def say(self, line: str) -> None:
+    def message(self, line: str) -> None:
         """Something about the run as a whole."""
 
-    def landed(self, outcome: Outcome, status: Status) -> None:
+    def flight_ended(self, outcome: Outcome, status: Status) -> None:
         """A flight is over."""
+
+    def stopped(self, fault: Fault) -> None:
+        """The run has given up its waiting flights, because they would meet this fault too."""
+        self.message(f"The run stopped: {fault}")
+
+    def interrupted(self, run: Path) -> None:
+        """The user has pressed Ctrl-C."""
+        self.message(f"Interrupted. To resume, repeat the command with --out {run}")
 
     def end(self) -> None:
         """Nothing more will be flown."""
 
 
-class Tally:
+class ProgressCounter:
     def __init__(
         self, planned: int, earlier: Iterable[Outcome], spent: Callable[[], tuple[int, float]]
     ) -> None:

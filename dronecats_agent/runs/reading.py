@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import explain
-from ..core.log import Beginning, End
+from ..core.log import End, LogHeader
 from .plan import Plan
 
-H = TypeVar("H", bound=Beginning)
+H = TypeVar("H", bound=LogHeader)
 T = TypeVar("T")
 
 
@@ -33,7 +33,7 @@ def numbered(path: Path, kinds: TypeAdapter[T]) -> Iterator[tuple[int, T]]:
             raise BrokenLog(f"{path}, line {number}: {explain(error)}") from None
 
 
-def check_belongs(header: Beginning, plan: Plan) -> None:
+def check_belongs(header: LogHeader, plan: Plan) -> None:
     """Raises `BrokenLog` unless this log was written by this run."""
     if contradiction := plan.contradiction(header):
         raise BrokenLog(contradiction)

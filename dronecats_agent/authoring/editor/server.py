@@ -7,7 +7,7 @@ from pathlib import Path
 from ...core.errors import Fault, InputError
 from ...files import reading
 from ...loopback import LoopbackServer, Response
-from .desk import Desk
+from .session import EditorSession
 from .store import Conflict
 
 _FILES = {
@@ -22,11 +22,11 @@ _FILES = {
 _CALLS = ("open", "map", "outline", "locate", "preview", "save", "merge")
 
 
-def editor_server(desk: Desk, port: int) -> LoopbackServer:
+def editor_server(desk: EditorSession, port: int) -> LoopbackServer:
     return LoopbackServer(partial(_respond, desk), port)
 
 
-def _respond(desk: Desk, name: str, body: bytes | None) -> Response | None:
+def _respond(desk: EditorSession, name: str, body: bytes | None) -> Response | None:
     if body is None and name in _FILES:
         file, kind = _FILES[name]
         return Response((Path(__file__).parent / file).read_bytes(), f"{kind}; charset=utf-8")

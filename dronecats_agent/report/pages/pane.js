@@ -118,11 +118,13 @@ class Pane {
 
   view(drone, n, step) {
     const move = step?.moves[drone];
-    const svg = make("svg", { viewBox: "0 0 1280 720", style: "background: var(--line)" });
+    const width = 1280; // marks keep their size, whatever the camera's resolution
+    const height = (width * this.story.frame_px[1]) / this.story.frame_px[0];
+    const svg = make("svg", { viewBox: `0 0 ${width} ${height}`, style: "background: var(--line)" });
     const name = this.drones.length > 1 && make("span", { style: `color: ${DRONE_COLOURS[n]}` }, `${drone} `);
     if (!move) return make("figure", { class: "card" }, svg, make("figcaption", {}, name, "No frame yet"));
-    const pixel = (value, k) => value * (k % 2 ? 0.72 : 1.28);
-    if (move.frame) svg.append(make("image", { href: move.frame, width: 1280, height: 720, preserveAspectRatio: "none" }));
+    const pixel = (value, k) => value * (k % 2 ? height : width) / 1000;
+    if (move.frame) svg.append(make("image", { href: move.frame, width, height, preserveAspectRatio: "none" }));
     if (move.box) {
       const [x, y, right, bottom] = move.box.map(pixel);
       svg.append(make("rect", { x, y, width: right - x, height: bottom - y, class: "box" }));

@@ -1,0 +1,120 @@
+"""What the editor's page can ask for. Only `save` and `merge` write, and only to the one file."""
+
+import base64
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ...core.episode import PALETTE, TASKS, UNREAL, Episode, Prop
+from ...core.errors import InputError
+from ...core.pictures import as_jpeg
+from ...core.vehicle import Simulator
+from ...files import reading
+from ...vehicles.airsim.simulator import AirSimSimulator
+from ...world.assets.props import ASSETS, STAND_INS
+from ...world.footprints import footprint, footprints, ground_colour
+from ...world.maps import load_map, map_names
+from .. import shapes
+from ..check import Checked, check
+from ..load import EPISODE_VERSION, EpisodeFile
+from ..write import fields_of
+from .store import EpisodeStore, merge
+
+Json = dict[str, Any]
+
+
+class EditorSession:
+    """One request at a time, since they share a simulator."""
+
+    def __init__(
+        self, file: Path, simulator: Simulator, examine: Callable[[Episode, Simulator], Checked]
+    ) -> None:
+        self._store, self._simulator, self._examine = EpisodeStore(file), simulator, examine
+        self._airsim = simulator if isinstance(simulator, AirSimSimulator) else None
+        self.lock = threading.Lock()
+        self._store.read()  # a file that cannot be edited is refused before the page opens
+
+    def open(self, _: Json) -> Json:
+        maps, stored = map_names(), self._store.read()
+        state: Json = {
+            "file": self._store.file.name,
+            "episodes": [fields_of(episode) for episode in stored.episodes],
+            "revision": stored.revision,
+            "shapes": {
+                "boxes": {asset.lower(): shapes.asset_box(asset) for asset in ASSETS | STAND_INS},
+                "unknown_box": shapes.UNKNOWN_BOX,
+                "label_assets": shapes.LABEL_ASSETS,
+                "attached_m": shapes.ATTACHED_M,
+            },
+            "tasks": TASKS,
+            "colours": list(PALETTE),
+            "assets": list(ASSETS),
+            "maps": maps,
+            "home": "residential",
+            "actors": None,
+        }
+        if self._airsim:
+            level, assets, actors = self._airsim.catalogue()
+            home = level or f"{UNREAL}level"
+            state |= {"assets": assets, "actors": actors, "home": home, "maps": [home]}
+        return state
+
+    def map(self, request: Json) -> Json:
+        place = load_map("open" if request["name"].startswith(UNREAL) else request["name"])
+        return {
+            "ground": ground_colour(place.ground),
+            "ground_z": place.ground_z,
+            "area": place.area,
+            "shapes": [shape._asdict() for shape in footprints(place.props)],
+            "fixtures": {prop.name: prop.position for prop in place.props},
+        }
+
+    def outline(self, request: Json) -> Json:
+        """Round the origin and facing north: the page moves and turns it."""
+        with reading("prop"):
+            return footprint(Prop.model_validate(request | {"position": (0, 0, 0)}))._asdict()
+
+    def locate(self, request: Json) -> Json:
+        """A drone or an actor, in AirSim as it is now."""
+        if self._airsim is None:
+            raise InputError("this needs --sim airsim://HOST:PORT")
+        pose, landed = self._airsim.locate(request["name"])
+        return {"position": pose.position, "yaw_deg": pose.yaw_deg, "landed": landed}
+
+    def preview(self, request: Json) -> Json:
+        with reading("episode"):
+            episode = Episode.model_validate(request["episode"])
+        checked = (self._examine if request["fly"] else check)(episode, self._simulator)
+        frames = [
+            {
+                "url": "data:image/jpeg;base64," + base64.b64encode(as_jpeg(image)).decode(),
+                "box": truth.box,
+            }
+            for image, truth in checked.first_frames
+        ]
+        return {"problems": checked.problems, "frames": frames}
+
+    def save(self, request: Json) -> Json:
+        """Write the page's episodes, unless the file is no longer the revision that it read."""
+        episodes = _episodes_of(request["episodes"])
+        return {"revision": self._store.write(episodes, request.get("revision"))}
+
+    def merge(self, request: Json) -> Json:
+        """Join the page's changes since its `base` with those in the file, and write the result."""
+        stored = self._store.read()
+        base = _episodes_of(request["base"]) if request["base"] else ()
+        theirs = stored.episodes or base  # a file that is gone has changed no episode
+        episodes, renamed = merge(base, theirs, _episodes_of(request["episodes"]))
+        if not episodes:
+            raise InputError("Not saved: between them, the two sides have removed every episode")
+        return {
+            "revision": self._store.write(episodes, stored.revision),
+            "episodes": [fields_of(episode) for episode in episodes],
+            "renamed": renamed,
+        }
+
+
+def _episodes_of(fields: Any) -> tuple[Episode, ...]:
+    with reading("Not saved"):
+        return EpisodeFile.model_validate({"version": EPISODE_VERSION, "episodes": fields}).episodes

@@ -1,0 +1,1 @@
+"""The environment that a caller steps, one reply at a time."""

@@ -1,0 +1,109 @@
+"""The options of a flight: what the pilot is shown, what it may answer, and how time passes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
+
+from ..core.camera import PAPER_CAMERA, Camera
+from ..core.config import Option, PromptsFolder, Text
+from ..core.convention import Convention
+from ..core.record import AnyCase
+from ..vehicles.config import SimulatorConfig, SimulatorOptions
+from .clock import ClockMode
+
+Sense = Literal["depth", "pose"]
+Withheld = Literal["image", "instruction"]
+CrewKind = Literal["fleet", "commander"]
+
+
+def _camera(given: Any) -> Camera:
+    if not isinstance(given, Camera):
+        return Camera.named(str(given))
+    if Camera.named(given.name) != given:
+        raise ValueError("only the size and the field of view can be set, as in 640x360:90")
+    return given
+
+
+def _senses(given: Any) -> Any:
+    """Read `depth,pose` or a list. The order must not matter to the fingerprint."""
+    words = ",".join(map(str, given)) if isinstance(given, list | tuple | set) else str(given)
+    return sorted({word.strip().lower() for word in words.split(",")} - {""})
+
+
+class EnvOptions(SimulatorOptions, total=False):
+    """The keywords of `EnvConfig`, for editors and type checkers."""
+
+    camera: str | Camera
+    history: int
+    past_frames: int
+    no_think: bool
+    sense: str | Sequence[Sense]
+    withhold: Withheld | None
+    prompts: str | Path | None
+    points: str | None
+    crew: CrewKind
+    clock: ClockMode | None
+    latency_s: float | None
+    full: bool
+
+
+class EnvConfig(SimulatorConfig):
+    """The rules of a flight. The defaults are the paper's."""
+
+    camera: Annotated[
+        Camera,
+        PlainValidator(_camera),
+        PlainSerializer(lambda camera: camera.name),
+        Option("WxH[:FOV]", f"The frames' size and field of view. Default: {PAPER_CAMERA.name}."),
+    ] = PAPER_CAMERA
+    history: Annotated[
+        int, Field(ge=0, le=1000), Option("N", "How many past actions the pilot is told.")
+    ] = 5
+    past_frames: Annotated[
+        int, Field(ge=0, le=64), Option("N", "How many earlier frames it is shown as well.")
+    ] = 0
+    no_think: Annotated[bool, Option("", "Take THINK out of the prompt and the schema.")] = False
+    sense: Annotated[
+        tuple[Sense, ...],
+        BeforeValidator(_senses),
+        Option("depth,pose", "Extra observations, for a pilot that is written in Python."),
+    ] = ()
+    withhold: Annotated[
+        Withheld | None, AnyCase, Option("WHAT", "Fly without the image, or the instruction.")
+    ] = None
+    prompts: PromptsFolder = None
+    points: Annotated[
+        Text | None,
+        Option(
+            "ORDER:UNITS",
+            "How it writes points: xy or yx; thousandths, pixels, unit, percent or WxH.",
+            is_setting=False,
+        ),
+    ] = None
+    crew: Annotated[CrewKind, AnyCase, Option("NAME", "For four drones: fleet or commander.")] = (
+        "fleet"
+    )
+    clock: Annotated[
+        ClockMode | None,
+        AnyCase,
+        Option("MODE", "step (default on embedded) or realtime (default on AirSim)."),
+    ] = None
+    latency_s: Annotated[
+        float | None,
+        Field(ge=0, le=86_400),
+        Option("SECONDS", "Realtime, with each call charged this long.", "--latency"),
+    ] = None
+    full: Annotated[bool, Option("", "Fly on to the cap after a success.")] = False
+
+    def convention(self, usual: Convention) -> Convention:
+        """Return the convention of `--points`, or the usual one if that option is not given."""
+        return Convention.named(self.points, usual.size_px) if self.points else usual
+
+    @model_validator(mode="after")
+    def _has_consistent_rules(self) -> Self:
+        self.convention(Convention())
+        if self.latency_s is not None and self.clock == "step":
+            raise ValueError("--latency needs --clock realtime: under step, thinking takes no time")
+        return self

@@ -1,0 +1,123 @@
+"""A flight as the replay page and the video tell it."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..core.actions import Action, Go, Rotate, Unusable
+from ..core.log import Exchange, Log, Move
+from ..core.verifier import in_reach, true_depth_m
+from ..flight.logs import BrokenFlight, read_log
+from ..runs.folder import RunFolder
+from ..runs.plan import Plan, Planned
+from ..vehicles.embedded import target_prop
+from ..world.footprints import footprint, footprints, ground_colour
+from ..world.maps import load_map, map_names
+
+Json = dict[str, Any]
+_FRAME = re.compile(r"frames/[\w-]+\.jpg")
+
+
+def log_so_far(folder: RunFolder, plan: Plan, planned: Planned) -> Log | None:
+    try:
+        return read_log(folder, plan, planned)
+    except BrokenFlight as broken:
+        return broken.partial if broken.partial and broken.partial.ticks else None
+
+
+def frame_file(folder: RunFolder, flight_id: str, name: str) -> Path | None:
+    """A log may come from anyone, so it cannot name a file outside its run."""
+    path = folder.log_path(flight_id).parent / name
+    inside = _FRAME.fullmatch(name) and path.resolve().is_relative_to(folder.path.resolve())
+    return path if inside and path.is_file() else None
+
+
+def in_words(action: Action) -> str:
+    if isinstance(action, Go):
+        return f"GO to [{action.point[0]:.0f}, {action.point[1]:.0f}], depth {action.depth_m:.3g} m"
+    if isinstance(action, Rotate):
+        clamped = f" (asked {action.clamped_from_deg:g})" if action.clamped_from_deg else ""
+        side = "left" if action.angle_deg < 0 else "right"
+        return f"ROTATE {abs(action.angle_deg):g}° {side}{clamped}"
+    return f"Unusable: {action.reason}" if isinstance(action, Unusable) else action.action.upper()
+
+
+def backdrop(map_name: str) -> Json:
+    """Unreal's maps are not known here, so they are plain ground."""
+    place = load_map(map_name if map_name in map_names() else "open")
+    return {
+        "ground": ground_colour(place.ground),
+        "shapes": [s[:2] for s in footprints(place.props)],
+    }
+
+
+def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
+    episode, systems = log.episode, dict[str, int]()
+
+    def said(call: Exchange) -> Json:
+        """The system prompt is the same at each step, so it is kept once."""
+        system = systems.setdefault(call.prompt.system, len(systems)) if call.prompt else None
+        kept = call.model_dump(include={"t", "reply", "reasoning", "latency_s", "tokens"})
+        return kept | {"system": system, "user": call.prompt and call.prompt.user}
+
+    steps = [
+        said(decision)
+        | {"moves": {d: _move(log, m, frame_url) for d, m in decision.drones.items()}}
+        for decision in sorted(log.decisions, key=lambda decision: decision.t)
+    ]
+    orders = [
+        said(each) | {"orders": each.orders, "unusable": each.unusable} for each in log.orders
+    ]
+    known = target_prop(episode) if episode.map in map_names() else episode.target.prop
+    outline = known and footprint(known.model_copy(update={"position": (0, 0, 0), "yaw_deg": 0}))
+    # A map's own actor has its heading in the map, not in the episode.
+    turned_deg = known.yaw_deg - episode.target.yaw_deg if known else 0.0
+    tracks = {
+        drone: [
+            [
+                round(v, 2)
+                for v in (*w.position[:2], w.yaw_deg, episode.distance_m(w.position, t.target))
+            ]
+            for t in log.ticks
+            for w in [t.drones[drone]]
+        ]
+        for drone in episode.drones
+    }
+    return {
+        "instruction": episode.instruction,
+        "map": episode.map,
+        "frame_px": log.camera.size_px,
+        "radius_m": episode.limits.radius_m,
+        "anchors": [anchor[:2] for anchor in episode.anchors],
+        "props": [shape[:2] for shape in footprints(episode.props)],
+        "outline": outline and outline[:2],
+        "target": [
+            [
+                *(round(v, 2) for v in (t.target or ())[:2]),
+                round(episode.target.pose_at(t.t).yaw_deg + turned_deg),
+            ]
+            for t in (log.ticks if episode.target.motion else log.ticks[:1])
+        ],
+        "tracks": tracks,
+        "end_s": log.ticks[-1].t,
+        "steps": steps,
+        "orders": orders,
+        "systems": list(systems),
+    }
+
+
+def _move(log: Log, move: Move, frame_url: Callable[[str], str | None]) -> Json:
+    episode, seen, action = log.episode, move.capture, move.action
+    distance_m = episode.distance_m(seen.position, seen.target)
+    return {
+        "frame": frame_url(move.frame),
+        "box": seen.box,
+        "kind": action.action,
+        "words": in_words(action),
+        "point": action.point if isinstance(action, Go) else None,
+        "true_depth_m": round(true_depth_m(seen, log.camera), 1) if seen.visible else None,
+        "distance_m": round(distance_m, 2),
+        "qualifies": in_reach(seen, distance_m, episode.limits.radius_m),
+        "at": seen.position[:2],
+    }

@@ -1,0 +1,1 @@
+"""The embedded world, offered over the protocols of other simulators."""

@@ -1,1 +1,0 @@
-"""The simulators that a flight can run on."""

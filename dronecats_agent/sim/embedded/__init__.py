@@ -1,1 +1,0 @@
-"""A CPU simulator that installs from wheels alone."""

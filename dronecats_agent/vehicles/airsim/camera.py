@@ -1,0 +1,109 @@
+"""Frames, depth and detections from a drone's cameras."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.camera import PAPER_CAMERA
+from ...core.errors import Fault
+from ...core.geometry import Box, Extent, Pose, Vec3, add, scaled, subtract, to_world
+from ...core.pictures import Image
+from . import wire
+from .rpc import Connection
+
+_FILTER = (wire.FORWARD_CAMERA, wire.SCENE_IMAGE)
+_DETECTION_RADIUS_CM = 100_000.0
+# A request now and then returns no pixels, and detection uses random rays, so it flickers.
+_TRIES = 3
+
+
+class Shot(NamedTuple):
+    image: Image  # BGR
+    local_pose: Pose  # the camera's, from its vehicle's spawn point
+
+    def pose(self, spawn_point: Vec3) -> Pose:
+        """The camera's pose in the world."""
+        return self.local_pose._replace(position=add(self.local_pose.position, spawn_point))
+
+
+def _images(rpc: Connection, drone: str, request: wire.ImageRequest) -> list[wire.ImageResponse]:
+    arguments = ([request], drone, *rpc.dialect.camera_arguments)
+    return rpc.read(list[wire.ImageResponse], "simGetImages", *arguments)
+
+
+def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> Shot:
+    """A frame at whatever size the camera is set to."""
+    for _ in range(_TRIES):
+        for response in _images(rpc, drone, wire.ImageRequest(camera_name=name)):
+            shape = (response.height, response.width, 3)
+            pixels = np.frombuffer(response.image_data_uint8, np.uint8)
+            if pixels.size == math.prod(shape) and pixels.size and pixels.max():
+                image = pixels.reshape(shape)
+                if rpc.dialect.frames_are_rgb:
+                    image = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), np.uint8)
+                angles_deg = response.camera_orientation.angles_deg
+                return Shot(image, Pose(response.camera_position.xyz, *angles_deg))
+    raise Fault(f"{rpc.address} keeps returning an empty image for {drone}")
+
+
+def frame(rpc: Connection, drone: str) -> Shot:
+    """A frame of the size that a pilot is promised."""
+    shot = any_frame(rpc, drone)
+    height, width, _ = shot.image.shape
+    if (width, height) != PAPER_CAMERA.size_px:
+        raise Fault(f"{rpc.address} returned a frame of {width}x{height}")
+    return shot
+
+
+def depth_m(rpc: Connection, drone: str) -> NDArray[np.float64]:
+    """The forward camera's depth along its optical axis, at whatever size that is set to."""
+    request = wire.ImageRequest(
+        camera_name=wire.FORWARD_CAMERA, image_type=wire.DEPTH_PLANAR, pixels_as_float=True
+    )
+    for _ in range(_TRIES):
+        for response in _images(rpc, drone, request):
+            depths_m = np.array(response.image_data_float)
+            if depths_m.size == response.height * response.width and depths_m.any():
+                return depths_m.reshape(response.height, response.width)
+    raise Fault(f"{rpc.address} keeps returning an empty depth image for {drone}")
+
+
+def watch_for(rpc: Connection, drone: str, actor: str) -> None:
+    """Make this actor the only one that the drone's forward camera detects."""
+    last = (drone, *rpc.dialect.detection_arguments)
+    rpc.call("simSetDetectionFilterRadius", *_FILTER, _DETECTION_RADIUS_CM, *last)
+    rpc.call("simClearDetectionMeshNames", *_FILTER, *last)
+    rpc.call("simAddDetectionFilterMeshName", *_FILTER, actor, *last)
+
+
+def detect(rpc: Connection, drone: str, actor: str, tries: int = _TRIES) -> wire.Detection | None:
+    """Call this straight after a frame: after 0.3 s, detection silently finds nothing."""
+    arguments = (*_FILTER, drone, *rpc.dialect.detection_arguments)
+    for _ in range(tries):
+        for detection in rpc.read(list[wire.Detection], "simGetDetections", *arguments):
+            # The filter also lets through other actors whose mesh has this name.
+            if detection.name.casefold() == actor.casefold():
+                return detection
+    return None
+
+
+def box(detection: wire.Detection) -> Box:
+    low, high = detection.box2D.min, detection.box2D.max
+    return PAPER_CAMERA.box_from_pixels((low.x_val, low.y_val, high.x_val, high.y_val))
+
+
+def extent(detection: wire.Detection, camera: Pose, drone_scale: float) -> Extent:
+    """The actor's box along the world's axes, measured from its origin.
+
+    `box3D` has two opposite corners of that box, unsorted and in the camera's own frame. That
+    frame has the drone's scale, so a drone of half the size measures everything twice as large.
+    """
+    origin, attitude = detection.relative_pose.position.xyz, camera._replace(position=(0, 0, 0))
+    corners = [
+        to_world(attitude, scaled(subtract(corner.xyz, origin), drone_scale))
+        for corner in (detection.box3D.min, detection.box3D.max)
+    ]
+    return tuple(np.min(corners, 0).tolist()), tuple(np.max(corners, 0).tolist())

@@ -1,0 +1,356 @@
+"""AirSim behind the Simulator protocol.
+
+Time is AirSim's own, which stretches under load. The world is paused for each capture, so frame,
+pose and detection are of one instant and a slow GPU costs the flight nothing.
+"""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from concurrent import futures
+
+from ...core.camera import PAPER_CAMERA, Camera
+from ...core.controller import MOVE_S, Setpoint
+from ...core.episode import UNREAL, Episode, FreeFlight, Mission, Start
+from ...core.errors import Fault, Finding, InputError, SimulatorLost
+from ...core.geometry import Pose, Vec3, add
+from ...core.log import GroundTruth
+from ...core.pictures import Image
+from ...core.vehicle import Frame, Points
+from ...world.maps import load_map
+from ..names import SERVED_PREFIX
+from . import camera, lidar, probe, wire
+from .dialects import AIRSIM
+from .drone import AirSimDrone
+from .rpc import Address, Connection, Unsupported, connect
+from .scenery import Scenery, Textures, actor_pose
+from .settings import FLEET, settings_of
+from .survey import Shape, Survey
+from .target import StagedTarget, check_shapes
+
+DEADLINE_S = 20.0
+_FAREWELL_DEADLINE_S = 3.0
+_POLL_S = 0.005  # well inside the 60 ms after which an uncommanded drone starts to hold
+_DRAW_S = 0.1  # for a teleport to show in the frames
+_PLACING_TRIES = 10  # a teleport soon after a reset can be ignored
+_SETTLE_S = 0.5
+_PARKED = Pose((0.0, 0.0, -1000.0))  # above its spawn point, where it is less than a pixel
+
+
+class AirSimSimulator:
+    def __init__(
+        self,
+        address: Address,
+        textures: Textures,
+        deadline_s: float = DEADLINE_S,
+        camera: Camera = PAPER_CAMERA,
+    ) -> None:
+        self.address, self._textures, self._deadline_s = address, textures, deadline_s
+        self._camera, self._real_time = camera, True
+        self._truths: dict[str, GroundTruth] = {}
+        self._opened = contextlib.ExitStack()
+        self._examined = (0, False)  # for how many drones, and whether for paint
+        self._shapes: dict[str, Shape] = {}  # of the assets that have been looked at
+        self._target: StagedTarget | None = None
+        self._vehicles: dict[str, AirSimDrone] = {}
+        self.dialect = AIRSIM  # until a connection shows another
+
+    def _connect(self) -> contextlib.closing[Connection]:
+        rpc = connect(self.address, self._deadline_s)
+        self.dialect = rpc.dialect
+        return contextlib.closing(rpc)
+
+    def _open(self, level: str | None = None) -> None:
+        self.close()
+        self._rpc = self._opened.enter_context(self._connect())
+        self._rpc.call("simPause", False)
+        self._paused = False
+        settings = settings_of(self._rpc)
+        # At another speed a second of thought is not a second of flight.
+        self._real_time = settings.clock_speed == 1
+        self._levels = levels = settings.levels
+        # Only on `dronecats serve`, and only for a change: the user may have spawned things.
+        if level and levels:
+            wanted = level if level in levels.all else levels.home
+            if wanted != levels.loaded:
+                self._rpc.call("simLoadLevel", wanted)
+                levels.loaded = wanted
+        self._scenery = Scenery(self._rpc, self._textures)
+        self._opened.callback(self._scenery.close)
+        self._scenery.clear()
+
+    def examine(self, drones: int = len(FLEET), paint: bool = True) -> Iterator[Finding]:
+        try:
+            self._open()
+            yield from probe.examine(self._rpc, self._scenery, drones, paint)
+        except Unsupported as error:
+            yield Finding("dialect", False, str(error))
+        finally:
+            self.close()
+
+    def name(self) -> str:
+        with self._connect() as rpc:
+            prefix = SERVED_PREFIX if settings_of(rpc).levels else ""
+            return prefix + rpc.dialect.name
+
+    def runs_in_real_time(self) -> bool:
+        return self._real_time
+
+    def catalogue(self) -> tuple[str | None, list[str], list[str]]:
+        """The map's name if it is one of ours, its assets and its actors. Disturbs nothing."""
+        with self._connect() as rpc:
+            levels = settings_of(rpc).levels
+            level = levels.loaded if levels else None
+            return level, sorted(rpc.call("simListAssets")), rpc.call("simListSceneObjects", ".*")
+
+    def locate(self, name: str) -> tuple[Pose, bool]:
+        """An actor or a drone as it is now, and whether it is a drone on the ground."""
+        with self._connect() as rpc:
+            if name not in rpc.call("listVehicles"):
+                return actor_pose(rpc, name), False
+            state = rpc.read(wire.MultirotorState, "getMultirotorState", name)
+            return actor_pose(rpc, name), state.landed_state == 0
+
+    def unsupported_reasons(self, episodes: Sequence[Episode]) -> dict[str, str]:
+        paint = any(p.colour or p.text for episode in episodes for p in episode.spawned)
+        self._examine_once(max(len(episode.starts) for episode in episodes), paint)
+        return {
+            episode.id: why for episode in episodes if (why := self._unsupported_reason(episode))
+        }
+
+    def _examine_once(self, drones: int, paint: bool) -> None:
+        if drones <= self._examined[0] and paint <= self._examined[1]:
+            return
+        if wrong := [
+            f"  {f.subject}: {f.detail}\n" for f in self.examine(drones, paint) if not f.ok
+        ]:
+            raise InputError(
+                f"{self.address} is not set up for these flights:\n{''.join(wrong)}"
+                f"`dronecats probe --sim {self.address}` prints the settings.json to use"
+            )
+        self._examined = max(self._examined[0], drones), self._examined[1] or paint
+
+    def _unsupported_reason(self, episode: Episode) -> str | None:
+        actor, scenery = episode.target.actor, self._scenery
+        levels = self._levels
+        served = levels is not None and episode.map in levels.all
+        if not served and not episode.map.startswith(UNREAL):
+            try:
+                place = load_map(episode.map)
+            except InputError as error:
+                return str(error)
+            if place.props and not place.unreal:
+                return f"the map {episode.map} is only in the embedded simulator; try `portable`"
+        elsewhere = levels is not None and served and episode.map != levels.loaded
+        if actor and not elsewhere and actor.casefold() not in scenery.actors:
+            return f"the map at {self.address} has no actor {actor}"
+        lacking = {p.asset for p in episode.spawned if p.asset.casefold() not in scenery.assets}
+        return f"{self.address} has no asset {', '.join(sorted(lacking))}" if lacking else None
+
+    def reset(self, episode: Episode) -> None:
+        self.unsupported_reasons([episode])
+        self._open(episode.map)
+        if why := self._unsupported_reason(episode):
+            raise Fault(why)
+        rpc, scenery = self._rpc, self._scenery
+        self._begin(episode)
+        self._wait(0.1)  # a reset before a new vehicle's first step would freeze the physics
+        rpc.call("reset")
+        self._wait(0.1)
+        listed = rpc.call("listVehicles")
+        self._vehicles = {name: AirSimDrone(rpc, name) for name in FLEET if name in listed}
+        self._opened.callback(self._stop_drones)
+        for name, vehicle in self._vehicles.items():
+            vehicle.take_control(episode.drone_scale if name in episode.drones else 1.0)
+        self._park_spare_drones(episode)
+        self._place_drones(episode)  # first, since a wall that is spawned over a drone traps it
+        self._park_spare_drones(episode)  # again, now that teleports are known to work
+
+        scenery.set_weather(episode.weather)
+        survey = Survey(rpc, scenery, self._vehicles[FLEET[0]], self._draw_and_pause)
+        check_shapes(episode, survey, self._shapes)
+        # Before the props, which may hide the target on purpose.
+        target = StagedTarget(rpc, episode, scenery, survey, self._shapes)
+        if survey.moved_drone:
+            self._place_drones(episode)
+        self._wait(0.0)  # the survey leaves the world paused
+        for prop in episode.props:
+            scenery.spawn(prop)
+        self._open_cameras(target)
+        self._place_drones(episode)
+        self._start_clock()
+        self._target = target
+
+    def _park_spare_drones(self, episode: Episode) -> None:
+        for name, vehicle in self._vehicles.items():
+            if name not in episode.drones:
+                vehicle.teleport_local(_PARKED)
+
+    def _draw_and_pause(self) -> None:
+        self._wait(_DRAW_S)
+        self.pause()
+
+    def _present_start(self) -> Start:
+        pose, landed = self.locate(FLEET[0])
+        start = Start(position=pose.position, yaw_deg=pose.yaw_deg)
+        if landed:
+            return start
+        # The ground below is not known. Take it to be the origin's, unless the drone is lower.
+        height_m = max(-pose.position[2], start.height_m)
+        return Start(
+            position=add(pose.position, (0, 0, height_m)), yaw_deg=pose.yaw_deg, height_m=height_m
+        )
+
+    def take_off(self, flight: FreeFlight) -> Start:
+        start = self._present_start()
+        self._examine_once(1, paint=False)
+        self._open()
+        self._begin(flight)
+        vehicle = self._vehicles[FLEET[0]] = AirSimDrone(self._rpc, FLEET[0])
+        self._opened.callback(self._stop_drones)
+        vehicle.take_control(1.0)
+        vehicle.find_origin()
+        vehicle.hold_present_height()
+        climb_m = start.hover.position[2] - vehicle.pose().position[2]
+        vehicle.command([Setpoint(kind="move", duration_s=MOVE_S, down_mps=climb_m / MOVE_S)])
+        self._wait(MOVE_S + _SETTLE_S)
+        self._open_cameras(None)
+        self._start_clock()
+        return start
+
+    def _begin(self, mission: Mission) -> None:
+        self._mission = mission
+        self._flying = list(mission.drones) if isinstance(mission, Episode) else [FLEET[0]]
+        self._target, self._vehicles = None, {}
+
+    def _open_cameras(self, target: StagedTarget | None) -> None:
+        # One connection for each camera: a frame would hold up whatever came behind it.
+        self._cameras = {
+            drone: self._opened.enter_context(self._connect()) for drone in self._flying
+        }
+        self._pool = self._opened.enter_context(futures.ThreadPoolExecutor(len(self._cameras)))
+        for drone, link in self._cameras.items():
+            if target:
+                camera.watch_for(link, drone, target.name)
+            camera.frame(link, drone)  # a camera draws only once it has been asked
+
+    def _start_clock(self) -> None:
+        self.pause()
+        for drone in self._flying:
+            self._vehicles[drone].find_origin()
+            self._vehicles[drone].collision()
+        self._zero_ns = self._clock_ns()
+        self._now_s = 0.0
+
+    def _place_drones(self, episode: Episode) -> None:
+        goals = {self._vehicles[name]: start.hover for name, start in episode.drones.items()}
+        astray = [vehicle for vehicle, goal in goals.items() if not vehicle.hovers_at(goal)]
+        for _ in range(_PLACING_TRIES):
+            for vehicle in astray:
+                vehicle.teleport(goals[vehicle])
+            self._wait(_SETTLE_S)
+            if not (astray := [v for v, goal in goals.items() if not v.hovers_at(goal)]):
+                return
+        raise Fault(
+            f"{astray[0].name} does not stay at its start {goals[astray[0]].position}; "
+            "is the episode's map the one that is loaded?"
+        )
+
+    def _clock_ns(self) -> int:
+        return self._rpc.read(wire.MultirotorState, "getMultirotorState", FLEET[0]).timestamp
+
+    def _wait(self, duration_s: float) -> None:
+        self._zero_ns = self._clock_ns()
+        self._now_s = 0.0
+        self.advance(duration_s)
+
+    def command(self, drone: str, setpoints: Sequence[Setpoint]) -> None:
+        self._vehicles[drone].command(setpoints)
+
+    def advance(self, t_s: float) -> None:
+        if self._paused:
+            self._rpc.call("simPause", False)
+            self._paused = False
+        ticked = time.monotonic()
+        while True:
+            now_s = (self._clock_ns() - self._zero_ns) / 1e9
+            if now_s > self._now_s:
+                self._now_s, ticked = now_s, time.monotonic()
+            elif time.monotonic() - ticked > self._deadline_s:
+                raise SimulatorLost(f"the clock of {self.address} has stopped")
+            for vehicle in self._vehicles.values():
+                vehicle.steer(now_s)
+            if self._target:
+                self._target.move(now_s)
+            if now_s >= t_s:
+                return
+            time.sleep(_POLL_S)
+
+    def pause(self) -> None:
+        if not self._paused:
+            self._let_moves_land()
+            self._rpc.call("simPause", True)
+            self._paused = True
+
+    def _let_moves_land(self) -> None:
+        unsettled = [vehicle.preempted for vehicle in self._vehicles.values()]
+        unsettled.append(self._target.moving if self._target else None)
+        futures.wait([pending for pending in unsettled if pending], timeout=0.5)
+
+    def pose(self, drone: str) -> Pose:
+        return self._vehicles[drone].pose()
+
+    def contact(self, drone: str) -> str | None:
+        return self._vehicles[drone].contact()
+
+    def target_position(self) -> Vec3 | None:
+        return self._target.bounds(self._now_s).pose.position if self._target else None
+
+    def observe(self, drones: Sequence[str]) -> list[Frame]:
+        self.pause()
+        target = self._target
+        bounds = target.bounds(self._now_s) if target else None
+
+        def shoot(drone: str) -> Frame:
+            link, vehicle = self._cameras[drone], self._vehicles[drone]
+            shot = camera.frame(link, drone)
+            box = position = extent = None
+            if target and bounds:  # now, since detection works only straight after a frame
+                box = target.box_in_frame(link, drone, shot.pose(vehicle.origin), bounds)
+                position, extent = bounds.pose.position, bounds.extent
+            pose = vehicle.drawn_pose()
+            self._truths[drone] = GroundTruth.of(pose, position, box, extent)
+            return Frame(shot.image, pose)
+
+        return list(self._pool.map(shoot, drones))
+
+    def ground_truth(self, drone: str) -> GroundTruth:
+        return self._truths[drone]
+
+    def scan(self, drone: str) -> tuple[Image, Points]:
+        self.pause()
+        return lidar.scan(self._cameras[drone], self._vehicles[drone])
+
+    def sees_target(self, drones: Sequence[str]) -> list[bool]:
+        """Take new frames, since detection works only straight after one."""
+        self.observe(drones)
+        return [self._truths[drone].visible for drone in drones]
+
+    def _stop_drones(self) -> None:
+        """A move outlives our connection, so the last one sent must be zero velocity."""
+        self._rpc.deadline_s = _FAREWELL_DEADLINE_S
+        with contextlib.suppress(Fault):
+            self._rpc.call("simPause", False)
+            for _ in range(2):  # again, in case it overtook a move that was just before it
+                for vehicle in self._vehicles.values():
+                    vehicle.stop()
+                    vehicle.steer(self._now_s)
+                self._let_moves_land()
+            for name, vehicle in self._vehicles.items():
+                if name not in self._flying:
+                    vehicle.teleport_local(Pose((0.0, 0.0, 0.0)))
+                elif isinstance(self._mission, Episode) and self._mission.drone_scale != 1:
+                    vehicle.take_control(1.0)
+
+    def close(self) -> None:
+        self._opened.close()

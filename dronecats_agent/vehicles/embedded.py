@@ -1,0 +1,211 @@
+"""The embedded world behind the Simulator protocol."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..core.camera import PAPER_CAMERA, Camera, downward_camera_pose
+from ..core.controller import Setpoint
+from ..core.episode import UNREAL, Episode, FreeFlight, Prop, Start, Target
+from ..core.errors import Fault, InputError
+from ..core.geometry import Pose, Vec3
+from ..core.log import GroundTruth
+from ..core.pictures import Image
+from ..core.vehicle import DepthImage, Frame, Points
+from ..world.assets import props
+from ..world.maps import load_map
+from ..world.physics.dynamics import MAX_STEP_S, Goal, in_world
+from ..world.render import lidar
+from ..world.render.renderer import Renderer
+from ..world.world import World, actor_of
+from .names import EMBEDDED
+
+TARGET = "target"
+_SLACK_S = 1e-9
+
+
+def target_name(episode: Episode) -> str:
+    """In the staged world."""
+    return (episode.target.actor or TARGET).lower()
+
+
+def target_prop(episode: Episode) -> Prop | None:
+    """What the target is, unless only Unreal knows."""
+    return episode.target.prop or _fixtures(episode).get(target_name(episode))
+
+
+def _fixtures(episode: Episode) -> dict[str, Prop]:
+    fixed = () if episode.map.startswith(UNREAL) else load_map(episode.map).props
+    return {fixture.name: fixture for fixture in fixed}
+
+
+def stage(episode: Episode, camera: Renderer | None = None) -> World:
+    """The world at an episode's first instant."""
+    if episode.map.startswith(UNREAL):
+        world = World(load_map("open"), _stand_in_ground_z(episode), camera)
+    else:
+        world = World(load_map(episode.map), camera=camera)
+    world.weather = episode.weather
+    for number, prop in enumerate(episode.props, 1):
+        world.add_prop(f"{prop.asset} (prop {number})", prop)
+    if target := episode.target.prop:
+        world.add_prop(TARGET, target)
+        if episode.target.motion:
+            world.scene.move(TARGET, episode.target.pose_at(0))
+    for drone, start in episode.drones.items():
+        world.add_drone(drone, start.hover)
+    return world
+
+
+def scenery_of(episode: Episode) -> list[Prop]:
+    """The props round the target whose shapes are known here: the map's and the episode's."""
+    fixed = (prop for name, prop in _fixtures(episode).items() if name != target_name(episode))
+    return [prop for prop in (*fixed, *episode.props) if props.known(prop.asset)]
+
+
+def _stand_in_ground_z(episode: Episode) -> float:
+    """Unreal's terrain is not known, so lie under the starts and under the target's whole way."""
+    target = episode.target
+    way = [target.position, *(target.motion.waypoints if target.motion else ())]
+    under_m = actor_of(target.prop).extent[1][2] if target.prop else 0.0
+    return max(*(s.position[2] for s in episode.starts), *(point[2] + under_m for point in way))
+
+
+def unsupported_reason(episode: Episode) -> str | None:
+    """Why the embedded simulator cannot fly an episode."""
+    if unknown := sorted({prop.asset for prop in episode.spawned if not props.known(prop.asset)}):
+        return f"unknown asset {', '.join(unknown)}; the assets are {', '.join(props.ASSETS)}"
+    try:
+        target, actor = target_prop(episode), episode.target.actor
+        _fixtures(episode)
+    except InputError as error:
+        return str(error)
+    if target is None and episode.map.startswith(UNREAL):
+        return f"its target {actor} is an actor of an Unreal map; it needs AirSim"
+    if target is None or math.dist(target.position, episode.target.position) > 0.5:
+        return f"the map {episode.map} has no actor {actor} at {episode.target.position}"
+    return None
+
+
+@dataclass
+class _Autopilot:
+    queue: deque[Setpoint] = field(default_factory=deque)
+    goal: Goal = field(default_factory=Goal)
+    until_s: float = math.inf
+    contact: str | None = None
+
+    def follow(self, now_s: float, yaw_deg: float) -> None:
+        """Take up the next setpoint if this one is over."""
+        while self.until_s <= now_s + _SLACK_S:
+            if not self.queue:
+                self.goal, self.until_s = Goal(), math.inf
+                return
+            setpoint = self.queue.popleft()
+            velocity_mps = in_world((setpoint.forward_mps, 0.0, setpoint.down_mps), yaw_deg)
+            self.goal = Goal(velocity_mps, setpoint.yaw_rate_dps)
+            self.until_s += setpoint.duration_s
+
+
+class EmbeddedSimulator:
+    """The embedded world as a simulator. Its time passes only in `advance`."""
+
+    def __init__(self, camera: Camera = PAPER_CAMERA) -> None:
+        self._camera, self._renderer = camera, Renderer()
+        self._truths: dict[str, GroundTruth] = {}
+
+    def name(self) -> str:
+        """Return the name that runs and tables give this simulator."""
+        return EMBEDDED
+
+    def runs_in_real_time(self) -> bool:
+        return False
+
+    def unsupported_reasons(self, episodes: Sequence[Episode]) -> dict[str, str]:
+        return {episode.id: why for episode in episodes if (why := unsupported_reason(episode))}
+
+    def reset(self, episode: Episode) -> None:
+        self._begin(stage(episode, self._renderer), episode.target, target_name(episode))
+
+    def take_off(self, flight: FreeFlight) -> Start:
+        place = load_map(flight.map)
+        world = World(place, camera=self._renderer)
+        world.add_drone("Drone1", place.start.hover)
+        self._begin(world, None, TARGET)
+        return place.start
+
+    def _begin(self, world: World, target: Target | None, name: str) -> None:
+        self._world, self._target, self._name = world, target, name
+        self._actor = world.scene.actors.get(name)
+        self._autopilots = {drone: _Autopilot() for drone in world.bodies}
+        self._now_s = 0.0
+        for drone in world.bodies:
+            if found := self._world.overlap(drone):
+                raise Fault(f"{drone} would start in contact with {found[0].name}")
+
+    def command(self, drone: str, setpoints: Sequence[Setpoint]) -> None:
+        autopilot = self._autopilots[drone]
+        autopilot.queue, autopilot.until_s = deque(setpoints), self._now_s
+
+    def advance(self, t_s: float) -> None:
+        world = self._world
+        while self._now_s < t_s - _SLACK_S:
+            for drone, autopilot in self._autopilots.items():
+                autopilot.follow(self._now_s, world.bodies[drone].yaw_deg)
+            changes_s = (autopilot.until_s for autopilot in self._autopilots.values())
+            next_s = min(t_s, self._now_s + MAX_STEP_S, *changes_s)
+            if self._target and self._target.motion:
+                world.scene.move(TARGET, self._target.pose_at(next_s))
+            for drone, autopilot in self._autopilots.items():
+                if touch := world.fly(drone, autopilot.goal, next_s - self._now_s):
+                    autopilot.contact = touch.name
+            self._now_s = next_s
+
+    def pause(self) -> None:
+        """Nothing moves here but in `advance`."""
+
+    def pose(self, drone: str) -> Pose:
+        return self._world.bodies[drone].pose
+
+    def contact(self, drone: str) -> str | None:
+        autopilot = self._autopilots[drone]
+        touched, autopilot.contact = autopilot.contact, None
+        return touched
+
+    def target_position(self) -> Vec3 | None:
+        return self._actor.pose.position if self._actor else None
+
+    def observe(self, drones: Sequence[str]) -> list[Frame]:
+        world, target = self._world, self.target_position()
+        world.show_drones()
+        extent = self._actor.extent if self._actor else None
+        frames = []
+        for drone in drones:
+            rendering, pose = world.look(drone), self.pose(drone)
+            box_px = rendering.box_px(world.scene.row(self._name)) if self._actor else None
+            box = box_px and self._camera.box_from_pixels(box_px)
+            self._truths[drone] = GroundTruth.of(pose, target, box, extent)
+            frames.append(Frame(rendering.image, pose))
+        return frames
+
+    def ground_truth(self, drone: str) -> GroundTruth:
+        return self._truths[drone]
+
+    def depth_m(self, drone: str) -> DepthImage:
+        with np.errstate(divide="ignore"):
+            return np.reciprocal(self._world.look(drone).nearness)
+
+    def scan(self, drone: str) -> tuple[Image, Points]:
+        world, pose = self._world, self.pose(drone)
+        world.show_drones()
+        image = world.look(drone, downward_camera_pose(pose)).image
+        return image, lidar.returns(world.scene, pose.position, drone)
+
+    def sees_target(self, drones: Sequence[str]) -> list[bool]:
+        self._world.show_drones()
+        return [self._world.sees(drone, self._name) for drone in drones]
+
+    def close(self) -> None:
+        """Nothing outlives a flight here."""

@@ -1,0 +1,1 @@
+"""The shapes, textures and painted surfaces of props."""

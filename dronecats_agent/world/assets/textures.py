@@ -1,0 +1,163 @@
+"""Procedural textures and the sky, and their packing for the shader."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.pictures import Image
+from ..cache import cached
+
+Field = Any  # a float array, through more arithmetic than numpy's stubs can follow
+
+Words = NDArray[np.int32]  # four bytes each: a pixel's blue, green and red, or four texels
+
+TILE_GREY = 128  # a tile of this value leaves its material's colour as it is
+_SIZE_PX = 512
+_SKY_SIZE_PX = (2048, 512)  # azimuth; sine of the elevation
+
+
+class Weather(NamedTuple):
+    """Colours are BGR."""
+
+    zenith: tuple[int, int, int]
+    horizon: tuple[int, int, int]
+    cloud_cover: float
+    sunlight: float
+    haze_m: float  # half of a colour is lost over this distance
+
+
+WEATHER = {
+    "clear": Weather((214, 132, 66), (240, 222, 200), -0.45, 1.0, 900.0),
+    "rain": Weather((150, 142, 136), (190, 186, 180), 0.9, 0.25, 160.0),
+}
+
+
+def _noise(seed: int, grain_px: float, stretch: float = 1.0, slope: float = 1.0) -> Field:
+    """Tiling noise of unit deviation, with little that is coarser than the grain."""
+    across, down = np.fft.rfftfreq(_SIZE_PX)[None] * stretch, np.fft.fftfreq(_SIZE_PX)[:, None]
+    gain = (across**2 + down**2 + grain_px**-2) ** (-slope / 2)
+    phase = np.random.default_rng(seed).uniform(0, 2 * np.pi, gain.shape)
+    gain[0, 0] = 0
+    field = np.fft.irfft2((gain * np.exp(1j * phase)).astype(np.complex64))
+    return np.asarray(field / field.std(), np.float32)
+
+
+def _courses(rows: int, columns: int, joint_px: int, offset: float) -> tuple[Field, Field]:
+    """Bricks, slabs or shingles: where the joints are, and a shade for each piece."""
+    y, x = np.mgrid[:_SIZE_PX, :_SIZE_PX]
+    high, wide = _SIZE_PX // rows, _SIZE_PX // columns
+    x = (x + (y // high % 2) * int(offset * wide)) % _SIZE_PX
+    shades = np.random.default_rng(rows).normal(size=(rows, columns))[y // high, x // wide]
+    joints = (y % high < joint_px) | (x % wide < joint_px)
+    return joints.astype(np.float32), shades.astype(np.float32)
+
+
+def _grass() -> Field:
+    return 1 + 0.10 * _noise(2, 8) + 0.05 * _noise(1, 150, slope=1.3)
+
+
+def _paving() -> Field:
+    joints, shades = _courses(4, 4, 2, 0.0)
+    return 1 - 0.3 * joints + 0.025 * shades + 0.025 * _noise(6, 40)
+
+
+def _brick() -> Field:
+    joints, shades = _courses(32, 8, 3, 0.5)
+    return (0.95 + 0.06 * shades) * (1 - joints) + 1.25 * joints + 0.03 * _noise(7, 12)
+
+
+def _shingles() -> Field:
+    joints, shades = _courses(16, 16, 3, 0.5)
+    return 1.03 - 0.35 * joints + 0.07 * shades + 0.03 * _noise(8, 30)
+
+
+# Each tile's width in the world, and its brightness around 1.
+TILES: dict[str, tuple[float, Callable[[], Field]]] = {
+    "grass": (9.0, _grass),
+    "asphalt": (7.0, lambda: 1 + 0.05 * _noise(4, 4) + 0.035 * _noise(5, 200, slope=1.3)),
+    "paving": (5.0, _paving),
+    "brick": (3.2, _brick),
+    "shingles": (4.5, _shingles),
+    "leaves": (6.0, lambda: 1 + 0.2 * _noise(9, 26, slope=2.2)),
+    "wood": (1.6, lambda: 1 + 0.09 * _noise(10, 16, stretch=9)),
+    "plaster": (6.0, lambda: 1 + 0.022 * _noise(11, 90)),
+}
+
+
+class Texture(NamedTuple):
+    texels: Words  # each mip level in turn, and in it each plane: grey, or B, G, R
+    levels: NDArray[np.int64]  # for each: offset, log2 of the width, log2 of the height
+
+
+class Atlas(NamedTuple):
+    texels: Words
+    levels: NDArray[np.int64]  # texture, level, as in `Texture`
+
+
+LEVELS = 12
+
+
+def _tiled(words: Words) -> Words:
+    """Four rows interleaved, so that a line of the processor's cache holds a square of texels."""
+    return np.ascontiguousarray(words.reshape(-1, 4, words.shape[-1]).swapaxes(1, 2))
+
+
+def texture(image: Image) -> Texture:
+    """Mipmapped, and stretched to powers of two so that wrapping is a mask."""
+    log_h, log_w = np.clip(np.ceil(np.log2(image.shape[:2])), 2, LEVELS - 1).astype(int).tolist()
+    level: Field = image
+    texels, levels, offset = [], [], 0
+    for _ in range(LEVELS):
+        level = cv2.resize(level, (1 << log_w, 1 << log_h), interpolation=cv2.INTER_AREA)
+        planes = np.moveaxis(np.atleast_3d(level), 2, 0).astype(np.int32)
+        # A word is a texel and its neighbours to the right, below, and below right.
+        pairs = planes | np.roll(planes, -1, axis=2) << 8
+        texels.append(_tiled(pairs | np.roll(pairs, -1, axis=1) << 16).ravel())
+        levels.append((offset, log_w, log_h))
+        offset += texels[-1].size
+        log_w, log_h = max(log_w - 1, 0), max(log_h - 1, 2)
+    return Texture(np.concatenate(texels), np.array(levels))
+
+
+def atlas(textures: Sequence[Texture]) -> Atlas:
+    levels = np.stack([each.levels for each in textures])
+    levels[1:, :, 0] += np.cumsum([each.texels.size for each in textures])[:-1, None]
+    return Atlas(np.concatenate([each.texels for each in textures]), levels)
+
+
+@cached
+def tiles() -> list[Texture]:
+    fields = (make() for _, make in TILES.values())
+    return [texture(np.clip(field * TILE_GREY, 0, 255).astype(np.uint8)) for field in fields]
+
+
+@cached
+def sky(weather: Weather) -> Words:
+    """A panorama with clouds and far hills, which show a pilot that it has turned."""
+    width_px, height_px = _SKY_SIZE_PX
+    rise = ((np.arange(height_px, dtype=np.float32) + 0.5) / height_px)[:, None]
+    azimuth = np.linspace(0, 2 * np.pi, width_px, endpoint=False, dtype=np.float32)[None]
+    horizon = np.array(weather.horizon, np.float32)
+
+    def blend(under: Field, colour: Field, share: Field) -> Field:
+        return under + (colour - under) * share[..., None]
+
+    image = blend(horizon, np.array(weather.zenith, np.float32), 1 - np.exp(-3.2 * rise))
+    reach = 75 * np.sqrt(1 - rise**2) / (rise + 0.12)  # to a level sheet of cloud
+    sheet = reach * np.cos(azimuth), reach * np.sin(azimuth)
+    density = cv2.remap(_noise(12, 110, slope=2.0), *sheet, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP)
+    depth = np.asarray(density + weather.cloud_cover, np.float32)
+    white = 195 + 57 * weather.sunlight - 13 * np.clip(depth - 0.6, 0, 3)
+    cover = np.clip(depth, 0, 1) * np.clip(rise * 9, 0, 0.92)
+    image = blend(image, white[..., None], cover)
+    for row, (height, nearness) in enumerate(((0.03, 0.22), (0.013, 0.42))):
+        ridge = cv2.resize(_noise(13, 90, slope=2.0 - 0.4 * row)[row * 200, None], (width_px, 1))
+        hill = np.clip((height * (1 + 0.33 * ridge) - rise) * height_px + 0.5, 0, 1)
+        share = nearness * min(1.0, weather.haze_m / 600)
+        colour = horizon + (np.array([80, 95, 50], np.float32) - horizon) * share
+        image = blend(image, colour, np.asarray(hill, np.float32))
+    fine = cv2.resize(np.clip(image, 0, 255).astype(np.uint8), None, fx=2, fy=2)
+    return _tiled(cv2.cvtColor(fine, cv2.COLOR_BGR2BGRA).view(np.int32)[..., 0])

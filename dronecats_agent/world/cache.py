@@ -1,0 +1,21 @@
+"""A cache for what is slow to build and that many flights ask for at the same moment."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def cached(build: Callable[P, T]) -> Callable[P, T]:
+    """`lru_cache` alone would let every thread that misses build its own."""
+    remembered, lock = lru_cache(maxsize=64)(build), threading.RLock()
+
+    @wraps(build)
+    def shared(*args: P.args, **kwargs: P.kwargs) -> T:
+        with lock:
+            return remembered(*args, **kwargs)  # type: ignore[arg-type]
+
+    return shared

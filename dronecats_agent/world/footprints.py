@@ -1,0 +1,56 @@
+"""Props as coloured outlines seen from above, for maps in a page."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..core.episode import PALETTE, Prop
+from .assets.mesh import PAINTED, Floats
+from .assets.props import known, mesh_of
+from .assets.props.scenery import GROUNDS
+from .world import actor_of
+
+
+class Footprint(NamedTuple):
+    points: list[list[float]]  # north, east
+    colour: str
+    top_z: float
+
+
+def ground_colour(ground: str) -> str:
+    return _css(GROUNDS[ground].rgb)
+
+
+def footprint(prop: Prop) -> Footprint:
+    """An asset that only Unreal knows is drawn as a cube."""
+    shape = prop if known(prop.asset) else prop.model_copy(update={"asset": "Cube"})
+    outline, top_z, rgb, painted = _from_above(shape.asset)
+    matrix = actor_of(shape).matrix
+    points = outline @ matrix[:2, :2].T + matrix[:2, 3]
+    colour = _css(PALETTE[prop.colour] if prop.colour and painted else rgb)
+    return Footprint(points.round(2).tolist(), colour, prop.position[2] + top_z * prop.scale[2])
+
+
+def footprints(props: Iterable[Prop]) -> list[Footprint]:
+    """The lowest first, as they are to be drawn."""
+    return sorted(map(footprint, props), key=lambda each: -each.top_z)
+
+
+def _css(rgb: Iterable[float]) -> str:
+    return "#" + "".join(f"{round(value):02x}" for value in rgb)
+
+
+@cache
+def _from_above(asset: str) -> tuple[Floats, float, list[float], bool]:
+    """The outline, the top, and the colour of the material that covers the most of it."""
+    corners, _, _, materials = mesh_of(asset)
+    hull = cv2.convexHull(corners[..., :2].reshape(-1, 2).astype(np.float32))
+    outline = cv2.approxPolyDP(hull, 0.005 * cv2.arcLength(hull, True), True)[:, 0]
+    upward = -np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2]
+    kinds, kind_of = np.unique(materials, axis=0, return_inverse=True)
+    height_m = corners[..., 2].max() - corners[..., 2].mean(1)
+    main = kinds[np.bincount(kind_of.ravel(), np.maximum(upward, 0) * (height_m + 0.2)).argmax()]
+    return outline.astype(float), corners[..., 2].min(), main[2::-1].tolist(), bool(main[PAINTED])

@@ -1,0 +1,1 @@
+"""How a drone moves, and what it collides with."""

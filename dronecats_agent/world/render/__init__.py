@@ -1,0 +1,1 @@
+"""Drawing frames of a scene, and measuring its LiDAR returns."""

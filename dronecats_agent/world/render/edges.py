@@ -1,0 +1,83 @@
+"""Smoothing the stair-steps at the edges of triangles, without drawing the frame any larger."""
+
+import numpy as np
+
+from ..assets.textures import Words
+from ..kernel import Singles, corner, helper
+from .facets import SIDES, Known, Rays, Stage, slot_of
+from .raster import SKY, Ids
+from .simd import LANES, Lanes, bits, first_bit, greater, load
+
+_CONTRAST = 24  # summed over the channels; a fainter edge is not worth smoothing
+
+
+@helper
+def smooth_row(
+    pixels: Words, ids: Ids, nearness: Singles, y: int, known: Known, rays: Rays, stage: Stage
+) -> None:
+    """Blend each pixel with those beside and below it, by where the nearer triangle really ends.
+
+    `pixels` and `ids` hold only this row and the next.
+    """
+    width = ids.shape[1]
+    for first in range(0, width, LANES):
+        beside, below = _steps(pixels, ids, first, 1), _steps(pixels, ids, first, width)
+        if first + LANES == width:  # the last has no neighbour beside it
+            beside &= (1 << LANES - 1) - 1
+        pairs = beside | below << LANES
+        while pairs:
+            k, pairs = first_bit(pairs), pairs & pairs - 1
+            x, down = first + (k & LANES - 1), int(k >= LANES)
+            # p is the nearer; q lies `way` pixels from it.
+            flip = int(nearness[y + down, x + 1 - down] > nearness[y, x])
+            px, py, way = x + flip * (1 - down), flip * down, 1 - 2 * flip
+            for _ in range(2):
+                qx, qy = px + way * (1 - down), py + way * down
+                slot = slot_of(known, ids[py, px], rays, stage)
+                reach = _reach(known.vectors, slot, px, y + py, qx - px, qy - py)
+                if reach <= 1 or ids[qy, qx] == SKY:
+                    break
+                px, py, way = qx, qy, -way  # the other lies on it, as a line on a road
+            if 0 <= reach <= 1:
+                p, q, share = pixels[py, px], pixels[qy, qx], int((reach - 0.5) * 256)
+                pixels[py, px] = _blend(p, q, max(-share, 0))
+                pixels[qy, qx] = _blend(q, p, max(share, 0))
+
+
+@helper
+def _steps(pixels: Words, ids: Ids, x: int, step: int) -> int:
+    """A bit for each of eight pairs of pixels that differ in both triangle and colour."""
+    others = bits(load(ids, x) != load(ids, x + step))
+    if not others:
+        return 0
+    a, b = load(pixels, x), load(pixels, x + step)
+    contrast = _gap(a, b) + _gap(a >> 8, b >> 8) + _gap(a >> 16, b >> 16)
+    return int(others & bits(contrast >= _CONTRAST))
+
+
+@helper
+def _gap(a: Lanes, b: Lanes) -> Lanes:
+    """Between their lowest bytes."""
+    return greater((a & 255) - (b & 255), (b & 255) - (a & 255))
+
+
+@helper
+def _reach(known: Singles, slot: int, x: int, y: int, dx: int, dy: int) -> float:
+    """How far from its pixel towards a neighbour a triangle ends: over 1 if it goes on past it,
+    and negative if that edge is better smoothed along the other axis."""
+    reach, square = np.float32(2), True
+    for k in range(3):
+        rest, across, down = corner(known, slot, SIDES + k)
+        here = across * np.float32(x) + down * np.float32(y) + rest
+        falls = -(across * np.float32(dx) + down * np.float32(dy))
+        ends = (here >= 0) & (here < falls) & (here / falls < reach)
+        reach = here / falls if ends else reach
+        square = (square & ~ends) | (ends & ((abs(across) >= abs(down)) == (dy == 0)))
+    return float(reach) if square else -1.0
+
+
+@helper
+def _blend(a: int, b: int, share: int) -> int:
+    """Between two packed BGR colours; `share` of 256 is all `b`. Blue and red go together."""
+    blue_red = ((a & 0xFF00FF) * (256 - share) + (b & 0xFF00FF) * share) >> 8 & 0xFF00FF
+    return blue_red | ((a & 0xFF00) * (256 - share) + (b & 0xFF00) * share) >> 8 & 0xFF00

@@ -1,0 +1,155 @@
+"""Level ground, props, and drones that fly among them and bump into them."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..core.camera import PAPER_CAMERA
+from ..core.episode import Map, Prop
+from ..core.geometry import Pose, Vec3, add, dot, scaled, subtract
+from .assets.props import GROUND
+from .assets.surfaces import Look, surface
+from .cache import cached
+from .physics import contact
+from .physics.dynamics import Body, Goal
+from .render.renderer import Renderer, Rendering
+from .scene import Actor, Paint, Scene
+
+GROUND_NAME = "Ground"
+_GROUND_SIZE_M = 60_000.0  # past the horizon, from anywhere that an episode can be
+_UP: Vec3 = (0.0, 0.0, -1.0)
+_CONTACT_ROUNDS = 4  # a corner pushes from three sides
+_GRAZING_SLOPE = 0.05  # about 3 degrees: a command this near to parallel does not press on it
+
+
+class Touch(NamedTuple):
+    name: str
+    normal: Vec3
+
+
+class Hit(NamedTuple):
+    name: str
+    distance_m: float
+
+
+def actor_of(prop: Prop) -> Actor:
+    """Its shape and place, without its paint."""
+    return Actor(prop.asset, prop.pose, prop.scale)
+
+
+def _grazes(velocity_mps: Vec3, normal: Vec3) -> bool:
+    """Whether a command leads along a surface or away from it."""
+    return -dot(velocity_mps, normal) < _GRAZING_SLOPE * math.hypot(*velocity_mps)
+
+
+@cached
+def _paint_of(look: Look) -> Paint:
+    picture = surface(look)
+    return Paint() if picture is None else Paint.of(picture)
+
+
+class World:
+    def __init__(
+        self, place: Map, ground_z: float | None = None, camera: Renderer | None = None
+    ) -> None:
+        """`ground_z` lowers or raises the whole map."""
+        self.ground_z = place.ground_z if ground_z is None else ground_z
+        self.weather = "clear"
+        self.scene = Scene()
+        self.bodies: dict[str, Body] = {}
+        self.camera = camera or Renderer()
+        size = (_GROUND_SIZE_M, _GROUND_SIZE_M, 1.0)
+        ground = Actor(GROUND + place.ground, Pose((0, 0, self.ground_z)), size, solid=False)
+        self.scene.spawn(GROUND_NAME, ground)
+        for fixture in place.props:
+            position = add(fixture.position, (0, 0, self.ground_z - place.ground_z))
+            self.add_prop(fixture.name, fixture.model_copy(update={"position": position}))
+
+    def add_prop(self, name: str, prop: Prop) -> None:
+        self.scene.spawn(name, replace(actor_of(prop), paint=_paint_of(Look.of(prop))))
+
+    def add_drone(self, name: str, pose: Pose) -> None:
+        self.bodies[name] = Body(pose.position, pose.yaw_deg)
+        self.scene.spawn(name, Actor("drone", pose, solid=False, moves=True))
+
+    def show_drones(self) -> None:
+        """Bring the drones' actors to where their bodies are."""
+        for name, body in self.bodies.items():
+            self.scene.move(name, body.pose)
+
+    def fly(self, drone: str, goal: Goal | None, dt_s: float) -> Touch | None:
+        """Fly one step, and return what the drone touched.
+
+        A drone that flies into something stops where it first touches, and does not slide along
+        it. On AirSim, friction holds a drone in the same way. It can still turn, and fly away
+        or along the surface.
+        """
+        body = self.bodies[drone]
+        before = body.position
+        body.step(goal, dt_s)
+        if (found := self.overlap(drone)) is None:
+            return None
+        touch, shift = found
+        travel = subtract(body.position, before)
+        inward_m = -dot(travel, touch.normal)
+        if goal and _grazes(goal.velocity_mps, touch.normal):
+            inward_mps = min(dot(body.velocity_mps, touch.normal), 0.0)
+            body.velocity_mps = subtract(body.velocity_mps, scaled(touch.normal, inward_mps))
+        elif inward_m > 0:
+            free_share = max(0.0, 1 - dot(shift, touch.normal) / inward_m)
+            body.position = add(before, scaled(travel, free_share))
+            body.velocity_mps = (0.0, 0.0, 0.0)
+        self._push_free(drone)
+        return touch
+
+    def _push_free(self, drone: str) -> None:
+        """Move a drone out of whatever still reaches into it, such as a target that moves."""
+        body = self.bodies[drone]
+        for _ in range(_CONTACT_ROUNDS):
+            if (found := self.overlap(drone)) is None:
+                return
+            body.position = add(body.position, found[1])
+
+    def overlap(self, drone: str) -> tuple[Touch, Vec3] | None:
+        """Something that the drone's hull reaches into, and the shift that frees it."""
+        centre = self.bodies[drone].position
+        sunk_m = centre[2] + contact.HULL_HALF_HEIGHT_M - self.ground_z
+        if sunk_m > 1e-9:
+            return Touch(GROUND_NAME, _UP), scaled(_UP, sunk_m)
+        packed = self.scene.packed
+        row, gap = contact.deepest_contact(
+            centre, packed.mesh.corners, packed.spans, packed.matrices, packed.spheres, packed.solid
+        )
+        if row >= 0:
+            shift, normal = contact.push_apart(gap, contact.HULL_RADIUS_M)
+            return Touch(packed.names[row], normal), shift
+        for name, other in self.bodies.items():
+            gap = contact.stretched(subtract(centre, other.position))
+            if name != drone and dot(gap, gap) < (2 * contact.HULL_RADIUS_M - 1e-6) ** 2:
+                shift, normal = contact.push_apart(gap, 2 * contact.HULL_RADIUS_M)
+                return Touch(name, normal), shift
+        return None
+
+    def cast(self, origin: Vec3, direction: Vec3, ignore: str | None = None) -> Hit | None:
+        """The first thing along a ray."""
+        packed = self.scene.packed
+        row, distance_m = contact.first_hit(
+            add(origin, (0.0, 0.0, 0.0)),
+            scaled(direction, dot(direction, direction) ** -0.5),
+            self.scene.row(ignore),
+            packed.mesh.corners,
+            packed.spans,
+            packed.matrices,
+            packed.spheres,
+        )
+        return Hit(packed.names[row], distance_m) if row >= 0 else None
+
+    def look(self, drone: str, mount: Pose | None = None) -> Rendering:
+        """Through a drone's forward camera, or through one at another pose in the world."""
+        pose = mount or PAPER_CAMERA.pose(self.scene.actors[drone].pose)
+        return self.camera.render(self.scene.packed, pose, self.weather, hidden=drone)
+
+    def sees(self, drone: str, actor: str) -> bool:
+        return self.camera.shows(
+            self.scene.packed, PAPER_CAMERA.pose(self.scene.actors[drone].pose), actor, drone
+        )

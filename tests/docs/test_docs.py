@@ -1,0 +1,46 @@
+"""The manual's examples work as printed."""
+
+import re
+
+import pytest
+from helpers import ROOT
+
+from dronecats_agent import fly
+from dronecats_agent.endpoint.profile import Profile, choose_profile
+from dronecats_agent.world.assets.props import ASSETS
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)[1]
+
+
+def test_the_episode_flies(tmp_path):
+    (tmp_path / "mine.json").write_text(example("episodes.md", "json"))
+    assert fly(tmp_path / "mine.json", out=tmp_path / "run").success_rate == 1
+
+
+def test_the_profile_shows_every_field(tmp_path):
+    (tmp_path / "mine.toml").write_text(example("models.md", "toml"))
+    _, profile = choose_profile(str(tmp_path / "mine.toml"), "")
+    assert all(f"\n{name} =" in example("models.md", "toml") for name in Profile.model_fields)
+    assert profile.temperature == 0.4
+
+
+def test_the_python_pilot_flies(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    exec(example("models.md", "python"), names)
+    assert names["score"].complete and names["score"].flights[0].declarations > 0
+
+
+def test_every_asset_is_listed():
+    page = (ROOT / "docs" / "episodes.md").read_text("utf-8")
+    assert [asset for asset in ASSETS if f"`{asset}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / link).exists(), link
