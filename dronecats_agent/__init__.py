@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .core.errors import Fault as Fault
     from .core.errors import InputError as InputError
     from .core.geometry import Pose as Pose
+    from .core.geometry import to_body as to_body
+    from .core.geometry import to_world as to_world
     from .core.log import GroundTruth as GroundTruth
     from .core.observation import Observation as Observation
     from .core.observation import Pilot as Pilot
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from .flight.run import fly as fly
     from .flight.score import Score as Score
     from .flight.score import verify as verify
+    from .flight.sweep import sweep as sweep
     from .pilots.model import ModelPilot as ModelPilot
 
 # Loading each name on demand keeps numba and the SDK out of `--help` and `verify`.
@@ -41,7 +44,7 @@ _NAMES_BY_MODULE = {
     "core.controller": ["Setpoint"],
     "core.episode": ["Episode", "FreeFlight", "Start"],
     "core.errors": ["Fault", "InputError"],
-    "core.geometry": ["Pose"],
+    "core.geometry": ["Pose", "to_body", "to_world"],
     "core.log": ["GroundTruth"],
     "core.observation": ["Observation", "Pilot", "Reply", "View"],
     "core.vehicle": ["Frame", "Simulator", "Vehicle"],
@@ -49,6 +52,7 @@ _NAMES_BY_MODULE = {
     "env.drone_env": ["DroneEnv"],
     "flight.run": ["dry_run", "fly"],
     "flight.score": ["Score", "verify"],
+    "flight.sweep": ["sweep"],
     "pilots.model": ["ModelPilot"],
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

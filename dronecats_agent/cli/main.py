@@ -10,7 +10,7 @@ import typer
 
 from .. import shipped
 from ..core.errors import Fault, InputError
-from . import episodes, fly, grid, lapf, probe, results, serve
+from . import episodes, fly, grid, lapf, probe, results, serve, sweep
 from .config_options import with_verbose
 from .options import print_message
 from .repeats import StrictGroup
@@ -43,6 +43,7 @@ def common(
 
 for command in (
     fly.fly,
+    sweep.sweep,
     results.verify,
     results.replay,
     results.report,

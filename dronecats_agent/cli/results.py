@@ -12,6 +12,7 @@ from .options import Only, option, print_message
 if TYPE_CHECKING:
     from ..flight.score import Score
     from ..report.kinds import Kind
+    from ..runs.score import RunScore
 
 Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
 
@@ -24,6 +25,10 @@ class Rule(StrEnum):
     proximity = "proximity"
 
 
+Radius = Annotated[float | None, option("M", "Judge with this radius instead.")]
+RuleOption = Annotated[Rule, typer.Option(case_sensitive=False, help="What counts as success.")]
+
+
 def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
     from ..report.terminal import print_score
 
@@ -34,7 +39,7 @@ def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
     raise typer.Exit(0 if score.complete else 1)
 
 
-def finish_other(score: Any, as_json: bool = False) -> None:
+def finish_other(score: "RunScore", as_json: bool = False) -> None:
     """For a run of `lapf` or `grid`."""
     from ..report.terminal import print_document
 
@@ -46,7 +51,7 @@ def finish_other(score: Any, as_json: bool = False) -> None:
     raise typer.Exit(0 if score.complete else 1)
 
 
-def _other_kind(runs: list[Path], *flight_options: object) -> "Kind | None":
+def _other_kind(runs: list[Path], *flight_options: object) -> "Kind[Any] | None":
     from ..core.errors import InputError
     from ..report.kinds import kind_of
 
@@ -72,10 +77,8 @@ def _check_outputs(*files: Path | None) -> None:
 def verify(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print every metric as JSON.")] = False,
-    radius: Annotated[float | None, option("M", "Judge with this radius instead.")] = None,
-    rule: Annotated[
-        Rule, typer.Option(case_sensitive=False, help="What counts as success.")
-    ] = Rule.any,
+    radius: Radius = None,
+    rule: RuleOption = Rule.any,
 ) -> None:
     """Judge a run from its logs, under each rule."""
     from ..flight import score
@@ -145,6 +148,8 @@ def report(
     csv: Annotated[Path | None, option("FILE", "Also write the figures as CSV.")] = None,
     markdown: Annotated[Path | None, option("FILE", "Also write Markdown tables.")] = None,
     latex: Annotated[Path | None, option("FILE", "Also write LaTeX tables.")] = None,
+    radius: Radius = None,
+    rule: RuleOption = Rule.any,
 ) -> None:
     """Tabulate and compare runs."""
     from ..files import save
@@ -153,12 +158,12 @@ def report(
     from ..report.terminal import print_document
 
     _check_outputs(html, csv, markdown, latex)
-    if kind := _other_kind(runs):
+    if kind := _other_kind(runs, radius, rule != Rule.any):
         scores = [kind.verify(run) for run in runs]
         document, complete = kind.document(scores), all(score.complete for score in scores)
         own = (partial(kind.as_html, scores, None), partial(kind.as_csv, scores))
     else:
-        loaded = load_runs(runs)
+        loaded = load_runs(runs, radius, rule.value)
         document, complete = tables.document(loaded), all(run.score.complete for run in loaded)
         own = (partial(formats.as_html, loaded), partial(formats.as_csv, loaded))
     writers = (*own, partial(formats.as_markdown, document), partial(formats.as_latex, document))

@@ -82,6 +82,9 @@ class CrewFactory:
             self.close()
             raise
         self.settings |= self.models.settings
+        if config.calls_a_model or config.own_pilot:
+            folder = config.prompts
+            self.settings["prompts_name"] = folder.resolve().name if folder else "default"
 
     @property
     def own_module(self) -> ModuleType | None:

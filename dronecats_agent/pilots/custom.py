@@ -18,8 +18,9 @@ class OwnPilot:
 
     def __init__(self, given: Any, deadline_s: float) -> None:
         self.code, self.name = user_code.load(given, "--pilot"), user_code.name_of(given)
-        is_function = callable(self.code) and not isinstance(self.code, type)
-        if not (is_function or hasattr(self.code, "decide")):
+        inner = user_code.unwrapped(self.code)
+        self._is_a_class = isinstance(inner, type)
+        if not (hasattr(inner, "decide") or (callable(inner) and not self._is_a_class)):
             raise InputError(
                 "a pilot is a function of an Observation, or has `decide(observation)`"
             )
@@ -40,7 +41,7 @@ class OwnPilot:
     def for_one_seat(self) -> Callable[[Observation], Answer]:
         """Return what answers for one seat of one flight, within the deadline."""
         pilot = self.code
-        if isinstance(pilot, type):
+        if self._is_a_class:
             pilot = call_with_deadline(pilot, self._deadline_s, self._cancelled)
         decide = getattr(pilot, "decide", pilot)
         return lambda observation: call_with_deadline(

@@ -67,8 +67,9 @@ def as_csv(runs: Sequence[Run]) -> str:
         groups: list[tuple[str, str, Group]] = [("all", "all", run.overall)]
         groups += [(key, *named) for key in ("task", "map") for named in run.groups(key).items()]
         settings, unlike = run.score.settings, " ".join(differences(runs[0], run))
+        judged = (run.score.rule, run.score.radius_m)
         for by, name, group in groups:
-            words = (run.name, settings.get("simulator"), settings.get("clock"), unlike, by, name)
+            words = (run.pilot, settings.get("simulator"), settings.get("clock"), unlike, by, name)
             figures = [
                 settings.get("latency_s"),
                 len(group.by_episode),
@@ -78,11 +79,12 @@ def as_csv(runs: Sequence[Run]) -> str:
             figures += [*(group.interval or (None, None)), *group.bounds]
             figures += [*map(group.mean, _MEANS), *map(group.total, _TOTALS)]
             figures += [group.outcomes[outcome] for outcome in OUTCOMES]
-            yield [*words, *figures, " ".join(run.score.warnings)]
+            yield [*words, *figures, " ".join(run.score.warnings), *judged, *run.varied.values()]
 
     head = ["run", "simulator", "clock", "differs_from_first_in", "by", "group", "latency_s"]
     head += ["episodes", "flights", "success_rate", "interval_low", "interval_high"]
     head += ["bound_low", "bound_high", *_MEANS, *_TOTALS, *OUTCOMES, "warnings"]
+    head += ["rule", "radius_m", *runs[0].varied]
     return csv_text([head, *(row for run in runs for row in rows(run))])
 
 

@@ -2,21 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..core.errors import InputError
 from ..runs.folder import RunFolder
+from ..runs.score import RunScore
 from .tables import Document
 
-
-class Kind(NamedTuple):
-    verify: Callable[[Path], Any]  # a score record that says whether it is `complete`
-    document: Callable[[Sequence[Any]], Document]
-    as_csv: Callable[[Sequence[Any]], str]
-    as_html: Callable[[Sequence[Any], Path | None], str]
+S = TypeVar("S", bound=RunScore)
 
 
-def kind_of(runs: Sequence[Path]) -> Kind | None:
+class Kind(NamedTuple, Generic[S]):
+    """How one agent's runs are judged, and how their scores are shown."""
+
+    verify: Callable[[Path], S]
+    document: Callable[[Sequence[S]], Document]
+    as_csv: Callable[[Sequence[S]], str]
+    as_html: Callable[[Sequence[S], Path | None], str]
+
+
+def kind_of(runs: Sequence[Path]) -> Kind[Any] | None:
     """None for flights, which have more to offer."""
     names = sorted({RunFolder(run).plan().kind for run in runs})
     if len(names) > 1:

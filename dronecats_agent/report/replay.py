@@ -13,7 +13,8 @@ from ..flight.score import flight_plan, verdict_of
 from ..loopback import LoopbackServer, Response
 from ..runs.folder import RunFolder
 from .page import render
-from .summary import Run, flags, notes, pilot_name
+from .settings import pilot_name
+from .summary import Run, flags, notes
 from .timeline import Json, backdrop, frame_file, log_so_far, timeline
 
 MAX_EMBEDDED_BYTES = 30 << 20  # of frames; past this a page opens slowly, and mail refuses it

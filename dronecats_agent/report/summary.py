@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from ..core.episode import TASKS
 from ..core.errors import InputError
-from ..core.verifier import Verdict, rate_and_bounds
+from ..core.verifier import Rule, Verdict, rate_and_bounds
 from ..flight.score import Score, flight_plan, verify
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
+from .settings import changed_from_default, differing, in_words, pilot_name
 from .statistics import Interval, difference_interval, success_interval
 
 # Beside the simulator and the clock, what two runs must share to be compared.
@@ -60,9 +61,17 @@ class Group(NamedTuple):
 
 
 class Run(NamedTuple):
-    name: str
+    """A judged run, as one row of a report."""
+
+    pilot: str  # with the run's label
     score: Score
     plan: Plan
+    varied: dict[str, str]  # its values of the settings that differ between the report's runs
+
+    @property
+    def name(self) -> str:
+        """The pilot and the varied settings, for places that have no column for each."""
+        return ", ".join([self.pilot, *in_words(self.varied)])
 
     @property
     def overall(self) -> Group:
@@ -97,30 +106,42 @@ def in_order(names: list[str]) -> list[str]:
     return sorted(set(names), key=lambda name: (TASKS.index(name) if name in TASKS else 0, name))
 
 
-def pilot_name(settings: dict[str, object]) -> str:
-    """A baseline always says that it is one."""
-    pilot = str(settings.get("pilot"))
-    name = str(settings.get("model") or (pilot if ":" in pilot else f"{pilot} baseline"))
-    if settings.get("crew") == "commander":
-        name += f" under {settings.get('commander_model', 'a relay')}"
-    return name
-
-
-def load_runs(paths: Sequence[Path]) -> list[Run]:
+def load_runs(
+    paths: Sequence[Path], radius_m: float | None = None, rule: Rule = "any"
+) -> list[Run]:
+    """Judge runs from their logs, and give each a name that tells it from the others."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("the same run is given twice")
+    scores = [verify(path, radius_m, rule) for path in paths]
+    plans = [flight_plan(RunFolder(path)) for path in paths]
     runs = []
-    for path in paths:
-        score, plan = verify(path), flight_plan(RunFolder(path))
-        name = pilot_name(dict(score.settings))
-        runs.append(Run(f"{score.label} ({name})" if score.label else name, score, plan))
+    for score, plan, varied in zip(scores, plans, differing(_with_inputs(plans)), strict=True):
+        name = pilot_name(score.settings)
+        runs.append(Run(f"{score.label} ({name})" if score.label else name, score, plan, varied))
     uses = Counter((run.name, run.setting) for run in runs)
     return [
-        run._replace(name=f"{run.name} [{run.score.run}]")
+        run._replace(pilot=f"{run.pilot} [{run.score.run}]")
         if uses[run.name, run.setting] > 1
         else run
         for run in runs
     ]
+
+
+def _with_inputs(plans: Sequence[Plan]) -> list[dict[str, object]]:
+    """Return each run's settings. Prompts or profiles that differ under one name get a digest."""
+    settings: list[dict[str, object]] = [dict(plan.settings) for plan in plans]
+    for name, part in (("prompts_name", "prompts"), ("endpoint", "profile")):
+        digests = defaultdict(set)
+        for plan in plans:
+            # A profile's digest includes the size of the pictures, which has its own column.
+            digests[plan.settings.get(name), str(plan.settings.get("image_size_px"))].add(
+                str(plan.fingerprint.get(part))
+            )
+        ambiguous = {value for (value, _), found in digests.items() if value and len(found) > 1}
+        for each, plan in zip(settings, plans, strict=True):
+            if each.get(name) in ambiguous:
+                each[name] = f"{each[name]} {str(plan.fingerprint.get(part))[:6]}"
+    return settings
 
 
 def differences(a: Run, b: Run) -> list[str]:
@@ -149,12 +170,25 @@ def notes(runs: Sequence[Run]) -> list[str]:
     for run in runs:
         for note in run.score.notes:
             owners[note].append(run.name)
-    return [
+    return _common_notes(runs) + [
         note
         if len(names) == len(runs) or names[0] in note
         else f"{', '.join(dict.fromkeys(names))}: {note}"
         for note, names in owners.items()
     ]
+
+
+def _common_notes(runs: Sequence[Run]) -> list[str]:
+    """Say where all the runs were judged or flown in another way than the paper's."""
+    found, score = [], runs[0].score
+    if score.rule != "any":
+        found.append(f"Success is judged by the rule {score.rule}, and not by the paper's rule.")
+    if score.radius_m is not None:
+        found.append(f"Success is judged within {score.radius_m:g} m, whatever the episode says.")
+    changed = changed_from_default(score.settings)
+    if shared := {name: value for name, value in changed.items() if name not in runs[0].varied}:
+        found.append(f"Not the paper's settings: {', '.join(in_words(shared))}.")
+    return found
 
 
 def paired(runs: Sequence[Run]) -> Pair | None:
@@ -166,8 +200,8 @@ def paired(runs: Sequence[Run]) -> Pair | None:
 def pair_of(first: dict[str, float], second: dict[str, float]) -> Pair:
     """From each run's success in each episode."""
     gaps = [second[episode] - first[episode] for episode in first]
-    differing = [(e, first[e], second[e]) for e in first if first[e] != second[e]]
-    return Pair(fmean(gaps), difference_interval(gaps), len(gaps), differing)
+    unequal = [(e, first[e], second[e]) for e in first if first[e] != second[e]]
+    return Pair(fmean(gaps), difference_interval(gaps), len(gaps), unequal)
 
 
 def latency_series(runs: Sequence[Run]) -> dict[str, list[tuple[float, Group]]]:
@@ -177,7 +211,8 @@ def latency_series(runs: Sequence[Run]) -> dict[str, list[tuple[float, Group]]]:
         settings = run.score.settings
         if isinstance(latency_s := settings.get("latency_s"), int | float) and run.overall.interval:
             shared = tuple(str(run.plan.fingerprint.get(key)) for key in _SHARED)
-            name = f"{pilot_name(dict(settings))} ({settings.get('simulator')}, realtime)"
+            pilot = ", ".join([pilot_name(settings), *in_words(run.varied)])
+            name = f"{pilot} ({settings.get('simulator')}, realtime)"
             series[name, shared].append((float(latency_s), run.overall))
     kept = {
         key: sorted(points, key=lambda p: p[0]) for key, points in series.items() if len(points) > 1

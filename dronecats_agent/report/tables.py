@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, get_args
 
-from ..core.verifier import FailureMode
+from ..core.verifier import FailureMode, Rule
 from .summary import Group, Pair, Run, flags, in_order, notes, paired
 
 OUTCOMES = ("success", *get_args(FailureMode), "undecided", "error", "missing")
@@ -52,24 +52,43 @@ def _count(outcome: str) -> Callable[[Group], str]:
     return lambda group: str(group.outcomes[outcome])
 
 
+def _rate_under(rule: Rule) -> Callable[[Group], str]:
+    """Give a rule's success rate, and how many verdicts it changes from those as flown."""
+
+    def cell(group: Group) -> str:
+        flights = group.flights
+        statuses = [flight.by_rule.get(rule) for flight in flights]
+        low = statuses.count("success") / len(flights)
+        high = (len(flights) - statuses.count("failure")) / len(flights)
+        changed = [s for s, f in zip(statuses, flights, strict=True) if s != f.as_flown]
+        rate = f"{low:.0%}" if low == high else f"{low:.0%} to {high:.0%}"
+        return f"{rate} (+{changed.count('success')} -{changed.count('failure')})"
+
+    return cell
+
+
 def _tables(runs: Sequence[Run]) -> list[Table]:
+    heads = ["run", "simulator, clock", *runs[0].varied]
+
+    def labels(run: Run) -> list[str]:
+        return [run.pilot, run.setting, *run.varied.values()]
+
     def by(key: str) -> Table:
         names = in_order([name for run in runs for name in run.groups(key)])
         rows = [
             [
-                run.name,
-                run.setting,
+                *labels(run),
                 *(rate_text(run.groups(key).get(n)) for n in names),
                 rate_text(run.overall),
             ]
             for run in runs
         ]
         note = "With the 95% interval, which allows for repeats of an episode; n counts flights."
-        return Table(f"Success by {key}", note, ["run", "simulator, clock", *names, "all"], rows)
+        return Table(f"Success by {key}", note, [*heads, *names, "all"], rows, len(heads))
 
     def overall(title: str, note: str, cells: dict[str, Callable[[Group], str]]) -> Table:
-        rows = [[r.name, r.setting, *(cell(r.overall) for cell in cells.values())] for r in runs]
-        return Table(title, note, ["run", "simulator, clock", *cells], rows)
+        rows = [[*labels(r), *(cell(r.overall) for cell in cells.values())] for r in runs]
+        return Table(title, note, [*heads, *cells], rows, len(heads))
 
     seen = [o for n, o in enumerate(OUTCOMES) if n < 7 or any(r.overall.outcomes[o] for r in runs)]
     arrival = {
@@ -98,6 +117,13 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
         by("task"),
         by("map"),
         *_comparison(runs),
+        overall(
+            "Success under each rule",
+            "In brackets: flights that the rule turns into a success (+) or a failure (-), against "
+            "the paper's rule, any. A range means that some flights have no verdict under the "
+            "rule; with --full they fly on after a success.",
+            {rule: _rate_under(rule) for rule in get_args(Rule)},
+        ),
         overall(
             "Arriving and declaring",
             "Progress is the share of the start distance that was ever closed.",
@@ -143,7 +169,5 @@ def _comparison(runs: Sequence[Run]) -> list[Table]:
         ["episode", "simulator, clock", first.name, second.name],
         differing,
     )
-    return [
-        pair_table(pair, first.name, second.name, "simulator, clock", first.setting),
-        *[listed] * bool(differing),
-    ]
+    summary = pair_table(pair, first.name, second.name, "simulator, clock", first.setting)
+    return [summary, listed] if differing else [summary]

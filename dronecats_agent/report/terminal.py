@@ -11,6 +11,7 @@ from rich.text import Text
 
 from ..core.verifier import Verdict, rate_and_bounds
 from ..flight.score import Score
+from .settings import changed_from_default, changed_senses, in_words
 from .tables import Document
 from .tables import Table as TextTable
 from .text import printable
@@ -103,6 +104,7 @@ def _title(score: Score) -> str:
         parts.insert(1, f"commander {settings.get('commander_model', 'that repeats the mission')}")
     if settings.get("latency_s") is not None:
         parts.append(f"latency {settings['latency_s']} s")
+    parts += [*changed_senses(settings), *in_words(changed_from_default(settings))]
     if score.rule != "any":
         parts.append(f"rule {score.rule}")
     if score.radius_m is not None:
@@ -114,7 +116,7 @@ def _flights(flights: Sequence[Verdict]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     # The shipped ids say their task, and 80 columns have no room to say it twice.
     tasks = not all(flight.task in flight.id for flight in flights)
-    for name in ("flight", *["task"] * tasks, "verdict"):
+    for name in ("flight", "task", "verdict") if tasks else ("flight", "verdict"):
         table.add_column(name, overflow="fold")
     for name in ("dist m", "time s", "steps", "unusable"):
         table.add_column(name, justify="right")
@@ -124,7 +126,7 @@ def _flights(flights: Sequence[Verdict]) -> Table:
         counts = (flight.steps, flight.unusable_replies)
         table.add_row(
             printable(flight.id),
-            *[printable(flight.task)] * tasks,
+            *([printable(flight.task)] if tasks else []),
             Text(flight.status + mode, _STYLES.get(flight.status, "yellow")),
             *("" if value is None else f"{value:.1f}" for value in metrics),
             *("" if value is None else str(value) for value in counts),
@@ -148,4 +150,6 @@ def print_estimate(most: "Estimate") -> None:
     print(f"  prompt tokens      {most.prompt_tokens:,}")
     print(f"  completion tokens  {most.completion_tokens:,}")
     print(f"  cost               {cost}")
+    if most.has_own_pilot:
+        print("The calls that a pilot of your own makes are not known, and are not counted here.")
     print("Retries come on top, and so do replies that need a higher token cap. No call was made.")

@@ -115,10 +115,16 @@ def _view(folder: RunFolder, flight_id: str, move: Json | None) -> Picture:
     )
     if move is None or seen is None:
         return np.zeros((*_VIEW_PX[::-1], 3), np.uint8)
-    picture: Picture = cv2.resize(seen, _VIEW_PX, interpolation=cv2.INTER_AREA)
+    # A frame of another shape keeps its shape, between black bars.
+    scale = min(_VIEW_PX[0] / seen.shape[1], _VIEW_PX[1] / seen.shape[0])
+    across, down = (max(1, round(side * scale)) for side in seen.shape[1::-1])
+    left, top = (_VIEW_PX[0] - across) // 2, (_VIEW_PX[1] - down) // 2
+    picture: Picture = np.zeros((*_VIEW_PX[::-1], 3), np.uint8)
+    fitted = cv2.resize(seen, (across, down), interpolation=cv2.INTER_AREA)
+    picture[top : top + down, left : left + across] = fitted
 
     def pixel(point: Sequence[float]) -> tuple[int, int]:
-        return round(point[0] * _VIEW_PX[0] / 1000), round(point[1] * _VIEW_PX[1] / 1000)
+        return left + round(point[0] * across / 1000), top + round(point[1] * down / 1000)
 
     if box := move["box"]:
         cv2.rectangle(picture, pixel(box[:2]), pixel(box[2:]), _BOX, 2)

@@ -9,9 +9,16 @@ from typing import Any
 # the controller, the physics, the props or the renderer.
 PROTOCOL = 2
 
-# These settings may change when a run is resumed. A server may move to another port, a profile's
-# file may be renamed, and the user may confirm the convention that the points were read in.
-_MAY_CHANGE = {"base_url", "endpoint", "commander_base_url", "commander_endpoint", "points_named"}
+# These settings may change when a run is resumed. A server may move to another port, a profile or
+# a folder of prompts may be renamed, and the user may confirm the convention of the points.
+_MAY_CHANGE = {
+    "prompts_name",
+    "base_url",
+    "endpoint",
+    "commander_base_url",
+    "commander_endpoint",
+    "points_named",
+}
 
 
 def fingerprint(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> dict[str, Any]:

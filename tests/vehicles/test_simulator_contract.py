@@ -4,12 +4,12 @@ import math
 import time
 
 import pytest
+from dronecats_agent.flight.simulators import airsim
 from helpers import episode, fleet, tracking
 from pytest import approx
 
 from dronecats_agent.core.controller import Setpoint
 from dronecats_agent.core.episode import Episode
-from dronecats_agent.flight.simulators import airsim
 from dronecats_agent.vehicles.embedded import EmbeddedSimulator
 
 MOVE = Setpoint(kind="move", duration_s=2.5, forward_mps=1.2)

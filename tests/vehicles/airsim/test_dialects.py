@@ -7,13 +7,13 @@ import threading
 
 import numpy as np
 import pytest
+from dronecats_agent.flight.simulators import airsim
 from helpers import dronecats, episode, serving, write
 from pytest import approx
 from rpc_tap import Tap
 
 from dronecats_agent import Fault, InputError, fly
 from dronecats_agent.core.episode import Episode
-from dronecats_agent.flight.simulators import airsim
 from dronecats_agent.vehicles.airsim.rpc import Address, Connection
 
 FORKS = ["colosseum", "cosys"]

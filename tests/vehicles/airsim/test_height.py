@@ -1,13 +1,13 @@
 """SimpleFlight climbs on every step. Our flights must keep the height that the pilot asked for."""
 
 import pytest
+from dronecats_agent.flight.simulators import airsim, airsims
 from helpers import THINK, episode, go, records, rotate, script, serving, write
 from pytest import approx
 
 from dronecats_agent import fly
 from dronecats_agent.core.controller import Setpoint
 from dronecats_agent.core.episode import Episode
-from dronecats_agent.flight.simulators import airsim, airsims
 from dronecats_agent.lapf.run import run_lapf
 from dronecats_agent.vehicles.embedded import EmbeddedSimulator
 

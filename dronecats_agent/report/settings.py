@@ -1,0 +1,85 @@
+"""Which settings a reader must see beside a score."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..flight.config import FlyConfig
+
+Settings = Mapping[str, Any]
+
+# A run's name, or its column for the simulator and the clock, shows these already.
+_SHOWN_ELSEWHERE = {"pilot", "model", "commander_model", "simulator", "clock", "latency_s"}
+# These say where a model was served and how the run was typed, and not what was flown.
+_NOT_SHOWN = {"base_url", "commander_base_url", "points_named"}
+# A title's reader finds these in the pilot's name or in the count of flights.
+_NOT_IN_A_TITLE = {"crew", "withhold", "sense", "repeats", "seed", "full"}
+
+
+def pilot_name(settings: Settings) -> str:
+    """Name who flew. The name always shows a baseline, and a pilot with other senses."""
+    pilot = str(settings.get("pilot"))
+    name = str(settings.get("model") or (pilot if ":" in pilot else f"{pilot} baseline"))
+    if settings.get("crew") == "commander":
+        name += f" under {settings.get('commander_model', 'a relay')}"
+    return " ".join([name, *changed_senses(settings)])
+
+
+def changed_senses(settings: Settings) -> list[str]:
+    """Say what the pilot was given beyond the paper's observation, and what was kept from it."""
+    phrases = []
+    if senses := settings.get("sense"):
+        phrases.append(f"sensing {as_text(senses)}")
+    if withheld := settings.get("withhold"):
+        phrases.append(f"without the {withheld}")
+    return phrases
+
+
+def as_text(value: Any) -> str:
+    """Write a setting's value for a table."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        separator = "x" if all(isinstance(item, int) for item in value) else ","
+        return separator.join(map(str, value)) or "-"
+    return "-" if value is None else str(value)
+
+
+def differing(runs: Sequence[Settings]) -> list[dict[str, str]]:
+    """Return, for each run, its value of every setting that differs between the runs.
+
+    A run of an earlier release lacks the newer options, and was flown with their defaults. A
+    setting that only some pilots have, such as a model's points, is compared among those.
+    """
+    filled = [_defaults() | dict(settings) for settings in runs]
+    names = [
+        name
+        for name in dict.fromkeys(name for settings in filled for name in settings)
+        if name not in _SHOWN_ELSEWHERE | _NOT_SHOWN
+        and len({as_text(settings[name]) for settings in filled if name in settings}) > 1
+    ]
+    if "image_size_px" in names and all(map(_sends_frames_at_their_size, filled)):
+        names.remove("image_size_px")
+    return [{name: as_text(settings.get(name)) for name in names} for settings in filled]
+
+
+def changed_from_default(settings: Settings) -> dict[str, str]:
+    """Return the options of a run that do not have the paper's value."""
+    return {
+        name: as_text(settings[name])
+        for name, default in _defaults().items()
+        if name not in _SHOWN_ELSEWHERE | _NOT_IN_A_TITLE and settings.get(name, default) != default
+    }
+
+
+def in_words(values: Mapping[str, str]) -> list[str]:
+    """Write each setting as its name and its value."""
+    return [f"{name} {value}" for name, value in values.items()]
+
+
+def _defaults() -> dict[str, Any]:
+    return FlyConfig().settings()
+
+
+def _sends_frames_at_their_size(settings: Settings) -> bool:
+    size_px = settings.get("image_size_px")
+    return size_px is None or str(settings["camera"]).startswith(f"{as_text(size_px)}:")
