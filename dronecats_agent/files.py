@@ -35,6 +35,7 @@ def reading(source: object) -> Iterator[None]:
 
 
 def read_limited(path: Path, limit_bytes: int) -> bytes:
+    """Return a file's bytes. Raise `ValueError` if it is larger than the limit."""
     with path.open("rb") as file:
         content = file.read(limit_bytes + 1)
     if len(content) > limit_bytes:
@@ -43,7 +44,7 @@ def read_limited(path: Path, limit_bytes: int) -> bytes:
 
 
 def save(path: Path, text: str) -> None:
-    """Write a file whole or not at all, by way of a hidden draft beside it.
+    """Write a file whole or not at all, by way of a hidden temporary file beside it.
 
     A file that exists keeps its mode and owner. A symbolic link stays a link, and the file that it
     leads to is written.
@@ -52,20 +53,20 @@ def save(path: Path, text: str) -> None:
         content, file = text.encode(), real_path(path)
         replaces = _may_replace(file)
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_name(f".{file.name}.new")
-        draft.unlink(missing_ok=True)  # a killed process may have left one
+        temporary = file.with_name(f".{file.name}.new")
+        temporary.unlink(missing_ok=True)  # a killed process may have left one
         try:
-            # The draft of a private file must be private from the moment that it exists.
-            draft.touch(0o600 if replaces else 0o666, exist_ok=False)
-            with draft.open("wb") as stream:
+            # The copy of a private file must be private from the moment that it exists.
+            temporary.touch(0o600 if replaces else 0o666, exist_ok=False)
+            with temporary.open("wb") as stream:
                 stream.write(content)
                 stream.flush()
                 os.fsync(stream.fileno())
             if replaces:
-                _copy_permissions(file, draft)
-            draft.replace(file)
+                _copy_permissions(file, temporary)
+            temporary.replace(file)
         except BaseException:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
             raise
 
 
@@ -97,11 +98,12 @@ def _copy_permissions(source: Path, destination: Path) -> None:
 
 
 def decode_json(data: bytes) -> Any:
-    """Keys lose their case and stray spaces. One that is given twice is refused."""
+    """Parse JSON, with the keys of every object normalised by `tidy_keys`."""
     return json.loads(data, object_pairs_hook=tidy_keys)
 
 
 def tidy_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a dict whose keys are stripped and in lower case. Refuse a key that is given twice."""
     fields: dict[str, Any] = {}
     for key, value in pairs:
         if (tidy := key.strip().lower()) in fields:

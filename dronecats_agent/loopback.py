@@ -14,13 +14,19 @@ _POLICY = "frame-ancestors 'none'; base-uri 'none'"
 
 
 class Response(NamedTuple):
+    """The body, the content type (`kind`) and the status of an HTTP response."""
+
     body: bytes
     kind: str
     status: int = 200
 
 
 class LoopbackServer(ThreadingHTTPServer):
-    """`respond` gets the path after the secret, and a POST's body; None refuses the request."""
+    """An HTTP server on 127.0.0.1 that answers only requests whose path starts with its secret.
+
+    `respond` gets the path after the secret, and the body of a POST (None for a GET). If it returns
+    None, the request is refused with status 404.
+    """
 
     def __init__(
         self, respond: Callable[[str, bytes | None], Response | None], port: int = 0
@@ -61,4 +67,4 @@ class _Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
     def log_message(self, format: str, *args: object) -> None:
-        """Paths hold the secret."""
+        """Log nothing, because the path of a request holds the secret."""

@@ -11,6 +11,7 @@ PROMPTS = _ROOT / "prompts"
 
 
 def release() -> str:
+    """Return the version number of the installed package."""
     from importlib.metadata import version  # slow to import
 
     return version("dronecats-agent")

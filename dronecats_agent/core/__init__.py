@@ -1,1 +1,1 @@
-"""Geometry, actions, controller, records, loop and verifier. No I/O."""
+"""The geometry, actions, controller, records and verifier. This package does no I/O."""

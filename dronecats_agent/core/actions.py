@@ -1,4 +1,4 @@
-"""The four things that a pilot can say, and the record of a reply that said none of them."""
+"""The four actions that a pilot can choose, and the record of a reply that gave none of them."""
 
 from typing import Annotated, Literal
 
@@ -11,27 +11,38 @@ MAX_ROTATE_DEG = 90.0
 
 
 class Go(Record):
+    """An action that flies towards an image point, which the pilot judges to be `depth_m` away."""
+
     action: Literal["go"] = "go"
     point: Point  # always [x, y] in 0-1000, whatever convention the pilot wrote in
     depth_m: float
 
 
 class Rotate(Record):
+    """An action that turns on the spot. `clamped_from_deg` is the angle asked for, if too large."""
+
     action: Literal["rotate"] = "rotate"
     angle_deg: float  # positive turns right
     clamped_from_deg: float | None = None
 
 
 class Think(Record):
+    """An action that hovers, and switches reasoning on for the pilot's next call."""
+
     action: Literal["think"] = "think"
 
 
 class Finished(Record):
+    """An action that declares that the drone has reached the target."""
+
     action: Literal["finished"] = "finished"
 
 
 class Unusable(Record):
-    """The pilot's fault. The drone hovers, and the pilot reads `reason` in its history."""
+    """A reply that gave no valid action, which is the pilot's fault.
+
+    The drone hovers, and the pilot reads `reason` in its history.
+    """
 
     action: Literal["unusable"] = "unusable"
     reason: str
@@ -46,5 +57,5 @@ def action_names(can_think: bool = True) -> list[str]:
 
 
 def reply_key(index: int) -> str:
-    """What a fleet's reply calls its drone at this index."""
+    """Return the key that a fleet's reply uses for the drone at this index."""
     return f"drone_{index + 1}"

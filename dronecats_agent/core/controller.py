@@ -1,4 +1,4 @@
-"""From an action to timed body-frame setpoints (the paper's appendix A.2)."""
+"""Turns an action into timed setpoints in the body frame (the paper's appendix A.2)."""
 
 import math
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ SLOW_FACTOR = 0.6
 
 
 class Setpoint(Record):
-    """Velocities in the heading that the drone has when the setpoint begins."""
+    """Velocities to hold for some time, along the heading that the drone has when they begin."""
 
     kind: Literal["turn", "rest", "move", "hover"]
     duration_s: float
@@ -36,12 +36,16 @@ HOVER = Setpoint(kind="hover", duration_s=MOVE_S)
 def plan(
     action: Action, captured: Pose, current: Pose, limits: Limits, ground_z: float, camera: Camera
 ) -> tuple[Setpoint, ...]:
-    """What to fly for an action that was chosen on a frame taken at `captured`."""
+    """Return the setpoints that carry out an action.
+
+    The action was chosen on a frame taken at the pose `captured`. If the drone has turned since
+    then, the turn to the point is corrected for that.
+    """
     if isinstance(action, Rotate) and action.angle_deg:
         return turn(action.angle_deg)
     if not isinstance(action, Go):
         return (HOVER,)
-    # At unit depth, so that an absurd depth cannot overflow.
+    # The direction is taken at a depth of 1 m, so that an absurd depth cannot overflow.
     forward, right, down = camera.direction(action.point)
     turned_deg = current.yaw_deg - captured.yaw_deg
     bearing_deg = wrap_deg(math.degrees(math.atan2(right, forward)) - turned_deg)
@@ -56,7 +60,7 @@ def plan(
     depth_m = min(depth_m, limits.step_cap_m / math.hypot(level, down))
     room_below_m = ground_z - limits.floor_m - current.position[2]
     down_m = max(-limits.step_cap_m, min(down * depth_m, room_below_m))
-    # A climb back above the floor comes out of the same cap.
+    # A climb back above the floor counts towards the step cap too.
     level_m = min(level * depth_m, math.sqrt(limits.step_cap_m**2 - down_m**2))
     move = Setpoint(
         kind="move", duration_s=MOVE_S, forward_mps=level_m / MOVE_S, down_mps=down_m / MOVE_S
@@ -65,14 +69,17 @@ def plan(
 
 
 def duration_s(setpoints: Iterable[Setpoint]) -> float:
+    """Return how long these setpoints take in total."""
     return sum(setpoint.duration_s for setpoint in setpoints)
 
 
 def turning_s(setpoints: Iterable[Setpoint]) -> float:
+    """Return how long these setpoints spend on turns, and on the rests after them."""
     return duration_s(s for s in setpoints if s.kind in ("turn", "rest"))
 
 
 def turn(angle_deg: float, rest_s: float = REST_S) -> tuple[Setpoint, Setpoint]:
+    """Return the setpoints for a turn on the spot and a rest. The angle must not be zero."""
     rate_dps = math.copysign(YAW_RATE_DPS, angle_deg)
     return (
         Setpoint(kind="turn", duration_s=angle_deg / rate_dps, yaw_rate_dps=rate_dps),

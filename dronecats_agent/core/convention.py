@@ -15,6 +15,8 @@ _SIZE = re.compile(r"([1-9][0-9]{1,3})x([1-9][0-9]{1,3})")
 
 
 class Convention(NamedTuple):
+    """The order of the axes, and the units, in which a pilot writes an image point."""
+
     order: AxisOrder = "xy"
     units: Units = "thousandths"
     # The picture whose pixels are counted: the frame as we send it, or as a server resizes it.
@@ -36,12 +38,13 @@ class Convention(NamedTuple):
         )
 
     def name(self, sent_size_px: tuple[int, int]) -> str:
-        """What to give `--points` for this convention."""
+        """Return the value of `--points` that selects this convention."""
         resized = self.units == "pixels" and self.size_px != sent_size_px
         return f"{self.order}:" + ("{}x{}".format(*self.size_px) if resized else self.units)
 
     @property
     def in_words(self) -> str:
+        """The convention as a phrase for people, such as "[x,y] in 0-1000"."""
         order = "[{},{}]".format(*self.order)
         if self.units == "pixels":
             return "{} in pixels of a {}x{} picture".format(order, *self.size_px)
@@ -58,12 +61,12 @@ class Convention(NamedTuple):
         return _DECIMALS.get(self.units, 0)
 
     def read(self, written: Point) -> Point:
-        """From the pilot's two numbers to [x, y] in 0-1000."""
+        """Convert the pilot's two numbers to [x, y] in 0-1000."""
         x, y = written if self.order == "xy" else written[::-1]
         width, height = self.span
         return (x * POINT_SCALE / width, y * POINT_SCALE / height)
 
     def write(self, point: Point) -> Point:
-        """From [x, y] in 0-1000 to the pilot's two numbers."""
+        """Convert [x, y] in 0-1000 to the pilot's two numbers."""
         x, y = point[0] * self.span[0] / POINT_SCALE, point[1] * self.span[1] / POINT_SCALE
         return (x, y) if self.order == "xy" else (y, x)

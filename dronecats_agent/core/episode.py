@@ -1,4 +1,4 @@
-"""What is to be flown: starts, a target, props and limits. Positions are world NED metres."""
+"""Episodes and maps, which describe what is to be flown. Positions are world NED metres."""
 
 import math
 from itertools import pairwise
@@ -47,7 +47,7 @@ def _known_colour(name: str) -> str:
     return name
 
 
-def _three(scale: Any) -> Any:
+def _scale_per_axis(scale: Any) -> Any:
     return scale if isinstance(scale, list | tuple) else (scale,) * 3
 
 
@@ -56,7 +56,9 @@ Number = Annotated[float, Strict(), AllowInfNan(False), Field(ge=-1e4, le=1e4)]
 Positive = Annotated[Number, Field(gt=0)]
 Position = tuple[Number, Number, Number]
 _Sizes = tuple[Positive, Positive, Positive]
-Scale = Annotated[_Sizes, BeforeValidator(_three, json_schema_input_type=Positive | _Sizes)]
+Scale = Annotated[
+    _Sizes, BeforeValidator(_scale_per_axis, json_schema_input_type=Positive | _Sizes)
+]
 Colour = Annotated[Word, AfterValidator(_known_colour), WithJsonSchema({"enum": list(PALETTE)})]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Task = Literal["approaching", "tracking", "searching", "search-and-track", "commanding"]
@@ -64,7 +66,10 @@ TASKS: tuple[str, ...] = get_args(Task)
 
 
 class Limits(Record):
-    """The defaults are the paper's, for outdoors."""
+    """The success radius, the time cap and the controller's limits.
+
+    The defaults are the paper's, for outdoors.
+    """
 
     radius_m: Positive = 5.0
     time_cap_s: Annotated[Positive, Field(le=3600, multiple_of=0.5)] = 300.0
@@ -79,16 +84,21 @@ INDOOR = Limits(radius_m=2.5, stop_depth_m=1.0, slow_depth_m=2.5, step_cap_m=1.5
 
 
 class Start(Record):
+    """Where a drone begins: a place on the ground, a heading, and a height to hover at."""
+
     position: Position  # on the ground
     yaw_deg: Number = 0.0
     height_m: Positive = 1.5
 
     @property
     def hover(self) -> Pose:
+        """The drone's pose when the episode begins, `height_m` above the ground position."""
         return Pose(add(self.position, (0, 0, -self.height_m)), wrap_deg(self.yaw_deg))
 
 
 class _Placed(Record):
+    """The fields that a prop and a target share: where it is, and how it looks."""
+
     position: Position  # of the origin
     yaw_deg: Number = 0.0
     scale: Scale = (1.0, 1.0, 1.0)
@@ -98,14 +108,19 @@ class _Placed(Record):
 
     @property
     def pose(self) -> Pose:
+        """The position and the heading as one pose."""
         return Pose(self.position, self.yaw_deg)
 
 
 class Prop(_Placed):
+    """An object that is put into the world, such as a wall or a decoy."""
+
     asset: Name
 
 
 class Motion(Record):
+    """The path of a moving target, which it follows at a constant speed."""
+
     waypoints: Annotated[tuple[Position, ...], Field(min_length=1, max_length=1000)]
     speed_mps: Annotated[Positive, Field(le=50)]  # over the ground
     yaw_offset_deg: Number = 0.0  # for an asset whose front is not its +x
@@ -113,7 +128,7 @@ class Motion(Record):
 
 
 class Target(_Placed):
-    """An `asset` to spawn, or an `actor` that the map already has."""
+    """What the drone must reach: an `asset` to spawn, or an `actor` that the map already has."""
 
     asset: Name | None = None
     actor: Name | None = None
@@ -131,12 +146,16 @@ class Target(_Placed):
 
     @property
     def prop(self) -> Prop | None:
-        """What to spawn, if anything."""
+        """The prop to spawn for this target, or None if it is an actor of the map."""
         fields = {name: getattr(self, name) for name in Prop.model_fields}
         return Prop(**fields) if self.asset else None
 
     def pose_at(self, t_s: float) -> Pose:
-        """Along the waypoints, facing the way it goes; past the last, straight on and level."""
+        """Return the target's pose at a time in the episode.
+
+        A moving target follows its waypoints and faces the way that it goes. Past the last waypoint
+        it goes straight on at the same height, unless its motion is a loop.
+        """
         if self.motion is None:
             return self.pose
         legs = self._legs(self.motion)
@@ -153,6 +172,7 @@ class Target(_Placed):
         return Pose((x, y, z if left_m <= length_m else end[2]), yaw_deg)
 
     def _legs(self, motion: Motion) -> list[tuple[Vec3, Vec3, float]]:
+        """Return the start, the end and the horizontal length of each part of the path."""
         path = [self.position, *motion.waypoints, *([self.position] if motion.loop else [])]
         legs = ((a, b, math.dist(a[:2], b[:2])) for a, b in pairwise(path))
         return [leg for leg in legs if leg[2] > 1e-6]
@@ -168,6 +188,8 @@ def _folder_safe(name: str) -> str:
 
 
 class Episode(Record):
+    """One task to fly: an instruction, the drones' starts, a target, props and limits."""
+
     id: Annotated[Name, Field(max_length=100), AfterValidator(_folder_safe)]
     task: Annotated[Task, AnyCase]
     map: Word = "open"
@@ -184,7 +206,7 @@ class Episode(Record):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        """Scores are tabled by task, so a task's name must say what is flown."""
+        """Check that the task's name says what is flown, since scores are grouped by task."""
         if (self.task == "commanding") != (len(self.starts) > 1):
             raise ValueError("commanding takes two to four starts, and every other task one")
         moves = self.task in ("tracking", "search-and-track")
@@ -196,20 +218,26 @@ class Episode(Record):
 
     @property
     def drones(self) -> dict[str, Start]:
+        """Each drone's start, by the drone's name: Drone1, Drone2 and so on."""
         return {f"Drone{n}": start for n, start in enumerate(self.starts, 1)}
 
     @property
     def spawned(self) -> list[Prop]:
-        """Everything to put in the world, the target first."""
+        """The props to put into the world, with the target first."""
         return [prop for prop in (self.target.prop, *self.props) if prop]
 
     def goal(self, position: Vec3, target: Vec3 | None) -> Vec3:
-        """The point that a drone's distance is measured to."""
+        """Return the point to which the distance of a drone at `position` is measured.
+
+        That is the nearest anchor if there are anchors. Otherwise it is `target`, the target's
+        current position, or the target's first position if `target` is None.
+        """
         if not self.anchors:
             return target or self.target.position
         return min(self.anchors, key=lambda anchor: math.dist(position, anchor))
 
     def distance_m(self, position: Vec3, target: Vec3 | None) -> float:
+        """Return the distance from a drone at `position` to the point that `goal` gives."""
         return math.dist(position, self.goal(position, target))
 
 

@@ -1,4 +1,4 @@
-"""The two ways in which things go wrong. Neither is ever a score."""
+"""The two kinds of error: wrong input, and a fault during a run. Neither counts as a score."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class OverBudget(FatalFault):
 
 
 class Finding(NamedTuple):
-    """One line of a probe."""
+    """The result of one check that a probe makes, which is shown as one line."""
 
     subject: str
     ok: bool
@@ -34,12 +34,13 @@ class Finding(NamedTuple):
 
 
 def missing_extra(what: str, extra: str) -> InputError:
+    """Return the error that tells the user how to install an optional dependency."""
     ways = f'pip install ".[{extra}]", or uv tool install ".[{extra}]"'
     return InputError(f"{what} needs the {extra} extra. In a clone: {ways}")
 
 
 def explain(error: ValidationError) -> str:
-    """The first few problems of a record, each as `field: cause`."""
+    """Describe the first few problems of a record, each as `field: cause`."""
     problems = []
     # A list whose items are all wrong is reported as too short as well.
     found = [each for each in error.errors() if each["type"] != "too_short"] or error.errors()

@@ -1,4 +1,4 @@
-"""What became of a drone's recent actions, from its own odometry and contacts alone."""
+"""The outcomes of a drone's recent actions, known from its own odometry and contacts alone."""
 
 import math
 from collections import deque
@@ -36,22 +36,27 @@ class _Entry:
 
 
 class History:
+    """The last `length` actions of one drone, with the poses at which they began and ended."""
+
     def __init__(self, length: int) -> None:
         self._entries: deque[_Entry] = deque(maxlen=length)
 
     def begin(
         self, action: Action, setpoints: tuple[Setpoint, ...], t_s: float, pose: Pose
     ) -> None:
+        """Record that a new action starts now, which ends the action before it."""
         now = _Moment(t_s, pose)
         if self._entries:
             self._entries[-1].replaced = now
         self._entries.append(_Entry(action, setpoints, now))
 
     def record_contact(self) -> None:
+        """Mark the latest action as blocked, because the drone has touched something."""
         if self._entries:
             self._entries[-1].blocked = True
 
     def at(self, t_s: float, pose: Pose) -> tuple[PastAction, ...]:
+        """Return the recent actions and their outcomes at this time and pose, oldest first."""
         return tuple(_outcome(entry, _Moment(t_s, pose)) for entry in self._entries)
 
 

@@ -16,7 +16,11 @@ TICK_S = 0.5
 
 
 def rounded(value: Any) -> Any:
-    """Before a record is made, so that the stop rule and the verifier judge the same numbers."""
+    """Round a number, or each number in a tuple, to the four decimals that a log keeps.
+
+    This is done before a record is made, so that the stop rule and the verifier judge the same
+    numbers.
+    """
     if isinstance(value, tuple):
         return tuple(map(rounded, value))
     return None if value is None else round(value, 4) + 0.0
@@ -40,10 +44,14 @@ class LogHeader(Record):
 
 
 class Header(LogHeader):
+    """The first record of a flight's log, which holds the whole episode."""
+
     episode: Episode
 
 
 class DroneState(Record):
+    """The true position and heading of one drone at one tick."""
+
     position: Vec3
     yaw_deg: float
     contact: str | None = None  # what the drone has touched since the tick before
@@ -51,10 +59,13 @@ class DroneState(Record):
 
     @classmethod
     def of(cls, pose: Pose, contact: str | None) -> "DroneState":
+        """Make the record from a pose, with its numbers rounded for the log."""
         return cls(position=rounded(pose.position), yaw_deg=rounded(pose.yaw_deg), contact=contact)
 
 
 class Tick(Record):
+    """The state of the drones and the target, which is logged every `TICK_S` seconds."""
+
     type: Literal["tick"] = "tick"
     t: float
     drones: dict[str, DroneState]
@@ -62,7 +73,7 @@ class Tick(Record):
 
 
 class GroundTruth(Record):
-    """The truth about one frame, measured as it was captured."""
+    """The true state of the drone and the target, measured when a frame was captured."""
 
     position: Vec3
     yaw_deg: float
@@ -77,16 +88,18 @@ class GroundTruth(Record):
     def of(
         cls, pose: Pose, target: Vec3 | None, box: Box | None, extent: Extent | None = None
     ) -> "GroundTruth":
+        """Make the record with rounded numbers. The target is visible if it has a `box`."""
         measured = pose._asdict() | {"target": target, "box": box, "extent": extent}
         return cls(visible=box is not None, **{k: rounded(value) for k, value in measured.items()})
 
     @property
     def pose(self) -> Pose:
+        """The drone's pose when the frame was captured."""
         return Pose(self.position, self.yaw_deg, self.pitch_deg, self.roll_deg)
 
 
 class Move(Record):
-    """One drone's share of a decision."""
+    """One drone's part of a decision: its frame, its action and the resulting setpoints."""
 
     frame: str  # relative to the log's folder
     capture: GroundTruth
@@ -95,6 +108,8 @@ class Move(Record):
 
 
 class Prompt(Record):
+    """The text of the system message and of the user message that a model was sent."""
+
     system: str
     user: str
 
@@ -103,6 +118,8 @@ Sent = dict[str, JsonValue]  # a request's fields, apart from the model's name a
 
 
 class Tokens(Record):
+    """The numbers of input and output tokens of one call."""
+
     prompt: NonNegativeInt
     completion: NonNegativeInt
 
@@ -125,11 +142,15 @@ class Exchange(Record):
 
 
 class Decision(Exchange):
+    """A call to a pilot, with the resulting move of each drone that the pilot flies."""
+
     type: Literal["decision"] = "decision"
     drones: Annotated[dict[str, Move], Field(min_length=1)]
 
 
 class Orders(Exchange):
+    """A call to a commander, with the orders that it gave to the drones."""
+
     type: Literal["orders"] = "orders"
     frames: dict[str, str]
     orders: dict[str, str]  # those that took effect, by drone
@@ -137,6 +158,8 @@ class Orders(Exchange):
 
 
 class End(Record):
+    """The last record of a log, which says why the flight ended."""
+
     type: Literal["end"] = "end"
     reason: Literal["cap", "stopped", "error"]  # `stopped`: by the stop rule
     error: str | None = None
@@ -146,7 +169,7 @@ LogRecord = Annotated[Header | Tick | Decision | Orders | End, Field(discriminat
 
 
 class Log(NamedTuple):
-    """A flight that was flown to its end."""
+    """The records of a flight that was flown to its end, grouped by type."""
 
     episode: Episode
     ticks: list[Tick]

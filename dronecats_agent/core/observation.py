@@ -79,7 +79,7 @@ class Reply:
 
 
 class Pilot(Protocol):
-    """Whoever answers observations: a model, a baseline or the user's own code."""
+    """Anything that answers observations: a model, a baseline or the user's own code."""
 
     def decide(self, observation: Observation) -> Reply | str:
         """Answer in the JSON that the prompts describe. May raise `Fault`."""

@@ -1,4 +1,4 @@
-"""The commander's standing orders, and when it is next to be asked."""
+"""The orders that a commander gives to its drones, and how long they last."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,6 +8,8 @@ ORDER_STEPS = 6
 
 
 class Order(NamedTuple):
+    """A commander's instruction to one drone, which lasts for a limited number of steps."""
+
     text: str
     steps_left: int = ORDER_STEPS  # at 0 it has lapsed, and the drone waits for another
 
@@ -22,16 +24,22 @@ class ParsedOrders(NamedTuple):
 
 @dataclass
 class ActiveOrders:
+    """The latest order of each drone, and the commander's latest notes to itself."""
+
     orders: dict[str, Order] = field(default_factory=dict)
     notes: str | None = None
 
     def receive(self, parsed: ParsedOrders) -> None:
-        """A drone with no order waits, so that an unusable reply earns its commander nothing."""
+        """Store the orders and the notes of a commander's reply.
+
+        No default order is made up. A drone without an order waits, so that an unusable reply earns
+        the commander nothing.
+        """
         self.orders |= {drone: Order(text) for drone, text in parsed.orders.items()}
         self.notes = parsed.notes or self.notes
 
     def take_step(self, drone: str) -> str | None:
-        """The drone's instruction for one more step, unless it has none."""
+        """Use up one step of a drone's order and return its text, or None if no step is left."""
         order = self.orders.get(drone)
         if order is None or order.steps_left == 0:
             return None

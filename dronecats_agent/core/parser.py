@@ -1,4 +1,7 @@
-"""From a pilot's text to actions. Wrapping is forgiven; meaning is never invented."""
+"""Reads actions from a pilot's text.
+
+Any text or markup around the JSON is tolerated, but an unclear meaning is never guessed.
+"""
 
 import json
 import math
@@ -34,16 +37,19 @@ _CONFLICT = object()  # stands for a key that was given twice with different val
 Fields = dict[str, Any]
 
 
-class _Unclear(Exception):
-    """Its message is what the pilot is told."""
+class _ParseError(Exception):
+    """A reply has no clear meaning. The pilot is told this exception's message."""
 
 
 def parse(text: str, drones: int, convention: Convention, can_think: bool = True) -> list[Action]:
-    """One action for each of a seat's drones, in order. Never raises."""
+    """Return one action for each of the pilot's drones, in order.
+
+    This never raises. A drone whose action cannot be read gets `Unusable`.
+    """
     try:
-        objects = list(_objects(text))
-    except _Unclear as unclear:
-        return [Unusable(reason=str(unclear))] * drones
+        objects = list(_json_objects(text))
+    except _ParseError as error:
+        return [Unusable(reason=str(error))] * drones
     if drones == 1:
         entries = [[o if "action" in o else o["1"] for o in objects if o.keys() & {"action", "1"}]]
     elif any("0" in o for o in objects):
@@ -55,51 +61,55 @@ def parse(text: str, drones: int, convention: Convention, can_think: bool = True
 
 
 def parse_orders(text: str, drones: Sequence[str]) -> ParsedOrders:
-    """A commander's reply. Never raises."""
+    """Read the orders and the notes in a commander's reply. This never raises."""
     try:
-        objects = [o for o in _objects(text) if any(key.isdecimal() for key in o)]
-    except _Unclear as unclear:
-        return ParsedOrders({}, unusable=str(unclear))
+        objects = [o for o in _json_objects(text) if any(key.isdecimal() for key in o)]
+    except _ParseError as error:
+        return ParsedOrders({}, unusable=str(error))
     if not objects or any(o != objects[0] or "0" in o for o in objects):
         return ParsedOrders({}, unusable="no single set of orders for drone_1 onwards was found")
 
-    def words(key: str) -> str | None:
+    def text_at(key: str) -> str | None:
         value = objects[0].get(key)
         return storable(value.strip()[:MAX_ORDER_CHARS]) if isinstance(value, str) else None
 
-    orders = {drone: said for n, drone in enumerate(drones, 1) if (said := words(str(n)))}
+    orders = {drone: order for n, drone in enumerate(drones, 1) if (order := text_at(str(n)))}
     # A drone that is left out, or is given null or no text, keeps its order on purpose.
     entries = (objects[0].get(str(n)) for n in range(1, len(drones) + 1))
     in_words = bool(orders) and all(entry is None or isinstance(entry, str) for entry in entries)
-    return ParsedOrders(orders, words("notes"), None if in_words else "an order was not in words")
+    return ParsedOrders(orders, text_at("notes"), None if in_words else "an order was not in words")
 
 
 def answer_in(text: str, key: str, *also: str) -> Fields:
-    """The reply's object that has this key, in lower case. Empty if two such differ in these."""
+    """Return the JSON object of a reply that has `key`, with its keys in lower case.
+
+    The result is empty if there is no such object, or if two such objects have different values for
+    `key` or for a key in `also`.
+    """
     try:
-        found = [fields for fields in _objects(text) if key in fields]
-    except _Unclear:
+        found = [fields for fields in _json_objects(text) if key in fields]
+    except _ParseError:
         return {}
     meanings = [[fields.get(name) for name in (key, *also)] for fields in found]
     return found[-1] if found and meanings.count(meanings[0]) == len(found) else {}
 
 
 def prose_in(text: str) -> str:
-    """What follows the reasoning, on one line."""
+    """Return the text that follows the reasoning, on one line."""
     return " ".join(storable(split_reasoning(text).answer or "").split())
 
 
 def storable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which UTF-8 cannot."""
+    """Replace any half of a surrogate pair, which JSON can carry but UTF-8 cannot."""
     return text.encode(errors="replace").decode()
 
 
-def _objects(text: str) -> Iterator[Fields]:
-    """Every outermost JSON object that follows the reasoning."""
+def _json_objects(text: str) -> Iterator[Fields]:
+    """Yield every outermost JSON object that follows the reasoning."""
     if len(text) > MAX_REPLY_CHARS:
-        raise _Unclear("the reply is too long")
+        raise _ParseError("the reply is too long")
     if (answer := split_reasoning(text).answer) is None:
-        raise _Unclear("the reply ends inside its reasoning")
+        raise _ParseError("the reply ends inside its reasoning")
     text = _SPECIAL_TOKEN.sub("", answer)
     text = _UNQUOTED_POINT_TAG.sub(lambda found: found[1] + json.dumps(found[2]), text)
     end = 0
@@ -111,7 +121,7 @@ def _objects(text: str) -> Iterator[Fields]:
         except (ValueError, RecursionError):
             # A broken answer must not let an earlier draft or example stand in for it.
             if _ANSWER_KEY.search(source):
-                raise _Unclear("the JSON is not valid") from None
+                raise _ParseError("the JSON is not valid") from None
 
 
 def _decoded(source: str) -> Any:
@@ -119,7 +129,7 @@ def _decoded(source: str) -> Any:
 
 
 def _without_tool_call(fields: Fields) -> Fields:
-    """A tool call stands for its arguments. A tool that is named after an action is that action."""
+    """Replace a tool call by its arguments. A tool named after an action means that action."""
     if not ("name" in fields and "arguments" in fields):
         return fields
     arguments = fields["arguments"] or {}
@@ -137,11 +147,11 @@ def _object_end(text: str, start: int) -> int:
         depth += {"{": 1, "}": -1}.get(token[0], 0)
         if depth == 0:
             return token.end()
-    raise _Unclear("the JSON is cut off")
+    raise _ParseError("the JSON is cut off")
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> Fields:
-    """Keys in lower case, and `drone_2` in any spelling as `2`."""
+    """Build an object with its keys in lower case, and with any spelling of `drone_2` as `2`."""
     fields: Fields = {}
     for written, value in pairs:
         key = written.strip().lower()
@@ -154,8 +164,8 @@ def _fields(pairs: list[tuple[str, Any]]) -> Fields:
 def _only_action(entries: list[Any], convention: Convention, can_think: bool) -> Action:
     try:
         actions = {_action(entry, convention, can_think) for entry in entries}
-    except _Unclear as unclear:
-        return Unusable(reason=str(unclear))
+    except _ParseError as error:
+        return Unusable(reason=str(error))
     if len(actions) == 1:
         return actions.pop()
     return Unusable(reason="more than one action was given" if actions else "no action was found")
@@ -167,10 +177,10 @@ def _action(entry: Any, convention: Convention, can_think: bool) -> Action:
         case "go":
             point = convention.read(_written_point(entry, convention))
             if not all(0 <= value <= POINT_SCALE for value in point):
-                raise _Unclear("the point is outside the image")
+                raise _ParseError("the point is outside the image")
             depth_m = _number(_one_of(entry, "depth_m", "depth"), "depth_m")
             if depth_m <= 0:
-                raise _Unclear("depth_m must be above 0")
+                raise _ParseError("depth_m must be above 0")
             return Go(point=point, depth_m=depth_m)
         case "rotate":
             asked_deg = _signed_angle_deg(entry)
@@ -182,31 +192,31 @@ def _action(entry: Any, convention: Convention, can_think: bool) -> Action:
         case "finished":
             return Finished()
     *others, last = action_names(can_think)
-    raise _Unclear(f"action must be one of {', '.join(others)} and {last}")
+    raise _ParseError(f"action must be one of {', '.join(others)} and {last}")
 
 
 def _one_of(entry: Fields, *keys: str) -> Any:
-    """The value of a field that has several spellings. They must not contradict each other."""
+    """Return the value of a field that has several spellings. They must not disagree."""
     values = [entry[key] for key in keys if entry.get(key) is not None]
     if any(value != values[0] for value in values):
-        raise _Unclear(f"{keys[0]} is given twice")
+        raise _ParseError(f"{keys[0]} is given twice")
     return values[0] if values else None
 
 
 def _signed_angle_deg(entry: Fields) -> float:
-    """Positive is right, unless the reply also names the side."""
+    """Return the angle of a turn. Positive is right, unless the reply also names the side."""
     angle_deg = _number(entry.get("angle_deg"), "angle_deg")
     keys = [key for key in entry if _DIRECTION_KEY.fullmatch(key) and isinstance(entry[key], str)]
     if not (direction := _one_of(entry, *keys)) or not angle_deg:
         return angle_deg
     sign = _DIRECTION_SIGNS.get(re.sub(r"[\s_-]", "", str(direction).lower()))
     if sign is None or (sign > 0 and angle_deg < 0):
-        raise _Unclear("the direction does not agree with angle_deg, whose sign gives the side")
+        raise _ParseError("the direction does not agree with angle_deg, whose sign gives the side")
     return math.copysign(angle_deg, sign)
 
 
 def _written_point(entry: Fields, convention: Convention) -> Point:
-    """The point's two numbers, in the convention's order."""
+    """Return the point's two numbers, in the convention's order."""
     value = _one_of(entry, "point", "point_2d")
     if value is None:
         value = entry  # it may have "x" and "y" itself
@@ -217,7 +227,7 @@ def _written_point(entry: Fields, convention: Convention) -> Point:
     if isinstance(value, dict):  # the axes have names, so their order means nothing
         value = [value[axis] for axis in convention.order if axis in value]
     if not isinstance(value, list) or len(value) != 2:
-        raise _Unclear("point must be two numbers")
+        raise _ParseError("point must be two numbers")
     return (_number(value[0], "each half of point"), _number(value[1], "each half of point"))
 
 
@@ -233,5 +243,5 @@ def _number(value: Any, name: str) -> float:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
-        raise _Unclear(f"{name} must be a number")
+        raise _ParseError(f"{name} must be a number")
     return number

@@ -1,4 +1,4 @@
-"""Noticing a pilot that points in another convention than the one that it is read in.
+"""Detects a pilot that writes points in another convention than the one they are read in.
 
 Each point at a visible target is read again in other conventions. Another one is reported only if
 it puts most points on the target, the one in use does not, and luck can hardly explain it.
@@ -15,7 +15,7 @@ from .geometry import POINT_SCALE, Box, Point
 from .log import Decision
 from .parser import parse
 
-_SLACK = 15.0  # of 1000, round the target's box
+_SLACK = 15.0  # the margin around the target's box, on the 0-1000 scale
 # The chance that points which have nothing to do with the target would fit so well.
 _MAX_CHANCE = 1e-4
 # Targets and guesses both gather near the middle, so a guess hits more often than area suggests.
@@ -35,21 +35,23 @@ class Sample(NamedTuple):
     box: Box
 
     def point(self, convention: Convention) -> Point:
-        """As [x, y] in 0-1000, if it was written in this convention."""
+        """Return the point as [x, y] in 0-1000, assuming that it was written in this convention."""
         (x, y), (width, height) = self.written[convention.order], convention.span
         return (x * POINT_SCALE / width, y * POINT_SCALE / height)
 
     @property
     def middle(self) -> Point:
+        """The centre of the target's box."""
         left, top, right, bottom = self.box
         return ((left + right) / 2, (top + bottom) / 2)
 
     def hits(self, convention: Convention) -> bool:
+        """Return whether the point is on the target when it is read in this convention."""
         point = self.point(convention)
         return max(point) <= POINT_SCALE and _within(point, self.box, _SLACK)
 
     def repeats(self, other: "Sample") -> bool:
-        """Whether it is the same point again, or about the same box, and so no new evidence."""
+        """Return whether another sample adds no evidence: same point, or nearly the same box."""
         same_box = all(abs(a - b) < _SLACK for a, b in zip(self.box, other.box, strict=True))
         return same_box or self.written == other.written
 
@@ -64,7 +66,7 @@ class Mismatch(NamedTuple):
 
 
 def hits(action: Action, box: Box, slack: float = _SLACK) -> bool:
-    """Whether an action is a GO at this box."""
+    """Return whether an action is a GO whose point is in this box, or within `slack` of it."""
     return isinstance(action, Go) and _within(action.point, box, slack)
 
 
@@ -74,12 +76,15 @@ def _within(point: Point, box: Box, slack: float) -> bool:
 
 
 def actions_in_any_units(reply: str, drones: int, order: AxisOrder = "xy") -> list[Action]:
-    """A reply's actions, with no point refused for lying outside the image."""
+    """Parse a reply's actions without refusing any point for being too large for the image."""
     return parse(reply, drones, Convention(order, "pixels", _HUGE_SIZE_PX))
 
 
 def samples_in_reply(reply: str, boxes: Sequence[Box | None]) -> Iterator[Sample]:
-    """`boxes` has the target's box in each drone's frame, or None where it is not visible."""
+    """Yield a sample for each drone that was given a GO while it could see the target.
+
+    `boxes` has the target's box in each drone's frame, or None where it is not visible.
+    """
     units = Convention("xy", "pixels", _HUGE_SIZE_PX)
     readings = (actions_in_any_units(reply, len(boxes), order) for order in ("xy", "yx"))
     for box, as_xy, as_yx in zip(boxes, *readings, strict=True):
@@ -88,7 +93,10 @@ def samples_in_reply(reply: str, boxes: Sequence[Box | None]) -> Iterator[Sample
 
 
 def samples_in_decision(decision: Decision) -> Iterator[Sample]:
-    """The raw reply is read again, since its point may have been refused as outside the image."""
+    """Yield the samples of a logged decision.
+
+    The raw reply is read again, since its point may have been refused as outside the image.
+    """
     boxes = [move.capture.box for move in decision.drones.values()]
     if any(boxes) and not decision.withheld:
         yield from samples_in_reply(decision.reply, boxes)
@@ -100,7 +108,7 @@ def find_mismatch(
     sent_size_px: tuple[int, int],
     max_chance: float = _MAX_CHANCE,
 ) -> Mismatch | None:
-    """The convention that these samples clearly fit, if it is not the one in use."""
+    """Return the convention that these samples clearly fit, if it is not the one in use."""
     # Repeats of an episode show the same views again, and one view is one piece of evidence.
     samples = list({tuple(round(side / _SLACK) for side in s.box): s for s in samples}.values())
     missed = [sample for sample in samples if not sample.hits(used)]
@@ -112,16 +120,16 @@ def find_mismatch(
             continue
         if _log_chance(missed, candidate, is_fitted) < math.log(max_chance):
             # A fitted size can imitate any of the usual conventions, so those win a close call.
-            off = median(math.dist(each.point(candidate), each.middle) for each in samples)
+            median_error = median(math.dist(each.point(candidate), each.middle) for each in samples)
             mismatch = Mismatch(candidate, better_hits, used_hits, len(samples))
-            found.append((2 * off + _SLACK if is_fitted else off, mismatch))
+            found.append((2 * median_error + _SLACK if is_fitted else median_error, mismatch))
     return min(found, key=lambda each: each[0])[1] if found else None
 
 
 def _candidates(
     samples: Sequence[Sample], sent_size_px: tuple[int, int]
 ) -> Iterator[tuple[Convention, bool]]:
-    """Each convention worth trying, and whether its size was fitted to these samples."""
+    """Yield each convention worth trying, and whether its size was fitted to these samples."""
     if not samples:
         return
     for order in get_args(AxisOrder):
@@ -137,14 +145,14 @@ def _candidates(
 
 
 def _width_px(sample: Sample, order: AxisOrder, aspect: float) -> float:
-    """The width of the picture in which this point would come nearest to the box's middle."""
+    """Return the width of the picture in which this point comes nearest to the box's centre."""
     x, y = sample.written[order]
     across, down = sample.middle[0] / POINT_SCALE, sample.middle[1] / POINT_SCALE * aspect
     return (x * across + y * down) / max(across**2 + down**2, 1e-9)
 
 
 def _log_chance(missed: Sequence[Sample], candidate: Convention, is_fitted: bool) -> float:
-    """An upper bound for the chance that luck alone would turn so many misses into hits."""
+    """Return the log of an upper bound on the chance that luck turns so many misses into hits."""
     # A pilot that always writes one point must not gain evidence by repeating it.
     gained = {each.written["xy"]: each for each in missed if each.hits(candidate)}.values()
     chances = sorted(_chance_of_a_hit(each, missed, candidate) for each in gained)
@@ -154,7 +162,10 @@ def _log_chance(missed: Sequence[Sample], candidate: Convention, is_fitted: bool
 
 
 def _chance_of_a_hit(sample: Sample, others: Sequence[Sample], convention: Convention) -> float:
-    """It is high for a large box, and for one that the points of other frames hit as well."""
+    """Estimate the chance that a point hits this sample's box by luck.
+
+    It is high for a large box, and for one that the points of other frames hit as well.
+    """
     left, top, right, bottom = sample.box
     area_share = (right - left + 2 * _SLACK) * (bottom - top + 2 * _SLACK) / POINT_SCALE**2
     points = [each.point(convention) for each in others[:_MOST_COMPARISONS] if each is not sample]

@@ -30,12 +30,14 @@ _EMPTY_GEMMA_CHANNEL = "thought"
 
 
 class SplitReply(NamedTuple):
+    """A reply's text, divided into the model's reasoning and its answer."""
+
     reasoning: str
     answer: str | None  # None if the text ends inside the reasoning
 
 
 def split_reasoning(text: str) -> SplitReply:
-    """The answer is what follows the last closing marker.
+    """Split a text into reasoning and answer. The answer follows the last closing marker.
 
     The opening marker is not required, since many chat templates put it in the prompt. If no JSON
     follows the reasoning, what stands before its opening marker belongs to the answer too.

@@ -6,6 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 
 class Record(BaseModel):
+    """An immutable model that refuses unknown keys, infinities and NaN."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
@@ -18,7 +20,10 @@ Word = Annotated[str, AnyCase]
 
 
 def check_version(data: Any, supported: int) -> None:
-    """Look at the version first: a newer file's other keys would only confuse."""
+    """Raise `ValueError` if the data has a newer format version than this release reads.
+
+    Call this before other checks, since errors about a newer file's keys would only confuse.
+    """
     version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > supported:
         raise ValueError(

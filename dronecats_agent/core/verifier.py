@@ -31,7 +31,10 @@ OSCILLATION_REVERSALS = 10
 
 
 class Verdict(Record):
-    """A flight in `error` or `missing` has no metrics. docs/scoring.md defines each."""
+    """The outcome and the metrics of one flight. docs/scoring.md defines each metric.
+
+    A flight whose status is `error` or `missing` has no metrics.
+    """
 
     id: str
     task: str
@@ -64,7 +67,7 @@ class Verdict(Record):
     as_flown: Status | None = None  # under the paper's rule, at the episode's own radius
 
 
-class _Act(NamedTuple):
+class _DroneStep(NamedTuple):
     """What one drone did on one frame."""
 
     t: float
@@ -74,51 +77,62 @@ class _Act(NamedTuple):
 
     @property
     def declares(self) -> bool:
+        """Whether the action is FINISHED."""
         return isinstance(self.move.action, Finished)
 
     def qualifies(self, radius_m: float) -> bool:
+        """Return whether the action is a FINISHED that counts as a success at this radius."""
         return self.declares and in_reach(self.move.capture, self.distance_m, radius_m)
 
 
-def in_reach(seen: GroundTruth, distance_m: float, radius_m: float) -> bool:
-    """Whether a declaration on this frame would count."""
-    return seen.visible and distance_m <= radius_m
+def in_reach(truth: GroundTruth, distance_m: float, radius_m: float) -> bool:
+    """Return whether FINISHED would count here: the target is visible and within the radius."""
+    return truth.visible and distance_m <= radius_m
 
 
 def succeeds(episode: Episode, decision: Decision) -> bool:
-    """The stop rule: whether this decision alone makes the flight a success."""
-    return any(act.qualifies(episode.limits.radius_m) for act in _acts(episode, [decision]))
+    """Return whether this decision alone makes the flight a success. This is the stop rule."""
+    return any(
+        step.qualifies(episode.limits.radius_m) for step in _drone_steps(episode, [decision])
+    )
 
 
 def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = "any") -> Verdict:
+    """Compute a flight's verdict and metrics from its log.
+
+    `rule` chooses the definition of success. `radius_m` defaults to the episode's own radius.
+    """
     episode = log.episode
     radius_m = episode.limits.radius_m if radius_m is None else radius_m
     ticks = [tick for tick in log.ticks if tick.t <= episode.limits.time_cap_s]
-    acts = _acts(episode, log.decisions)
-    declared = [act for act in acts if act.declares]
+    steps = _drone_steps(episode, log.decisions)
+    declared = [step for step in steps if step.declares]
     tracks = {drone: [tick.drones[drone] for tick in ticks] for drone in episode.drones}
     distances_m = {
-        drone: [episode.distance_m(w.position, t.target) for w, t in zip(track, ticks, strict=True)]
+        drone: [
+            episode.distance_m(state.position, t.target)
+            for state, t in zip(track, ticks, strict=True)
+        ]
         for drone, track in tracks.items()
     }
-    closest_m = min(*map(min, distances_m.values()), *(a.distance_m for a in acts), math.inf)
+    closest_m = min(*map(min, distances_m.values()), *(a.distance_m for a in steps), math.inf)
     entered = closest_m <= radius_m
     by_rule = {each: _status(log, declared, entered, radius_m, each) for each in get_args(Rule)}
     status = by_rule[rule]
     start_m = min(distances[0] for distances in distances_m.values())
     costs = [call.cost_usd for call in (*log.decisions, *log.orders) if call.cost_usd is not None]
-    pointing_error_deg, depth_error_share = _aiming_errors(acts, log.camera)
-    decisive = _decisive(acts, radius_m)
-    first = min(declared, key=lambda act: (act.t, act.distance_m), default=None)
+    pointing_error_deg, depth_error_share = _aiming_errors(steps, log.camera)
+    decisive = _decisive(steps, radius_m)
+    first = min(declared, key=lambda step: (step.t, step.distance_m), default=None)
     first_start_m = distances_m[first.drone][0] if first else 0.0
     tokens = [call.tokens for call in (*log.decisions, *log.orders) if call.tokens]
     return Verdict(
         id=flight_id,
         task=episode.task,
         status=status,
-        failure_mode=_failure_mode(acts, entered) if status == "failure" else None,
+        failure_mode=_failure_mode(steps, entered) if status == "failure" else None,
         navigation_error_m=decisive.distance_m if decisive else None,
-        box_distance_m=_box_distance_m(decisive, acts) if decisive else None,
+        box_distance_m=_box_distance_m(decisive, steps) if decisive else None,
         entered_radius=entered,
         start_distance_m=start_m,
         progress=1 - closest_m / start_m if start_m else None,
@@ -138,10 +152,10 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
         collisions=sum(
             touching
             for track in tracks.values()
-            for touching, _ in groupby(w.contact is not None for w in track)
+            for touching, _ in groupby(state.contact is not None for state in track)
         ),
         steps=len(log.decisions),
-        unusable_replies=sum(isinstance(act.move.action, Unusable) for act in acts)
+        unusable_replies=sum(isinstance(step.move.action, Unusable) for step in steps)
         + sum(orders.unusable is not None for orders in log.orders),
         copied_point_share=_copied_share(log.decisions),
         duration_s=ticks[-1].t,
@@ -152,88 +166,101 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
 
 
 class Judged(Protocol):
+    """The verdict of any kind of run, as far as a success rate needs it."""
+
     @property
-    def status(self) -> str: ...
+    def status(self) -> str:
+        """The outcome: "success", "failure", or a word that says why there is neither."""
 
 
 def rate_and_bounds(verdicts: Sequence[Judged]) -> tuple[float | None, tuple[float, float]]:
-    """Long failing flights meet more faults than short good ones, so leaving out the flights
-    that have no verdict would flatter the rate. While there are any, there are only bounds."""
+    """Return the success rate, and its lower and upper bound.
+
+    The rate is None while any flight is neither a success nor a failure. Long failing flights meet
+    more faults than short good ones, so leaving those flights out would make the rate too high.
+    """
     low = fmean(verdict.status == "success" for verdict in verdicts)
     high = fmean(verdict.status != "failure" for verdict in verdicts)
     return (low if low == high else None), (low, high)
 
 
 def often(unusable: int, replies: int) -> bool:
-    """Whether so many replies went unread that a score says more of that than of the pilot."""
+    """Return whether so many replies were unusable that the score says little about the pilot."""
     return unusable > UNUSABLE_SHARE * replies
 
 
-def _acts(episode: Episode, decisions: Sequence[Decision]) -> list[_Act]:
-    """In order of capture, and only those captured within the cap."""
+def _drone_steps(episode: Episode, decisions: Sequence[Decision]) -> list[_DroneStep]:
+    """List each drone's steps in order of capture, without those captured after the time cap."""
     return [
-        _Act(d.t, drone, move, episode.distance_m(move.capture.position, move.capture.target))
+        _DroneStep(d.t, drone, move, episode.distance_m(move.capture.position, move.capture.target))
         for d in sorted(decisions, key=lambda decision: decision.t)
         if d.t <= episode.limits.time_cap_s
         for drone, move in d.drones.items()
     ]
 
 
-def _status(log: Log, declared: list[_Act], entered: bool, radius_m: float, rule: Rule) -> Status:
+def _status(
+    log: Log, declared: list[_DroneStep], entered: bool, radius_m: float, rule: Rule
+) -> Status:
+    """Return the flight's status under one rule of success."""
     full = log.full
     if rule == "dwell":
-        held = {_dwells(log, act) for act in declared if act.qualifies(radius_m)}
-        return (
-            "success" if True in held else "failure" if full and None not in held else "undecided"
-        )
+        held = {_dwells(log, step) for step in declared if step.qualifies(radius_m)}
+        if True in held:
+            return "success"
+        return "failure" if full and None not in held else "undecided"
     if rule == "last" and not full:
         return "undecided"
     if rule in ("first", "last") and declared:
         t = declared[0 if rule == "first" else -1].t
-        good = any(act.qualifies(radius_m) for act in declared if act.t == t)
+        good = any(step.qualifies(radius_m) for step in declared if step.t == t)
         return "success" if good else "failure"
-    if entered if rule == "proximity" else any(act.qualifies(radius_m) for act in declared):
+    if rule == "proximity":
+        succeeded = entered
+    else:
+        succeeded = any(step.qualifies(radius_m) for step in declared)
+    if succeeded:
         return "success"
     return "failure" if full else "undecided"
 
 
-def _dwells(log: Log, act: _Act) -> bool | None:
-    """Whether the drone then saw the target at every tick for 10 s; None if that was not logged."""
-    if act.t + DWELL_S > log.episode.limits.time_cap_s:
+def _dwells(log: Log, step: _DroneStep) -> bool | None:
+    """Return whether the drone then saw the target at every tick for 10 s; None if not logged."""
+    if step.t + DWELL_S > log.episode.limits.time_cap_s:
         return False
-    first, count = round(act.t / TICK_S), round(DWELL_S / TICK_S) + 1
-    seen = [tick.drones[act.drone].visible for tick in log.ticks[first : first + count]]
-    if False in seen:
+    first, count = round(step.t / TICK_S), round(DWELL_S / TICK_S) + 1
+    visible = [tick.drones[step.drone].visible for tick in log.ticks[first : first + count]]
+    if False in visible:
         return False
-    return True if seen.count(True) == count else None
+    return True if visible.count(True) == count else None
 
 
-def true_depth_m(seen: GroundTruth, camera: Camera) -> float:
-    """Of the target's origin, along the optical axis."""
-    return to_body(camera.pose(seen.pose), seen.target or seen.position)[0]
+def true_depth_m(truth: GroundTruth, camera: Camera) -> float:
+    """Return the true depth of the target's origin, along the camera's optical axis."""
+    return to_body(camera.pose(truth.pose), truth.target or truth.position)[0]
 
 
-def _aiming_errors(acts: list[_Act], camera: Camera) -> tuple[float | None, float | None]:
-    """The mean pointing error in degrees, and the mean relative error of depth.
+def _aiming_errors(steps: list[_DroneStep], camera: Camera) -> tuple[float | None, float | None]:
+    """Return the mean pointing error in degrees, and the mean relative error of depth.
 
-    A fleet is right to send its other drones to other candidates. So its pointing error is that
-    of the drone that pointed best.
+    A fleet is right to send its other drones to other candidates. So its pointing error is that of
+    the drone that pointed best.
     """
     errors_deg, depth_errors = defaultdict(list), []
-    for act in acts:
-        go, seen = act.move.action, act.move.capture
-        if isinstance(go, Go) and seen.box:
-            errors_deg[act.drone].append(error_deg := _pointing_error_deg(go, seen, camera))
-            if error_deg == 0 and (depth_m := true_depth_m(seen, camera)) > 0.5:
+    for step in steps:
+        go, truth = step.move.action, step.move.capture
+        if isinstance(go, Go) and truth.box:
+            errors_deg[step.drone].append(error_deg := _pointing_error_deg(go, truth, camera))
+            if error_deg == 0 and (depth_m := true_depth_m(truth, camera)) > 0.5:
                 depth_errors.append(min(abs(go.depth_m / depth_m - 1), 1e6))
     best_deg = min(map(fmean, errors_deg.values()), default=None)
     return best_deg, fmean(depth_errors) if depth_errors else None
 
 
-def _pointing_error_deg(go: Go, seen: GroundTruth, camera: Camera) -> float:
-    """From the point to the nearest part of the target's box."""
-    assert seen.box is not None
-    (x, y), (left, top, right, bottom) = go.point, seen.box
+def _pointing_error_deg(go: Go, truth: GroundTruth, camera: Camera) -> float:
+    """Return the angle between the point and the nearest part of the target's box."""
+    assert truth.box is not None
+    (x, y), (left, top, right, bottom) = go.point, truth.box
     nearest = (min(max(x, left), right), min(max(y, top), bottom))
     if nearest == go.point:
         return 0.0
@@ -241,36 +268,40 @@ def _pointing_error_deg(go: Go, seen: GroundTruth, camera: Camera) -> float:
     return math.degrees(math.acos(min(1.0, dot(a, b) / math.sqrt(dot(a, a) * dot(b, b)))))
 
 
-def _decisive(acts: list[_Act], radius_m: float) -> _Act | None:
-    """The first qualifying declaration, else the last action; of a fleet's, the nearest drone's."""
-    if qualifying := [act for act in acts if act.qualifies(radius_m)]:
-        return min(qualifying, key=lambda act: (act.t, act.distance_m))
-    last = {act.drone: act for act in acts}
-    return min(last.values(), key=lambda act: act.distance_m, default=None)
+def _decisive(steps: list[_DroneStep], radius_m: float) -> _DroneStep | None:
+    """Return the step at which the navigation error is measured.
+
+    That is the first qualifying declaration, or else the last action. In a fleet it is the step of
+    the drone that is nearest to the target.
+    """
+    if qualifying := [step for step in steps if step.qualifies(radius_m)]:
+        return min(qualifying, key=lambda step: (step.t, step.distance_m))
+    last = {step.drone: step for step in steps}
+    return min(last.values(), key=lambda step: step.distance_m, default=None)
 
 
-def _box_distance_m(decisive: _Act, acts: list[_Act]) -> float | None:
-    measured = [(abs(a.t - decisive.t), e) for a in acts if (e := a.move.capture.extent)]
-    seen = decisive.move.capture
-    if not measured or seen.target is None:
+def _box_distance_m(decisive: _DroneStep, steps: list[_DroneStep]) -> float | None:
+    measured = [(abs(a.t - decisive.t), e) for a in steps if (e := a.move.capture.extent)]
+    truth = decisive.move.capture
+    if not measured or truth.target is None:
         return None
-    return distance_to_extent_m(subtract(seen.position, seen.target), min(measured)[1])
+    return distance_to_extent_m(subtract(truth.position, truth.target), min(measured)[1])
 
 
-def _failure_mode(acts: list[_Act], entered: bool) -> FailureMode:
-    if any(act.declares for act in acts):
+def _failure_mode(steps: list[_DroneStep], entered: bool) -> FailureMode:
+    if any(step.declares for step in steps):
         return "declared"
     if entered:
         return "arrived"
-    if any(_oscillates(acts, drone) for drone in {act.drone for act in acts}):
+    if any(_oscillates(steps, drone) for drone in {step.drone for step in steps}):
         return "oscillated"
-    if any(_points_at_target(act.move) for act in acts):
+    if any(_points_at_target(step.move) for step in steps):
         return "grounded"
-    return "never_grounded" if any(act.move.capture.visible for act in acts) else "timed_out"
+    return "never_grounded" if any(step.move.capture.visible for step in steps) else "timed_out"
 
 
-def _oscillates(acts: list[_Act], drone: str) -> bool:
-    actions = (act.move.action for act in acts if act.drone == drone)
+def _oscillates(steps: list[_DroneStep], drone: str) -> bool:
+    actions = (step.move.action for step in steps if step.drone == drone)
     angles = [action.angle_deg for action in actions if isinstance(action, Rotate)]
     reversals = [before * after < 0 for before, after in pairwise(angles)]
     return sum(reversals[-OSCILLATION_WINDOW:]) >= OSCILLATION_REVERSALS
@@ -281,10 +312,14 @@ def _points_at_target(move: Move) -> bool:
 
 
 def _copied_share(decisions: Sequence[Decision]) -> float | None:
-    """Of a fleet's steps, those that send every drone to one and the same image point."""
-    steps = [
+    """Return the share of a fleet's steps that send every drone to the same image point."""
+    point_sets = [
         {move.action.point if isinstance(move.action, Go) else None for move in d.drones.values()}
         for d in decisions
         if len(d.drones) > 1
     ]
-    return fmean(len(points) == 1 and None not in points for points in steps) if steps else None
+    return (
+        fmean(len(points) == 1 and None not in points for points in point_sets)
+        if point_sets
+        else None
+    )
