@@ -16,19 +16,20 @@ _ECHOED_FIELD = re.compile(r"""(?<=[{,]) ?\\?["']\w+\\?["']: ?(\\?["']json_schem
 def changes_after(
     error: ServerError, quirk: Quirk, question: Question, profile: Profile, model: str
 ) -> Changes:
-    """Empty if there is nothing left to change."""
+    """Return the profile's fields to change after an error. Empty means that nothing is left."""
     changes = quirk.set
     if quirk.meaning == "rejected":
-        changes = _for_named_field(_complaint(error, model), quirk, question, profile)
+        changes = _for_named_field(_without_echoes(error, model), quirk, question, profile)
     return {name: value for name, value in changes.items() if getattr(profile, name) != value}
 
 
 def is_about_token_cap(error: ServerError, profile: Profile, model: str) -> bool:
-    return _names(_complaint(error, model), profile.token_field)
+    """Return whether an error names the field of the request that holds the token cap."""
+    return _names_field(_without_echoes(error, model), profile.token_field)
 
 
-def _complaint(error: ServerError, model: str) -> ServerError:
-    """The error without what it only repeats: our request, and a name like "Qwen3-VL-Thinking"."""
+def _without_echoes(error: ServerError, model: str) -> ServerError:
+    """Remove what an error only repeats: our request, and a name like "Qwen3-VL-Thinking"."""
     message = re.sub(rf"(?<![\w.]){re.escape(model)}(?!\w)", "", error.message)
     return error._replace(message=_ECHOED_FIELD.sub("", message))
 
@@ -36,12 +37,12 @@ def _complaint(error: ServerError, model: str) -> ServerError:
 def _for_named_field(
     error: ServerError, quirk: Quirk, question: Question, profile: Profile
 ) -> Changes:
-    if profile.temperature is not None and _names(error, "temperature"):
+    if profile.temperature is not None and _names_field(error, "temperature"):
         return {"temperature": None}
     if profile.token_field == "max_tokens" and _wants_other_token_field(error):
         return {"token_field": "max_completion_tokens"}
     if "response_format" in fields_of(question, profile) and (
-        _names(error, "response_format") or _names(error, "json_schema")
+        _names_field(error, "response_format") or _names_field(error, "json_schema")
     ):
         return {"json_schema": False}
     if re.fullmatch(r"messages\W+0\W+role", error.param or ""):
@@ -67,8 +68,8 @@ def _without_switching_off(profile: Profile) -> Changes:
     return {"reasoning_off": {}, "reasoning_on": on}
 
 
-def _names(error: ServerError, field: str) -> bool:
-    """An error that has a `param` names that field alone."""
+def _names_field(error: ServerError, field: str) -> bool:
+    """Return whether an error names a field. One that has a `param` names that field alone."""
     if error.param:
         return field in re.split(r"\W+", error.param)
     return re.search(rf"(?<![\w/-]){re.escape(field)}(?![\w/-])", error.message) is not None
@@ -76,13 +77,13 @@ def _names(error: ServerError, field: str) -> bool:
 
 def _names_switch(error: ServerError, switch: dict[str, Any]) -> bool:
     return any(
-        _names(error, field) if error.param or "_" in field else _quotes(error.message, field)
+        _names_field(error, field) if error.param or "_" in field else _quotes(error.message, field)
         for field in _field_names(switch)
     )
 
 
 def _quotes(message: str, word: str) -> bool:
-    """Whether an ordinary word, such as "thinking", is written in the way that a field is."""
+    """Return whether an ordinary word, such as "thinking", is written as a field's name is."""
     word = re.escape(word)
     in_quotes, in_a_path = rf"""['"`]{word}['"`.]""", rf"(?<![\w-]){word}\.[a-z]"
     beside_a_colon = rf"(^|: ){word}:|: {word}\.?$"
@@ -90,7 +91,7 @@ def _quotes(message: str, word: str) -> bool:
 
 
 def _field_names(switch: dict[str, Any]) -> Iterator[str]:
-    """The switch's own fields, and those inside them whose names are not ordinary words."""
+    """Yield the switch's own fields, and those inside them whose names are not ordinary words."""
     for name, value in switch.items():
         yield name
         if isinstance(value, dict):

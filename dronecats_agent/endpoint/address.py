@@ -11,6 +11,7 @@ OPENAI_KEY = "OPENAI_API_KEY"
 
 
 def origin(url: str) -> tuple[str, str | None, int]:
+    """Return a URL's scheme, host and port. A URL that cannot be parsed has no host."""
     try:
         parts = urlsplit(url.strip())
         return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
@@ -20,6 +21,8 @@ def origin(url: str) -> tuple[str, str | None, int]:
 
 @dataclass(frozen=True)
 class Address:
+    """A server's URL, and the credentials that may be sent to it."""
+
     url: str  # without its query, so safe to show and to store
     query: dict[str, str] = field(repr=False)
     key: str | None = field(repr=False)
@@ -27,7 +30,10 @@ class Address:
 
     @property
     def secrets(self) -> list[str]:
-        """A value that is too short to hide alone is still hidden together with its name."""
+        """The texts to hide from all output: the key, and the values in the query.
+
+        A value that is too short to hide alone is still hidden together with its name.
+        """
         pairs = [f"{name}={value}" for name, value in self.query.items()]
         return [self.key or "", *self.query.values(), *pairs]
 
@@ -39,7 +45,11 @@ def resolve(
     vendor_env: str | None,
     show_vendor_env: bool = False,
 ) -> Address:
-    """`key_env` is the variable that the user named for this URL; the vendor's is the profile's."""
+    """Check a URL, and choose the API key that may be sent to it.
+
+    `key_env` is the variable that the user named for this URL. `vendor_env` is the profile's
+    variable, which is read only if the URL has the same origin as `vendor_url`.
+    """
     scheme, host, _ = here = origin(url)
     if scheme not in ("http", "https") or not host:
         raise InputError("--base-url must look like http://127.0.0.1:8000/v1")

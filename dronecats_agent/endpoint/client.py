@@ -1,4 +1,4 @@
-"""Asking a model until it has really answered. This is the one layer that retries."""
+"""The client that asks a model until it has really answered. No other layer retries."""
 
 import logging
 import threading
@@ -38,7 +38,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class _Call:
-    """One question on its way through its tries."""
+    """The state of one question, which is kept from one try to the next."""
 
     question: Question
     stalled: Callable[[], None]
@@ -50,7 +50,7 @@ class _Call:
 
 
 class Endpoint:
-    """One model on one server. Any number of threads may ask at once."""
+    """The client for one model on one server. Any number of threads may ask at once."""
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class Endpoint:
         self.description = {"model": model, "base_url": address.url, "endpoint": profile_name}
         self.redact = Redactor([*address.secrets, *secret_fields_in(profile.model_dump())])
         self.learned = self._learned_earlier = Learned()
-        self._tell: Callable[[Learned], None] | None = None
+        self._on_learned: Callable[[Learned], None] | None = None
         self._address, self._deadline_s = address, deadline_s
         self._cap_tokens = profile.max_tokens  # the cap that last worked
         self._underestimate = 1.0  # the most that this server has counted over our estimate
@@ -75,19 +75,26 @@ class Endpoint:
         self._transport = Transport(address, deadline_s, self.redact)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Sent to another process, it is made there once."""
+        """Pickle the client so that another process builds it only once, and then reuses it."""
         parts = self.model, self._address, self.description["endpoint"], self.profile
-        return _revived, (self._id, self.learned, self._tell, *parts, self._deadline_s, self.ledger)
+        return _unpickled, (
+            self._id,
+            self.learned,
+            self._on_learned,
+            *parts,
+            self._deadline_s,
+            self.ledger,
+        )
 
     def join_run(self, learned: Learned, tell: Callable[[Learned], None] | None) -> None:
-        """Start from what a run has learned so far, and tell it whatever more is learned."""
+        """Start from what a run has learned so far, and call `tell` whenever more is learned."""
         self.learned = self._learned_earlier = learned
-        self._tell = tell
+        self._on_learned = tell
         needed_tokens = min(GROWTH * learned.too_few_tokens, MOST_TOKENS)
         self._cap_tokens = max(self.profile.max_tokens, needed_tokens)
 
     def recall(self, answer: Answer | Reply) -> None:
-        """Take note of an answer from before the run was resumed."""
+        """Remember the token count of an answer from before the run was resumed."""
         if answer.prompt and answer.sent and answer.tokens:
             self._truncation.remember(answer.prompt, answer.sent, answer.tokens)
 
@@ -96,7 +103,10 @@ class Endpoint:
         self._transport.close()
 
     def ask(self, question: Question, stalled: Callable[[], None] = lambda: None) -> Answer:
-        """`stalled` is called before any second try or wait. Raises `Fault` if no answer comes."""
+        """Ask the model, with retries, and return its answer. Raise `Fault` if none comes.
+
+        `stalled` is called before any second try or wait.
+        """
         users_cap = "max_tokens" in self.profile.set_by_user
         cap = TokenCap(self._cap_tokens, self.profile.max_tokens if users_cap else MOST_TOKENS)
         call = _Call(question, stalled, cap)
@@ -105,7 +115,7 @@ class Endpoint:
         return answer
 
     def _try(self, call: _Call) -> Answer | None:
-        """One request. None means that the call has been made ready for another try."""
+        """Make one request. Return None if the call has been prepared for another try."""
         question, learned = call.question, self.learned
         changes = learned.changes | call.changes | {"max_tokens": call.cap.tokens}
         profile = self.profile.model_copy(update=changes)
@@ -147,6 +157,7 @@ class Endpoint:
     def _paid_request(
         self, call: _Call, profile: Profile, body: dict[str, Any]
     ) -> Completion | ServerError:
+        """Reserve the cost in the ledger, send the request, and record what it really cost."""
         prices, guess = profile.prices or Prices(0, 0), call.question.most_tokens(profile)
         most = guess.model_copy(update={"prompt": round(guess.prompt * self._underestimate)})
         cost_usd = prices.cost_usd(most)  # also what a call is taken to cost if nobody says
@@ -173,7 +184,7 @@ class Endpoint:
             self.ledger.settle(ticket, cost_usd)
 
     def _accept(self, call: _Call, completion: Completion, native: bool) -> bool:
-        """Learn from a completion. False if the question must be asked again in another way."""
+        """Learn from a completion. Return False if the question must be asked in another way."""
         if not self._was_reached:
             self._refuse_another_model(completion.served_model)
         self._was_reached = True
@@ -182,7 +193,7 @@ class Endpoint:
         try:
             again = completion.ending == "cut_off" and cap.raise_after(completion)
         except Fault as fault:
-            raise Fault(self._blame(str(fault))) from None
+            raise Fault(self._error_message(str(fault))) from None
         ignored = thinking and native and whole and not completion.reasoned
         ignored = ignored and not self.learned.switch_works  # then the model chose not to reason
         if cap.was_raised or cap.refused_tokens:
@@ -201,17 +212,22 @@ class Endpoint:
         return not (again or ignored)
 
     def _refuse_another_model(self, served_model: str | None) -> None:
-        """Some servers take any name, so a resumed run could go on with whatever is loaded now."""
+        """Raise if the server now has another model than the one that began the run.
+
+        Some servers take any name, so a resumed run could go on with whatever is loaded now.
+        """
         if served_model and self._learned_earlier.rules_out(served_model):
             (before,) = self._learned_earlier.served_as
-            said = f"the server has {served_model} now, but this run was flown by {before}"
-            raise FatalFault(self._blame(f"{said}; load that model, or choose another --out"))
+            message = f"the server has {served_model} now, but this run was flown by {before}"
+            raise FatalFault(
+                self._error_message(f"{message}; load that model, or choose another --out")
+            )
 
     def _learn(self, more: Learned) -> None:
         with self._lock:
             if (joined := self.learned.joined(more)) != self.learned:
-                if self._tell:
-                    self._tell(joined)
+                if self._on_learned:
+                    self._on_learned(joined)
                 self.learned = joined
 
     def _refuse_if_prompt_was_cut(self, completion: Completion, prompt: Prompt, sent: Sent) -> None:
@@ -220,7 +236,7 @@ class Endpoint:
         tokens = completion.tokens
         if may_cut and tokens and self._truncation.was_cut(prompt, sent, tokens):
             raise FatalFault(
-                self._blame(
+                self._error_message(
                     f"the server cut the prompt to {tokens.prompt} tokens. Give it a longer "
                     "context; for Ollama, start it with OLLAMA_CONTEXT_LENGTH=16384"
                 )
@@ -228,28 +244,28 @@ class Endpoint:
 
     def _recover(self, call: _Call, error: ServerError, quirk: Quirk, profile: Profile) -> None:
         """Get ready for another try, or raise the fault that ends the call."""
-        said = f"HTTP {error.status}: {error.message[:_MESSAGE_CHARS] or 'no body'}"
+        message = f"HTTP {error.status}: {error.message[:_MESSAGE_CHARS] or 'no body'}"
         if quirk.advice:
-            said += f" ({quirk.advice})"
+            message += f" ({quirk.advice})"
         match quirk.meaning:
             case "fatal":
-                raise FatalFault(self._blame(said))
+                raise FatalFault(self._error_message(message))
             case "retry":
-                self._wait(call, call.retries.after_fault(error.wait_s), Fault, said)
+                self._wait(call, call.retries.after_fault(error.wait_s), Fault, message)
             case "loading":
-                self._wait(call, call.retries.while_loading(error.wait_s), Fault, said)
+                self._wait(call, call.retries.while_loading(error.wait_s), Fault, message)
             case "rate_limit":
-                lasting = FatalFault if quirk.lasting_is_fatal else Fault
-                self._wait(call, call.retries.after_rate_limit(error.wait_s), lasting, said)
+                fault_type = FatalFault if quirk.lasting_is_fatal else Fault
+                self._wait(call, call.retries.after_rate_limit(error.wait_s), fault_type, message)
             case "lower_cap":
                 if not call.cap.lower(quirk.room_tokens(error)):
-                    raise self._rejection(f"{said} (give the server a longer context)")
+                    raise self._rejection(f"{message} (give the server a longer context)")
             case _:
                 if not self._adapt(call, error, quirk, profile):
-                    raise self._rejection(said)
+                    raise self._rejection(message)
 
     def _adapt(self, call: _Call, error: ServerError, quirk: Quirk, profile: Profile) -> bool:
-        """Change a request that was rejected. False if no change is likely to help."""
+        """Change a request that was rejected. Return False if no change is likely to help."""
         changes = changes_after(error, quirk, call.question, profile, self.model)
         if changes and call.adaptations < _MOST_ADAPTATIONS:
             call.changes |= changes
@@ -267,30 +283,33 @@ class Endpoint:
         pause_s = call.retries.after_silence() if silent else call.retries.after_fault()
         self._wait(call, pause_s, FatalFault if unreachable else Fault, str(fault))
 
-    def _wait(self, call: _Call, pause_s: float | None, lasting: type[Fault], said: str) -> None:
+    def _wait(
+        self, call: _Call, pause_s: float | None, fault_type: type[Fault], message: str
+    ) -> None:
         if pause_s is None:
-            raise lasting(self._blame(said)) from None
+            raise fault_type(self._error_message(message)) from None
         if pause_s > _LONG_WAIT_S:
-            logger.warning("Trying again in %.0f s. %s", pause_s, self._blame(said))
+            logger.warning("Trying again in %.0f s. %s", pause_s, self._error_message(message))
         call.stalled()
         self._transport.wait(pause_s)
 
-    def _rejection(self, said: str) -> Fault:
-        """If not even the first request is taken, no other flight needs to try."""
-        return (Fault if self.learned.answered else FatalFault)(self._blame(said))
+    def _rejection(self, message: str) -> Fault:
+        """Return the fault for a rejected request. It is fatal if none was ever accepted."""
+        return (Fault if self.learned.answered else FatalFault)(self._error_message(message))
 
-    def _blame(self, said: str) -> str:
-        message = self.redact(f"{self._address.url}: {said}")
-        return "".join(character if character.isprintable() else "?" for character in message)
-
-
-_REVIVED: dict[str, Endpoint] = {}
+    def _error_message(self, message: str) -> str:
+        """Put the server's URL before a message, and remove secrets and control characters."""
+        text = self.redact(f"{self._address.url}: {message}")
+        return "".join(character if character.isprintable() else "?" for character in text)
 
 
-def _revived(
+_UNPICKLED: dict[str, Endpoint] = {}
+
+
+def _unpickled(
     identity: str, learned: Learned, tell: Callable[[Learned], None] | None, *arguments: Any
 ) -> Endpoint:
-    if identity not in _REVIVED:
-        _REVIVED[identity] = Endpoint(*arguments)
-        _REVIVED[identity].join_run(learned, tell)
-    return _REVIVED[identity]
+    if identity not in _UNPICKLED:
+        _UNPICKLED[identity] = Endpoint(*arguments)
+        _UNPICKLED[identity].join_run(learned, tell)
+    return _UNPICKLED[identity]

@@ -1,4 +1,4 @@
-"""From what the user typed to a client."""
+"""Builds a client from the options that the user gave."""
 
 import os
 from typing import Any
@@ -19,10 +19,13 @@ def connect(
     ledger: Ledger,
     overrides: dict[str, Any],
 ) -> Endpoint:
-    """Makes no call. `overrides` replace fields of the profile."""
-    ambient_url = os.environ.get("OPENAI_BASE_URL", "").strip()
-    name, profile = choose_profile(endpoint, base_url or ambient_url or OPENAI_URL)
-    url = base_url or _default_url(profile, ambient_url, api_key_env, endpoint is not None)
+    """Return a client for a model, without making a call.
+
+    `endpoint` names a profile or its file, and `overrides` replace fields of that profile.
+    """
+    environment_url = os.environ.get("OPENAI_BASE_URL", "").strip()
+    name, profile = choose_profile(endpoint, base_url or environment_url or OPENAI_URL)
+    url = base_url or _default_url(profile, environment_url, api_key_env, endpoint is not None)
     # A variable's name is shown only if it is one of ours, since people paste the key in its place.
     shown = profile.api_key_env in vendor_key_variables()
     address = resolve(url, api_key_env, profile.base_url, profile.api_key_env, shown)
@@ -36,11 +39,11 @@ def connect(
 
 
 def _default_url(
-    profile: Profile, ambient_url: str, api_key_env: str | None, profile_is_named: bool
+    profile: Profile, environment_url: str, api_key_env: str | None, profile_is_named: bool
 ) -> str:
-    """The profile's own URL, else `OPENAI_BASE_URL`, else OpenAI's."""
+    """Return the profile's own URL, or else `OPENAI_BASE_URL`, or else OpenAI's URL."""
     own_url = None if profile.base_url == OPENAI_URL else profile.base_url
-    url = own_url or ambient_url or OPENAI_URL
+    url = own_url or environment_url or OPENAI_URL
     server_is_named = profile_is_named and url == profile.base_url
     if api_key_env not in (None, OPENAI_KEY) and not server_is_named:
         raise InputError(

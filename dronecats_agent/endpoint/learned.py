@@ -13,6 +13,8 @@ _DATE = re.compile(r"-[0-9-]{4,10}$")
 
 
 class Learned(Record):
+    """What a run's calls have shown about the model and its server."""
+
     changes: dict[str, JsonValue] = {}  # the profile's fields that the server made us change
     token_caps: tuple[int, ...] = ()  # the lowest and the highest that the server has accepted
     too_few_tokens: int = 0  # the highest of our own caps that has cut off a reply
@@ -22,7 +24,7 @@ class Learned(Record):
     served_as: tuple[str, ...] = ()  # the names that the server gave the model
 
     def joined(self, later: "Learned") -> "Learned":
-        """Everything that either knows."""
+        """Return a record that combines this knowledge with later knowledge."""
         caps = self.token_caps + later.token_caps
         return Learned(
             changes=self.changes | later.changes,
@@ -35,26 +37,30 @@ class Learned(Record):
         )
 
     def applied_to(self, profile: Profile) -> Profile:
+        """Return the profile with the changes that the server has made necessary."""
         return profile.model_copy(update=self.changes) if self.changes else profile
 
     def reasons_natively(self, profile: Profile) -> bool:
-        """Whether a switch turns reasoning on. If none does, the prompt asks for reasoning."""
+        """Return whether a switch turns reasoning on. If none does, the prompt asks for it."""
         return bool(self.applied_to(profile).reasoning_on) and not self.switch_ignored
 
     @property
     def answered(self) -> bool:
-        """Whether the server has taken any request."""
+        """Whether the server has accepted any request."""
         return bool(self.token_caps)
 
     def rules_out(self, served_model: str) -> bool:
-        """Whether the server now names another model than the only one that it has named so far."""
+        """Return whether this name differs from the only name the server has given so far."""
         if len(self.served_as) != 1:
             return False
         before, now = _plain(self.served_as[0]), _plain(served_model)
         return before != now and before != _DATE.sub("", now) and now != _DATE.sub("", before)
 
     def notes(self, role: str, model: str, profile: Profile) -> list[str]:
-        """They describe how things stand now, so no two of them can contradict each other."""
+        """Return sentences that tell a reader of the score how the model was really called.
+
+        They describe how things stand now, so no two of them can contradict each other.
+        """
         notes = self._reasoning_notes(profile)
         if "temperature" in self.changes:
             notes.append("refuses a temperature, so none is sent")
@@ -85,7 +91,7 @@ class Learned(Record):
 
 
 def _alike(asked: str, served: str) -> bool:
-    """Servers add a date to a name, or give it with or without its publisher."""
+    """Return whether two names mean one model. Servers may add a date, or drop the publisher."""
     return _plain(asked) in _plain(served) or _plain(served) in _plain(asked)
 
 

@@ -14,29 +14,35 @@ _TOKENS_PER_IMAGE = 100
 
 
 def most_prompt_tokens(texts: Sequence[str], images: int, size_px: tuple[int, int]) -> int:
-    """A generous estimate, since no two servers count alike."""
+    """Estimate a prompt's tokens on the high side, since no two servers count alike."""
     per_image = size_px[0] * size_px[1] // _PX_PER_TOKEN + _TOKENS_PER_IMAGE
     return sum(len(text.encode()) for text in texts) // _CHARS_PER_TOKEN + images * per_image
 
 
 class Prices(NamedTuple):
-    """US dollars for a million tokens."""
+    """A model's prices, in US dollars for a million tokens."""
 
     prompt: float
     completion: float
 
     def cost_usd(self, tokens: Tokens) -> float:
+        """Return the cost of a call that used these tokens."""
         return (tokens.prompt * self.prompt + tokens.completion * self.completion) / 1e6
 
 
 class Spent(NamedTuple):
+    """The number of calls made so far, and the cost of those that have ended."""
+
     calls: int
     cost_usd: float
 
 
 class Ledger:
-    """A call is let through only if the limit holds even when it, and every call that is under
-    way, costs the most that it can."""
+    """Counts a run's calls and their cost, and enforces the user's limits.
+
+    A call is allowed only if the limit holds even when it, and every call that is under way, costs
+    the most that it can.
+    """
 
     def __init__(self, max_calls: int | None = None, max_cost_usd: float | None = None) -> None:
         self._max_calls, self._max_cost_usd = max_calls, max_cost_usd
@@ -50,7 +56,11 @@ class Ledger:
         return self._max_cost_usd is not None
 
     def reserve(self, most_usd: float, deadline_s: float) -> int | Literal["wait", "calls", "cost"]:
-        """A ticket; or wait, until other calls are settled; or the limit that has been reached."""
+        """Reserve the most that a call can cost, and return a ticket to pass to `settle`.
+
+        Return "wait" if other calls must be settled first. Return "calls" or "cost" if that limit
+        has been reached.
+        """
         with self._lock:
             now = time.monotonic()
             # A caller on a node that died never settles.
@@ -70,9 +80,11 @@ class Ledger:
             return ticket
 
     def settle(self, ticket: int, cost_usd: float) -> None:
+        """Replace a reservation by the real cost of its call, unless it has already expired."""
         with self._lock:
             if self._held.pop(ticket, None):
                 self._cost_usd += cost_usd
 
     def spent(self) -> Spent:
+        """Return what has been spent so far, without the cost that is only reserved."""
         return Spent(self._calls, self._cost_usd)

@@ -21,14 +21,14 @@ Price = Annotated[float, Field(ge=0)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True)]
 _MAX_FILE_BYTES = 1 << 20
 # Setting these would get round the token cap, which a cost limit relies on.
-_OURS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
+_RESERVED_FIELDS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
 Side = Annotated[int, Field(ge=32, le=4096)]
 
 _SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "profiles").glob("*.toml"))}
 
 
 class Profile(Record):
-    """The defaults suit a server that we know nothing about."""
+    """How to call one kind of server. The defaults suit a server that we know nothing about."""
 
     base_url: Text | None = None
     api_key_env: Text | None = None  # read only when the URL is on the host of `base_url`
@@ -53,8 +53,8 @@ class Profile(Record):
     def _sendable(self) -> Self:
         for name in ("reasoning_off", "reasoning_on", "reasoning_least", "extra_body"):
             fields = getattr(self, name)
-            if ours := fields.keys() & _OURS:
-                raise ValueError(f"{name}: {ours.pop()} is not for a profile's body to set")
+            if reserved := fields.keys() & _RESERVED_FIELDS:
+                raise ValueError(f"{name}: {reserved.pop()} is not for a profile's body to set")
             try:
                 json.dumps(fields, allow_nan=False)
             except ValueError:
@@ -77,15 +77,21 @@ class Profile(Record):
 
     @property
     def prices(self) -> Prices | None:
+        """The model's prices, or None if they were not given."""
         return self.usd_per_million_tokens and Prices(*self.usd_per_million_tokens)
 
     @property
     def convention(self) -> Convention:
+        """The convention in which the model writes image points."""
         return Convention(self.point_order, self.point_units, self.image_size)
 
 
 def choose_profile(wanted: str | None, base_url: str) -> tuple[str, Profile]:
-    """By name or file; else the vendor's whose host this is; else the generic one."""
+    """Return the name and the contents of the profile to use.
+
+    `wanted` is the name of a shipped profile, or a file. If it is None, the profile is that of the
+    vendor whose host is in `base_url`, or else the generic one.
+    """
     if wanted is None:
         for name, path in _SHIPPED.items():
             profile = _load(path)
@@ -101,7 +107,7 @@ def choose_profile(wanted: str | None, base_url: str) -> tuple[str, Profile]:
 
 
 def vendor_key_variables() -> set[str]:
-    """The key variables of the shipped profiles."""
+    """Return the names of the environment variables that shipped profiles read keys from."""
     return {variable for path in _SHIPPED.values() if (variable := _load(path).api_key_env)}
 
 

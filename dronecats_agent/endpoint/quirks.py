@@ -41,6 +41,7 @@ class Quirk(Record):
     about_reasoning_switch: bool = False
 
     def fits(self, error: ServerError) -> bool:
+        """Return whether an error meets every condition of this entry."""
         return (
             (not self.status or error.status in self.status)
             and (not self.code or bool(self.code & error.codes))
@@ -49,7 +50,7 @@ class Quirk(Record):
         )
 
     def room_tokens(self, error: ServerError) -> int | None:
-        """How much of the context the prompt leaves free, if the message says so."""
+        """Return how many tokens of context the prompt leaves free, if the message says so."""
         found = self._found_in(error)
         if found is None or "context" not in found.groupdict():
             return None
@@ -66,18 +67,19 @@ class _Table(Record):
 
 @cache
 def table() -> _Table:
+    """Return the contents of `quirks.toml`, which is read only once."""
     text = Path(__file__).with_name("quirks.toml").read_text("utf-8")
     return _Table.model_validate(tomllib.loads(text))
 
 
 def quirk_of(error: ServerError) -> Quirk:
-    """The first entry that fits."""
+    """Return the first entry that fits an error, or a default that depends on its status."""
     otherwise = Quirk(meaning="retry" if error.status >= 500 else "rejected")
     return next((quirk for quirk in table().errors if quirk.fits(error)), otherwise)
 
 
 def ending_of(finish_reason: str | None) -> Ending | None:
-    """None for a reply that ended in the ordinary way."""
+    """Return what a finish reason means, or None for a reply that ended in the ordinary way."""
     reason = (finish_reason or "").strip().lower()
     endings = table().finish_reasons.items()
     return next((ending for ending, words in endings if reason.startswith(words)), None)

@@ -13,12 +13,16 @@ from .secrets import without_secret_fields
 
 
 class Picture(NamedTuple):
+    """An image to send to a model."""
+
     jpeg: bytes
     label: str | None = None  # text that goes just before it
 
 
 @dataclass(frozen=True)
 class Question:
+    """What a model is asked: a prompt, pictures, and the schema of the expected reply."""
+
     prompt: Prompt
     pictures: Sequence[Picture] = ()
     schema: dict[str, Any] | None = None  # used if the profile asks for schema decoding
@@ -27,9 +31,11 @@ class Question:
 
     @property
     def reasoning(self) -> bool:
+        """Whether the model is to reason before it answers."""
         return self.prompt_for_written_reasoning is not None
 
     def most_tokens(self, profile: Profile) -> Tokens:
+        """Estimate the most tokens that this question and its answer can use."""
         prompt = self.prompt_for_written_reasoning or self.prompt
         texts = [prompt.system, prompt.user, *(picture.label or "" for picture in self.pictures)]
         if profile.json_schema:
@@ -52,7 +58,10 @@ class Answer(Record):
 
 
 def messages_of(prompt: Prompt, pictures: Sequence[Picture], system_role: bool) -> list[Any]:
-    """The instruction goes last, since a server that shortens a prompt drops its first parts."""
+    """Build the chat messages for a prompt and its pictures.
+
+    The instruction goes last, since a server that shortens a prompt drops its first parts.
+    """
     parts = [] if system_role else [_text_part(prompt.system)]
     for picture in pictures:
         if picture.label:
@@ -64,7 +73,7 @@ def messages_of(prompt: Prompt, pictures: Sequence[Picture], system_role: bool) 
 
 
 def fields_of(question: Question, profile: Profile) -> dict[str, Any]:
-    """Everything in the body but the model's name and the messages."""
+    """Return all fields of the request's body, except the model's name and the messages."""
     fields: dict[str, Any] = {profile.token_field: profile.max_tokens}
     if profile.temperature is not None:
         fields["temperature"] = profile.temperature
@@ -76,12 +85,12 @@ def fields_of(question: Question, profile: Profile) -> dict[str, Any]:
 
 
 def switch_of(question: Question, profile: Profile) -> dict[str, Any]:
-    """The fields that turn reasoning on or off for this question."""
+    """Return the fields that turn reasoning on or off for this question."""
     return profile.reasoning_on if question.reasoning else profile.reasoning_off
 
 
 def for_the_log(fields: dict[str, Any], question: Question, profile: Profile) -> Sent:
-    """The fields as they were sent, without secrets, and with a schema only named."""
+    """Return the fields as the log stores them: without secrets, and without the schema's text."""
     sent: Sent = without_secret_fields(fields)
     if "json_schema" in fields.get("response_format", {}):
         sent["response_format"] = {"type": "json_schema"}

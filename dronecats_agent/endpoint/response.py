@@ -30,6 +30,8 @@ class Response(NamedTuple):
 
 
 class Completion(NamedTuple):
+    """A model's reply as the server gave it, in one shape for every vendor."""
+
     text: str
     latency_s: float
     ending: Ending | None = None
@@ -72,6 +74,10 @@ class _Body(BaseModel):
 
 
 def read_response(response: Response, redact: Redact) -> Completion | ServerError:
+    """Read an HTTP response as a completion or an error, with secrets removed from its text.
+
+    A response with status 200 is an error too if it reports one, or if the server broke it off.
+    """
     try:
         data = json.loads(response.body)
     except (ValueError, RecursionError):
@@ -102,7 +108,7 @@ def _broke_off(body: _Body, text: str) -> bool:
 
 
 def ends_in_mid_reply(text: str) -> bool:
-    """Whether the text stops before its answer, or inside it."""
+    """Return whether the text stops before its answer, or inside it."""
     answer = (split_reasoning(text).answer or "").strip()
     return not answer or answer.count("{") > answer.count("}")
 
@@ -114,10 +120,13 @@ def _completion(body: _Body, latency_s: float, redact: Redact) -> Completion:
     text = message.content if isinstance(message.content, str) else ""
     text += "".join(part.text for part in parts if part.type == "text")
     for call in message.tool_calls or ():  # the parser reads a tool call in this form
-        text += "\n" * bool(text) + json.dumps(call.function)
+        if text:
+            text += "\n"
+        text += json.dumps(call.function)
     fields = (message.reasoning, message.reasoning_content)
     reasoning = next((each for each in fields if isinstance(each, str) and each.strip()), None)
-    # Some servers misfile the answer. Only a whole field counts, never a draft within it.
+    # Some servers put the answer in the reasoning field. It counts only if it is the whole field,
+    # so that a draft within the reasoning is never taken for the answer.
     if not text.strip() and reasoning and choice.finish_reason == "stop" and _is_json(reasoning):
         text, reasoning = reasoning, None
     if message.refusal:
@@ -147,7 +156,7 @@ def _completion(body: _Body, latency_s: float, redact: Redact) -> Completion:
 
 
 def _tokens(usage: Any) -> Tokens | None:
-    """None if the usage is absent, or has the zeros that some servers give in its place."""
+    """Return the token counts, or None if they are absent or are the zeros some servers give."""
     try:
         prompt, written = usage["prompt_tokens"], usage["completion_tokens"]
         # Gemini counts reasoning in the total alone, and bills it as output.
@@ -168,7 +177,7 @@ def _is_json(text: str) -> bool:
 
 
 def _decoded(value: Any) -> Any:
-    """JSON inside a string is decoded. Anything else is left as it is."""
+    """Decode a string that holds JSON. Return anything else as it is."""
     try:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
@@ -180,7 +189,7 @@ def _object(value: Any) -> dict[str, Any]:
 
 
 def _error_object(data: Any) -> dict[str, Any]:
-    """Servers put the error at the top, under "error", or in a list, and some give only words."""
+    """Find the error in a body. It may be at the top, under "error", in a list, or only text."""
     data = data[0] if isinstance(data, list) and data else data
     error = _object(data).get("error") or data
     return {"message": error} if isinstance(error, str) else _object(error)

@@ -22,11 +22,12 @@ class Redactor:
         self._pattern = re.compile("|".join(patterns), re.IGNORECASE) if long_enough else None
 
     def __call__(self, text: str) -> str:
+        """Return the text with every secret replaced by "[redacted]"."""
         return self._pattern.sub(REDACTED, text) if self._pattern else text
 
 
 def _any_spelling(character: str) -> str:
-    """A pattern for one character as a URL, JSON or HTML writes it, also when escaped twice."""
+    """Return a pattern for a character as a URL, JSON or HTML writes it, even if escaped twice."""
     if character.isascii() and character.isalnum():
         return character
     if character == " ":  # in a query, a plus sign stands for a space
@@ -43,7 +44,7 @@ def _any_spelling(character: str) -> str:
 
 
 def secret_fields_in(value: Any) -> Iterator[str]:
-    """The values of the fields, at any depth, whose names say that they hold a secret."""
+    """Yield the values of the fields, at any depth, whose names say that they hold a secret."""
     if isinstance(value, list):
         for item in value:
             yield from secret_fields_in(item)
@@ -55,7 +56,7 @@ def secret_fields_in(value: Any) -> Iterator[str]:
 
 
 def without_secret_fields(value: Any) -> Any:
-    """A copy in which those fields' values are replaced."""
+    """Return a copy in which the values of secret fields, at any depth, are redacted."""
     if isinstance(value, list):
         return [without_secret_fields(item) for item in value]
     if isinstance(value, dict):

@@ -33,7 +33,7 @@ class Unreachable(Broken):
 
 
 class Transport:
-    """Any number of threads may post at once."""
+    """Sends chat requests to one server. Any number of threads may post at once."""
 
     def __init__(self, address: Address, deadline_s: float, redact: Redact) -> None:
         self._address, self._deadline_s, self._redact = address, deadline_s, redact
@@ -58,6 +58,7 @@ class Transport:
         self._thread.start()
 
     def post(self, body: dict[str, Any]) -> Response:
+        """Send one request and wait for the response. Raise `Broken` if no whole one comes."""
         with self._lock:
             self.refuse_if_closed()
             call = asyncio.run_coroutine_threadsafe(self._post(body), self._loop)
@@ -72,11 +73,12 @@ class Transport:
         self.refuse_if_closed()
 
     def refuse_if_closed(self) -> None:
+        """Raise `Fault` if the transport has been closed."""
         if self._closed.is_set():
             raise Fault("interrupted")
 
     def close(self) -> None:
-        """Leaves no thread and no open descriptor."""
+        """Cancel the requests under way, stop the thread, and close every connection."""
         with self._lock:
             if self._closed.is_set():
                 return
@@ -100,7 +102,7 @@ class Transport:
         return True
 
     async def _own_headers_only(self, request: httpx2.Request) -> None:
-        """The SDK adds headers from OPENAI_* variables whatever the host is."""
+        """Replace all headers, since the SDK adds some from OPENAI_* variables for any host."""
         headers = {
             "Host": request.url.netloc.decode(),
             "Content-Length": str(len(request.content)),

@@ -20,12 +20,17 @@ class _Counted(NamedTuple):
 
 
 class TruncationCheck:
+    """Compares each prompt's token count with earlier ones, to detect a shortened prompt."""
+
     def __init__(self) -> None:
         self._first: dict[Hashable, _Counted] = {}  # with no history yet, it is the shortest
         self._recent: dict[Hashable, deque[_Counted]] = {}
 
     def was_cut(self, prompt: Prompt, sent: Sent, tokens: Tokens) -> bool:
-        """A prompt that was not cut is remembered, to compare later ones with."""
+        """Return whether the server counted too few tokens for this prompt.
+
+        A prompt that was not cut is remembered, to compare later ones with.
+        """
         if tokens.prompt < len(prompt.system.split()):
             return False  # the system prompt is always kept, so this server does not count truly
         words, kind = Counter(prompt.user.split()), _kind(prompt, sent)
@@ -36,18 +41,22 @@ class TruncationCheck:
         return False
 
     def remember(self, prompt: Prompt, sent: Sent, tokens: Tokens) -> None:
+        """Store the words and the token count of a whole prompt, for later comparisons."""
         kind, counted = _kind(prompt, sent), _Counted(Counter(prompt.user.split()), tokens.prompt)
         self._recent.setdefault(kind, deque(maxlen=_REMEMBERED_PROMPTS)).append(counted)
         self._first.setdefault(kind, counted)
 
 
 def _kind(prompt: Prompt, sent: Sent) -> Hashable:
-    """Requests of one kind differ in their number of tokens only by the user's text."""
+    """Return a key shared by requests whose token counts differ only by the user's text."""
     return prompt.system, repr([item for item in sent.items() if not item[0].startswith("max_")])
 
 
 def _least_tokens(words: Counter[str], earlier: _Counted) -> int:
-    """A word takes at least one token, and at most one for each of its bytes and its space."""
+    """Return a lower bound on a prompt's tokens, from how it differs from an earlier one.
+
+    A word takes at least one token, and at most one for each of its bytes and its space.
+    """
     added = (words - earlier.words).total()
     removed = sum((len(word.encode()) + 1) * n for word, n in (earlier.words - words).items())
     return earlier.tokens + added - removed
