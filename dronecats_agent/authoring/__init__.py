@@ -1,1 +1,1 @@
-"""Reading and choosing episodes."""
+"""Tools to load, check, generate and edit episodes."""

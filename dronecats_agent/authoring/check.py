@@ -1,4 +1,4 @@
-"""What is wrong with an episode, short of flying it."""
+"""Finds what is wrong with an episode, without flying it."""
 
 import math
 from collections.abc import Iterator
@@ -26,13 +26,15 @@ _PATH_STEP_M = 0.5
 
 
 class Capture(NamedTuple):
-    """A drone's frame, and the truth about it."""
+    """A drone's frame, and its ground truth."""
 
     image: Image
     truth: GroundTruth
 
 
 class Checked(NamedTuple):
+    """The problems that were found in an episode, and each drone's first frame."""
+
     problems: list[str]
     first_frames: list[Capture]  # none if the episode cannot be staged
     refused: bool = False  # `fly` would not take it, so the oracle need not try
@@ -66,7 +68,7 @@ def _layout_problems(episode: Episode, embedded: bool) -> list[str]:
     ground = ground_of(episode, embedded)
     return [
         *_too_near(episode),
-        *_unclear(episode),
+        *_ambiguous_instruction(episode),
         *_look_alike_in_radius(episode),
         *_in_solids(episode),
         *_labels_left_behind(episode),
@@ -90,11 +92,12 @@ def _too_near(episode: Episode) -> Iterator[str]:
         distance_m = episode.distance_m(start.hover.position, episode.target.position)
         if distance_m <= episode.limits.radius_m:
             yield f"{drone} starts inside the radius, {distance_m:.1f} m from the target"
-        elif episode.target.motion and (t_s := _met_at_s(episode, start.hover.position)):
+        elif episode.target.motion and (t_s := _target_arrives_at_s(episode, start.hover.position)):
             yield f"{drone} need not move: the target comes inside its radius at {t_s:g} s"
 
 
-def _met_at_s(episode: Episode, position: Vec3) -> float | None:
+def _target_arrives_at_s(episode: Episode, position: Vec3) -> float | None:
+    """Return the first time at which the target is within the radius of a fixed position."""
     limits = episode.limits
     for t_s in (tick * TICK_S for tick in range(round(limits.time_cap_s / TICK_S) + 1)):
         if math.dist(position, episode.target.pose_at(t_s).position) <= limits.radius_m:
@@ -102,7 +105,7 @@ def _met_at_s(episode: Episode, position: Vec3) -> float | None:
     return None
 
 
-def _unclear(episode: Episode) -> Iterator[str]:
+def _ambiguous_instruction(episode: Episode) -> Iterator[str]:
     target = target_prop(episode)
     if target and (why := ambiguity(episode.instruction, target, scenery_of(episode))):
         yield why
@@ -123,7 +126,7 @@ def _look_alike_in_radius(episode: Episode) -> Iterator[str]:
 
 
 def _in_solids(episode: Episode) -> Iterator[str]:
-    """As far as the embedded simulator knows the shapes."""
+    """Report a start or a target's path inside a solid, if the shapes are known here."""
     if target_prop(episode) is None or not all(props.known(p.asset) for p in episode.spawned):
         return
     scene, name = stage(episode).scene, target_name(episode)
@@ -163,11 +166,11 @@ def _anchors_off_measured_box(episode: Episode, captures: list[Capture]) -> Iter
     target = target_prop(episode)
     if target and props.known(target.asset):
         return
-    seen = next((capture.truth for capture in captures if capture.truth.extent), None)
-    if not (seen and seen.extent and seen.target):
+    truth = next((capture.truth for capture in captures if capture.truth.extent), None)
+    if not (truth and truth.extent and truth.target):
         return
     for anchor in episode.anchors:
-        distance_m = distance_to_extent_m(subtract(anchor, seen.target), seen.extent)
+        distance_m = distance_to_extent_m(subtract(anchor, truth.target), truth.extent)
         if distance_m > ANCHOR_REACH_M:
             yield describe_stray_anchor(anchor, distance_m)
             return

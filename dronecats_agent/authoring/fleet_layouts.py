@@ -1,5 +1,8 @@
-"""Drawing four-drone episodes. The target is picked last, at random, from a finished layout,
-so that nothing about a candidate's place or order can give it away."""
+"""Random layouts for four-drone episodes.
+
+The target is picked last, at random, from a finished layout, so that nothing about a candidate's
+place or order can give it away.
+"""
 
 import math
 import random
@@ -20,14 +23,16 @@ _WORDS = ("GATE", "DOCK", "BAY", "ZONE")
 
 
 class Candidate(NamedTuple):
+    """A car or a sign that may become the target, with its parts and the text that it carries."""
+
     main: Prop
     parts: tuple[Prop, ...]
     label: str
     anchors: tuple[Vec3, ...] = ()
 
 
-def _fleet(centre: Vec3, yaw_deg: float) -> tuple[Start, ...]:
-    """Abreast, so that no drone fills another's view."""
+def _fleet_starts(centre: Vec3, yaw_deg: float) -> tuple[Start, ...]:
+    """Return four starts side by side, so that no drone fills another's view."""
     return tuple(
         Start(position=ahead(centre, yaw_deg + 90, side_m), yaw_deg=round(wrap_deg(yaw_deg)))
         for side_m in (-3.75, -1.25, 1.25, 3.75)
@@ -63,7 +68,7 @@ def _board(
     size_m: tuple[float, float] = (1.0, 0.4),
     letters_m: float = 0.084,
 ) -> Candidate:
-    """A sign made of cubes, which stock Blocks can spawn."""
+    """Build a sign out of cubes, which the stock Blocks map can spawn."""
     board = _block(ground, 1.7 + size_m[1] / 2, (0.15, *size_m), colour, yaw_deg)
     text = {"text": label, "text_ratio": round(letters_m / size_m[1], 3)}
     post = _block(ground, 0.85, (0.12, 0.12, 1.7), "grey", yaw_deg)
@@ -92,7 +97,7 @@ def _episode(
     )
 
 
-def _spread(
+def _place_candidates(
     site: Site, starts: tuple[Start, ...], make: Callable[[int], Candidate]
 ) -> list[Candidate]:
     found: list[Candidate] = []
@@ -117,7 +122,7 @@ def _spread(
 
 
 def _dividers(centre: Vec3, candidates: list[Candidate]) -> list[Prop]:
-    """A wall between each two neighbours, so that reading one sign does not show the next."""
+    """Return walls between neighbours, so that reading one sign does not show the next."""
     first_deg = heading_deg(centre, candidates[0].main.position)
     bearings = sorted(
         first_deg + wrap_deg(heading_deg(centre, each.main.position) - first_deg)
@@ -129,13 +134,16 @@ def _dividers(centre: Vec3, candidates: list[Candidate]) -> list[Prop]:
 
 
 def draw(site: Site, name: str, rng: random.Random) -> Episode:
-    """Cars with number plates where the map has a car park; otherwise signs."""
+    """Lay out a random commanding episode. Raise `Unfit` if the layout is not usable.
+
+    The candidates are cars with number plates if the map has a car park, and signs otherwise.
+    """
     colour, plates = rng.choice(COLOURS), bool(site.map.lots)
     centre, yaw_deg = (
         site.anywhere(rng, rng.choice(site.map.lots or [None])),
         rng.uniform(-180, 180),
     )
-    starts = _fleet(centre, yaw_deg)
+    starts = _fleet_starts(centre, yaw_deg)
     require(all(map(site.can_start, starts)))
     if plates:
         # Our font's zero has a slash, and from 6 m it looks like an eight.
@@ -152,7 +160,7 @@ def draw(site: Site, name: str, rng: random.Random) -> Episode:
         facing_deg = round(wrap_deg(heading_deg(centre, position) + rng.uniform(-25, 25)))
         return (_car if plates else _board)(position, facing_deg, colour, labels[index])
 
-    candidates = _spread(site, starts, make)
+    candidates = _place_candidates(site, starts, make)
     walls = [] if plates else _dividers(centre, candidates)
     require(all(site.fits(wall, 0.5) for wall in walls))
     with site.holding([*(each.main for each in candidates), *walls]):
@@ -165,7 +173,10 @@ def draw(site: Site, name: str, rng: random.Random) -> Episode:
 
 
 def draw_sum(site: Site, name: str, rng: random.Random) -> Episode:
-    """As in the authors' release: three far numbers, and eight corridors to choose from."""
+    """Lay out an episode in which the sum of three far numbers picks one of eight corridors.
+
+    The task is the same as in the authors' release.
+    """
     z, middle = site.map.ground_z, (site.map.area[1] + site.map.area[3]) / 2
     terms = rng.sample(range(11, 40), 3)
     total = sum(terms)
@@ -191,5 +202,5 @@ def draw_sum(site: Site, name: str, rng: random.Random) -> Episode:
         "entrance, rising from left to right. Fly down the one marked with the sum, "
         "to the small blue sign at its far end."
     )
-    starts = _fleet((-28, middle, z), 0)
+    starts = _fleet_starts((-28, middle, z), 0)
     return _episode(site, name, starts, ends, ends[place], instruction, scenery)

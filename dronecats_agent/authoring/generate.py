@@ -1,4 +1,4 @@
-"""Fresh, valid episodes from a seed. The shipped suites are those of seed 0."""
+"""Generates valid episodes from a seed. The shipped suites are those of seed 0."""
 
 import random
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +16,8 @@ _DRAWS = 5000
 
 
 class Wanted(NamedTuple):
+    """A request for one generated episode."""
+
     map: str
     task: str  # one of the five, or "sum"
     number: int
@@ -23,12 +25,14 @@ class Wanted(NamedTuple):
 
     @property
     def id(self) -> str:
+        """The id that the episode will have, such as "campus-tracking-03"."""
         return f"{self.prefix or self.map}-{self.task}-{self.number:02d}"
 
 
 def wanted(
     maps: Iterable[str], tasks: Iterable[str], count: int, prefix: str | None = None
 ) -> list[Wanted]:
+    """List `count` requests for each map and task. Raise `InputError` for one that is unknown."""
     found = []
     for name in maps:
         load_map(name)
@@ -42,6 +46,8 @@ def wanted(
 
 
 def suite(name: str) -> list[Wanted]:
+    """List the requests that make up the shipped suite of this name."""
+
     def benchmark(count: int) -> list[Wanted]:
         solo = wanted(("residential", "campus"), TASKS[:4], count)
         return solo + wanted(("residential", "blocks"), TASKS[4:], count)
@@ -60,27 +66,33 @@ def suite(name: str) -> list[Wanted]:
 def generate(
     seed: int, each: Iterable[Wanted], valid: Callable[[Episode], bool]
 ) -> Iterator[Episode]:
-    """An episode depends on the seed and its own id alone, not on what else is asked for."""
+    """Yield, for each request, the first random episode that `valid` accepts.
+
+    An episode depends on the seed and its own id alone, not on what else is asked for.
+    """
     site_of = cache(Site)
-    for one in each:
-        yield _first_valid(site_of(one.map), one, random.Random(f"{seed}/{one.id}"), valid)
+    for request in each:
+        yield _first_valid(
+            site_of(request.map), request, random.Random(f"{seed}/{request.id}"), valid
+        )
 
 
 def _first_valid(
-    site: Site, one: Wanted, rng: random.Random, valid: Callable[[Episode], bool]
+    site: Site, request: Wanted, rng: random.Random, valid: Callable[[Episode], bool]
 ) -> Episode:
-    # Each task starts its round of target kinds elsewhere, so that even `quick` has variety.
-    number = one.number - 1 + 2 * ("search" in one.task)
+    number = request.number - 1
+    if "search" in request.task:
+        number += 2  # start at another kind of target, so that even `quick` has variety
     for _ in range(_DRAWS):
         try:
-            if one.task == SUM:
-                episode = fleet_layouts.draw_sum(site, one.id, rng)
-            elif one.task == "commanding":
-                episode = fleet_layouts.draw(site, one.id, rng)
+            if request.task == SUM:
+                episode = fleet_layouts.draw_sum(site, request.id, rng)
+            elif request.task == "commanding":
+                episode = fleet_layouts.draw(site, request.id, rng)
             else:
-                episode = solo_layouts.draw(site, cast(Task, one.task), one.id, number, rng)
+                episode = solo_layouts.draw(site, cast(Task, request.task), request.id, number, rng)
         except Unfit:
             continue
         if valid(episode):
             return episode
-    raise InputError(f"found no room for {one.task} on {one.map}")
+    raise InputError(f"found no room for {request.task} on {request.map}")

@@ -24,13 +24,14 @@ class Ground(NamedTuple):
     measured_at: Vec3 | None = None  # a start, if the ground is known only there
 
     def covers(self, point: Vec3) -> bool:
+        """Return whether a point is under the ground, with a margin if the ground is uncertain."""
         if self.measured_at is None:
             return point[2] > self.z
         distance_m = math.dist(point[:2], self.measured_at[:2])
         return point[2] > self.z + max(_STEP_M, _SLOPE * distance_m)
 
     def covers_prop(self, prop: Prop, position: Vec3) -> bool:
-        """Say whether all of a prop is covered. One whose height only Unreal knows never is."""
+        """Return whether all of a prop is under the ground; False if only Unreal knows its size."""
         if not props.known(prop.asset):
             return False
         top_z = position[2] + asset_box(prop.asset)[0][2] * prop.scale[2]
@@ -38,7 +39,7 @@ class Ground(NamedTuple):
         return self.covers((position[0], position[1], top_z + 0.001))
 
     def explain(self, what: str, z: float) -> str:
-        """Word the complaint about something at a height that is covered."""
+        """Return the message that tells the user that something is under the ground."""
         where = f"{what} is under the ground, at z = {z:+g}"
         reminder = f"z points down, so 1.5 m above the ground is z = {self.z - 1.5:+g}"
         if self.measured_at is None:

@@ -53,7 +53,7 @@ def _why_no_folder(name: str) -> str | None:
 
 
 def _fits_a_plan(name: str) -> bool:
-    """Ask the record of `run.json` itself, whose idea of a letter is not the same as Python's."""
+    """Return whether `run.json` accepts this id. Its idea of a letter differs from Python's."""
     try:
         Planned(id=name, task="")
     except ValidationError:
@@ -62,5 +62,8 @@ def _fits_a_plan(name: str) -> bool:
 
 
 def _folder_key(name: str) -> str:
-    """Names with one key are one name on a disk that ignores case and Unicode normalisation."""
+    """Return a key shared by names that differ only in letter case or Unicode normalisation.
+
+    Some disks treat such names as one name.
+    """
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())

@@ -119,7 +119,10 @@ def _labels(candidate: Prop, others: Sequence[Prop]) -> list[Prop]:
 
 
 def _unreadable_nearby(faces: Sequence[Face], world: World, distance_m: float) -> str | None:
-    """The camera is level, so it cannot face a text that is on top of a prop or under it."""
+    """Return why a text cannot be read from nearby, or None if it can.
+
+    The camera is level, so it cannot face a text that is on top of a prop or under it.
+    """
     upright = [face for face in faces if abs(face.outward[2]) < 0.9]
     uncovered = [face for face in upright if not _is_covered(face, world)]
     if not uncovered:
@@ -156,7 +159,9 @@ def _px_from_start(face: Face, world: World, drone: str, start: Start) -> float:
     hover = start.hover
     turned = hover._replace(yaw_deg=heading_deg(hover.position, _point(face.centre)))
     cameras = (PAPER_CAMERA.pose(hover), PAPER_CAMERA.pose(turned))
-    sizes_px = (letters_px(face, lens) for lens in cameras if _in_sight(face, world, drone, lens))
+    sizes_px = (
+        letters_px(face, camera) for camera in cameras if _in_sight(face, world, drone, camera)
+    )
     return max(sizes_px, default=0.0)
 
 
@@ -172,8 +177,8 @@ def _in_sight(face: Face, world: World, drone: str, camera: Pose) -> bool:
 
 def _is_covered(face: Face, world: World) -> bool:
     """Say whether the text is under the ground or inside a solid, as a plate sunk in a car is."""
-    point, speck_m = _point(face.centre + _CLEAR_M * face.outward), (0.001, 0.001, 0.001)
-    return point[2] > world.ground_z or solids.solid_at(world.scene, point, speck_m) is not None
+    point, half_size_m = _point(face.centre + _CLEAR_M * face.outward), (0.001, 0.001, 0.001)
+    return point[2] > world.ground_z or solids.solid_at(world.scene, point, half_size_m) is not None
 
 
 def _camera_facing(face: Face, distance_m: float) -> Pose:

@@ -1,4 +1,4 @@
-"""From the files, folders and suite names that a user gives to episodes with distinct ids."""
+"""Loads episodes, with distinct ids, from the files, folders and suites that a user names."""
 
 import re
 from collections import Counter
@@ -36,6 +36,7 @@ class EpisodeFile(Record):
 
 
 def suites() -> dict[str, Path]:
+    """Return the file of each shipped suite, by the suite's name."""
     return {path.stem: path for path in sorted(shipped.EPISODES.glob("*.json"))}
 
 
@@ -48,11 +49,11 @@ def load_episodes(*sources: str | Path, only: Sequence[str] = ()) -> list[Episod
     found = [(path, episode) for path in paths for episode in _read(path)]
     # An id is a folder's name, so ids that differ only in case are the same on many disks.
     uses = Counter(episode.id.casefold() for _, episode in found)
-    homes: dict[str, Path] = {}
+    file_by_id: dict[str, Path] = {}
     episodes = []
     for path, episode in found:
         name = _qualified(path, episode.id) if uses[episode.id.casefold()] > 1 else episode.id
-        if (other := homes.setdefault(name.casefold(), path)) != path:
+        if (other := file_by_id.setdefault(name.casefold(), path)) != path:
             raise InputError(f"{other} and {path} both give the id {name}; rename one file")
         episodes.append(episode.model_copy(update={"id": name}))
     chosen = set(selected([episode.id for episode in episodes], only or ["*"]))
@@ -107,6 +108,7 @@ def _qualified(path: Path, name: str) -> str:
 
 
 def selected(ids: list[str], only: Sequence[str]) -> list[str]:
+    """Return the ids that match any glob in `only`. Raise `InputError` if a glob matches none."""
     chosen = set()
     for glob in (glob.strip() for globs in only for glob in globs.split(",")):
         matched = {name for name in ids if _matches(name, glob)}
@@ -119,13 +121,13 @@ def selected(ids: list[str], only: Sequence[str]) -> list[str]:
 
 
 def _matches(name: str, glob: str) -> bool:
-    """With or without the file's name before the id, or a repeat's number after it."""
+    """Match an id with or without the file's name before it, or a repeat's number after it."""
     forms = (name, name.split(".", 1)[-1], name.split("@")[0])
     return any(fnmatchcase(form.casefold(), glob.casefold()) for form in forms)
 
 
 def only_for(kept: Iterable[str], dropped: Iterable[str]) -> str:
-    """A short `--only` value that selects the kept ids and none of the dropped."""
+    """Return a short `--only` value that selects the kept ids and none of the dropped."""
     dropped = list(dropped)
     globs = []
     for name in kept:

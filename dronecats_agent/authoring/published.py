@@ -26,7 +26,7 @@ class _Lenient(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _no_misspelling(cls, data: Any) -> Any:
-        """Ignoring `indor` would fly the episode with the wrong radius."""
+        """Refuse a misspelt key. Ignoring `indor` would fly the episode with the wrong radius."""
         if isinstance(data, dict):
             known = {field.alias or name for name, field in cls.model_fields.items()}
             for key in data.keys() - known:
@@ -76,6 +76,7 @@ class _SingleFile(_Lenient):
 
 
 def single_drone(data: Any) -> list[Fields]:
+    """Convert a published single-drone file to the fields of our own episodes."""
     file = _SingleFile.model_validate(data)
     return [_single(episode, file) for episode in file.episodes]
 
@@ -106,7 +107,7 @@ def _single(episode: _Single, file: _SingleFile) -> Fields:
     }
 
 
-class _Raised(_Lenient):
+class _WithHeight(_Lenient):
     z_ned: Number | None = None
     z_off_m: Number | None = None
 
@@ -116,7 +117,7 @@ class _Raised(_Lenient):
         return ground_z - (default_lift_m if self.z_off_m is None else self.z_off_m)
 
 
-class _Thing(_Raised):
+class _Object(_WithHeight):
     name: str = ""
     asset: str
     xy: tuple[Number, Number]
@@ -145,7 +146,7 @@ class _Thing(_Raised):
         return (self.plate_of or "").upper() == _TARGET or self.name.upper().startswith("TARGET_PL")
 
 
-class _Wall(_Raised):
+class _Wall(_WithHeight):
     begin: tuple[Number, Number] = Field(alias="from")
     to: tuple[Number, Number]
     height_m: Number = 3.0
@@ -172,8 +173,8 @@ class _Task(_Lenient):
     prompt: str
     hint: str | None = None
     arrival_radius_m: Number | None = None
-    target: _Thing
-    props: list[_Thing] = []
+    target: _Object
+    props: list[_Object] = []
     walls: list[_Wall] = []
     start_poses: dict[str, _Start]
     meta: _Meta = _Meta()
@@ -193,6 +194,7 @@ class _FleetFile(_Lenient):
 
 
 def multi_drone(data: Any) -> list[Fields]:
+    """Convert a published multi-drone file to the fields of our own commanding episodes."""
     file = _FleetFile.model_validate(data)
     return [_fleet(task, file) for task in file.tasks]
 

@@ -39,7 +39,7 @@ def content_problems(episode: Episode, *, embedded: bool) -> Iterator[str]:
 
 
 def _stray_anchors(episode: Episode) -> Iterator[str]:
-    """An anchor away from the target would make a drone that reaches the target fail."""
+    """Report an anchor far from the target, which would fail a drone that reaches the target."""
     if not episode.anchors:
         return
     target = target_prop(episode) if episode.map in map_names() else episode.target.prop
@@ -51,6 +51,7 @@ def _stray_anchors(episode: Episode) -> Iterator[str]:
 
 
 def describe_stray_anchor(anchor: Sequence[float], distance_m: float) -> str:
+    """Return the message that tells the user that an anchor is too far from the target."""
     x, y, z = anchor
     return (
         f"the anchor at ({x:g}, {y:g}, {z:g}) is {distance_m:.1f} m from the target, so the wrong "
@@ -62,8 +63,8 @@ def _undrawable_texts(episode: Episode) -> Iterator[str]:
     texts = dict.fromkeys(prop.text for prop in episode.spawned if prop.text)
     if missing := missing_letters("\n".join(texts)):
         letters = ", ".join(map(describe_character, missing))
-        spoilt = ", ".join(repr(text) for text in texts if missing_letters(text))
+        affected = ", ".join(repr(text) for text in texts if missing_letters(text))
         yield (
             f'the font has no {letters}, and would draw "?" for each; '
-            f"write {spoilt} in other letters"
+            f"write {affected} in other letters"
         )

@@ -20,36 +20,44 @@ _START_ROOM_M = (1.8, 1.8, 1.0)  # half sizes round a hovering drone
 
 
 class Unfit(Exception):
-    """This draw does not make a good episode; draw again."""
+    """This random layout does not make a good episode, so another must be tried."""
 
 
 def require(condition: object) -> None:
+    """Reject the current random layout, by raising `Unfit`, unless the condition holds."""
     if not condition:
         raise Unfit
 
 
 class Showing(NamedTuple):
-    fill: float  # of the frame, by the box round what shows
-    unhidden: float  # of the pixels that it would have with nothing in front
+    """How well a prop can be seen in a frame."""
+
+    fill: float  # the share of the frame that the box around its visible part covers
+    unhidden: float  # the share of its pixels that nothing in front of it hides
 
 
 def ahead(origin: Vec3, heading_deg: float, distance_m: float) -> Vec3:
+    """Return the point at a distance along a heading, at the same height, to the centimetre."""
     heading = math.radians(heading_deg)
     x, y = origin[0] + distance_m * math.cos(heading), origin[1] + distance_m * math.sin(heading)
     return (round(x, 2), round(y, 2), origin[2])
 
 
 def within(area: Area, point: Vec3) -> bool:
+    """Return whether a point lies in an area, whatever its height."""
     return area[0] <= point[0] <= area[2] and area[1] <= point[1] <= area[3]
 
 
 class Site:
+    """A loaded map, on which the generator tests places for props and starts."""
+
     def __init__(self, name: str) -> None:
         self.name, self.map = name, load_map(name)
-        self._camera = Renderer()
-        self._world = World(self.map, camera=self._camera)
+        self._renderer = Renderer()
+        self._world = World(self.map, camera=self._renderer)
 
     def anywhere(self, rng: random.Random, area: Area | None = None) -> Vec3:
+        """Return a random point on the ground, in the given area or else in the map's area."""
         left, low, right, high = area or self.map.area
         return (
             round(rng.uniform(left, right), 2),
@@ -58,15 +66,18 @@ class Site:
         )
 
     def fits(self, prop: Prop, margin_m: float) -> bool:
+        """Return whether a prop is in the map's area, and clear of solids by this margin."""
         free = not solids.solid_in_way(self._world.scene, actor_of(prop), margin_m)
         return free and within(self.map.area, prop.position)
 
     def can_start(self, start: Start) -> bool:
+        """Return whether a start is in the map's area, with free room around the drone."""
         free = not solids.solid_at(self._world.scene, start.hover.position, _START_ROOM_M)
         return free and within(self.map.area, start.position)
 
     @contextmanager
     def holding(self, props: Sequence[Prop]) -> Iterator[None]:
+        """Put props into the world for the duration of a `with` block."""
         for number, prop in enumerate(props):
             self._world.add_prop(f"#{number}", prop)
         try:
@@ -76,21 +87,24 @@ class Site:
                 self._world.scene.destroy(f"#{number}")
 
     def showing(self, start: Start, prop: Prop) -> Showing:
-        """Of one of the map's props, or of one that is being held."""
-        lens, scene = PAPER_CAMERA.pose(start.hover), self._world.scene
+        """Measure how well a prop is seen from a start.
+
+        The prop must belong to the map, or have been added with `holding`.
+        """
+        camera_pose, scene = PAPER_CAMERA.pose(start.hover), self._world.scene
         name = next(
             name
             for name, actor in scene.actors.items()
             if (actor.asset, actor.pose) == (prop.asset, prop.pose)
         )
-        frame = self._camera.render(scene.packed, lens)
+        frame = self._renderer.render(scene.packed, camera_pose)
         if (box := frame.box_px(scene.row(name))) is None:
             return Showing(0.0, 0.0)
         pixels = np.count_nonzero(frame.rows == scene.row(name))
-        alone = World(Map(version=1, ground="grass"), self.map.ground_z, self._camera)
+        alone = World(Map(version=1, ground="grass"), self.map.ground_z, self._renderer)
         alone.add_prop(name, prop)
         whole = np.count_nonzero(
-            self._camera.render(alone.scene.packed, lens).rows == alone.scene.row(name)
+            self._renderer.render(alone.scene.packed, camera_pose).rows == alone.scene.row(name)
         )
         return Showing(
             (box[2] - box[0]) * (box[3] - box[1]) / math.prod(PAPER_CAMERA.size_px), pixels / whole

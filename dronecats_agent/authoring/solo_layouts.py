@@ -1,4 +1,4 @@
-"""Drawing single-drone episodes, shaped as in the paper's appendix A."""
+"""Random layouts for single-drone episodes, shaped as in the paper's appendix A."""
 
 import math
 import random
@@ -21,6 +21,8 @@ _ANY_TURN_DEG = (90, -90, 135, -135, 180)
 
 
 class Kind(NamedTuple):
+    """A kind of target: its asset, its size, how it travels, and what an instruction calls it."""
+
     asset: str
     scale: Vec3 = (1.0, 1.0, 1.0)
     travels: str = ""  # "road", "air", or nothing for what stands still
@@ -45,7 +47,10 @@ _KINDS = {  # standing; moving
 
 
 def draw(site: Site, task: Task, name: str, number: int, rng: random.Random) -> Episode:
-    """`number` goes round the kinds of target, so that a suite has some of each."""
+    """Lay out a random single-drone episode. Raise `Unfit` if the layout is not usable.
+
+    `number` cycles through the kinds of target, so that a suite has some of each.
+    """
     moves = task in ("tracking", "search-and-track")
     kinds = _KINDS.get(site.name, _KINDS["open"])[moves]
     if kinds:
@@ -120,7 +125,7 @@ def _decoys(
 
 
 def _motion(site: Site, kind: Kind, prop: Prop, rng: random.Random) -> Motion:
-    """Long enough to last to the cap."""
+    """Return a random path that is free of solids, and long enough to last until the time cap."""
     speed_mps = SPEEDS_MPS.get(site.name, SPEED_MPS)
     left_m, course_deg, here = speed_mps * Limits().time_cap_s + 1, prop.yaw_deg, prop.position
     lowest_z = site.map.ground_z - actor_of(prop).extent[1][2] - 0.4
@@ -129,7 +134,9 @@ def _motion(site: Site, kind: Kind, prop: Prop, rng: random.Random) -> Motion:
         if left_m <= 0:
             return Motion(waypoints=tuple(waypoints), speed_mps=speed_mps)
         flies = kind.travels == "air"
-        turned_deg = course_deg + flies * rng.uniform(-80, 80)
+        # A road target draws this number too. Skipping it would change the episodes of a seed.
+        turn_deg = rng.uniform(-80, 80)
+        turned_deg = course_deg + turn_deg if flies else course_deg
         length_m = rng.uniform(10, 20) if flies else left_m
         x, y, z = ahead(here, turned_deg, length_m)
         there = (x, y, round(lowest_z - rng.uniform(0, 3), 2) if flies else z)
@@ -150,7 +157,7 @@ def _motion(site: Site, kind: Kind, prop: Prop, rng: random.Random) -> Motion:
 
 
 def _fixture(site: Site, number: int, rng: random.Random) -> tuple[Fixture, Prop]:
-    """One of the map's look-alikes, and the bin that tells it from the others."""
+    """Choose one of the map's look-alikes, and the bin that tells it from the others."""
     asset = ("bench", "sign", "bench", "street_lamp")[number % 4]
     pairs = [
         (prop, landmark)

@@ -31,6 +31,7 @@ _MAY_STAND_FOR = {"cube": ("wall",), "cylinder": ("pillar", "beam")}
 
 
 def nouns(prop: Prop) -> tuple[str, ...]:
+    """Return the names that an instruction may use for a prop, with the preferred one first."""
     return _nouns_of_asset(prop.asset)
 
 
@@ -85,7 +86,7 @@ def _looks_alike(target: Prop, other: Prop, instruction: str) -> bool:
 
 
 def _named_neighbours(prop: Prop, everything: Sequence[Prop], instruction: str) -> set[str]:
-    """The phrases of the instruction, such as "red bin", that fit something beside the prop."""
+    """Return the instruction's phrases, such as "red bin", that fit something beside the prop."""
     return {
         phrase
         for other in everything
@@ -97,7 +98,7 @@ def _named_neighbours(prop: Prop, everything: Sequence[Prop], instruction: str) 
 
 
 def _sums(everything: Sequence[Prop]) -> set[str]:
-    """What the numbers on the signs of each colour add up to."""
+    """Return the sum of the numbers on the signs of each colour, as text."""
     totals: dict[str | None, int] = {}
     for prop in everything:
         if prop.text and prop.text.isdecimal():
@@ -117,7 +118,10 @@ def _other_kind(instruction: str, target: Prop) -> str | None:
 
 
 def ambiguity(instruction: str, target: Prop, others: Sequence[Prop]) -> str | None:
-    """What is wrong, if anything. It knows no words for size or place, such as "leftmost"."""
+    """Return why the instruction does not single out the target, or None if it does.
+
+    This check knows no words for size or place, such as "leftmost".
+    """
     sums = _sums(others) if says(instruction, "sum") else set()
     labels = {text for text in _labels(target, others) if says(instruction, text) or text in sums}
     neighbours = _named_neighbours(target, others, instruction)

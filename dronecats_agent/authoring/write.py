@@ -9,7 +9,7 @@ from .load import EPISODE_VERSION
 
 
 def fields_of(episode: Episode) -> dict[str, Any]:
-    """Without what is at its default."""
+    """Return an episode's fields as JSON values. Defaults are left out, except for the map."""
     order = ("id", "task", "map", "instruction", "starts", "target")
     return (
         dict.fromkeys(order)
@@ -19,7 +19,7 @@ def fields_of(episode: Episode) -> dict[str, Any]:
 
 
 def as_text(episodes: Iterable[Episode], schema_url: str | None = None) -> str:
-    """One line for each prop."""
+    """Return the text of an episode file, with one line for each prop."""
 
     def value(item: Any) -> str:
         if isinstance(item, list) and len(item) > 1:

@@ -1,1 +1,1 @@
-"""The browser editor: a desk that holds the file, a loopback server, and one page."""
+"""The browser editor: a session that holds the file, a loopback server, and one page."""

@@ -11,16 +11,16 @@ addEventListener("unhandledrejection", (event) => {
   tell(event.reason.message, "bad");
 });
 
-const desk = await call("open").catch((error) => {
+const session = await call("open").catch((error) => {
   tell(`${error.message}. Mend the file, and reload this page.`, "bad");
   return new Promise(() => {}); // there is nothing to edit, so the rest of this script never runs
 });
-const copy = new WorkingCopy(desk.file, desk, showReplaced);
-const onAirSim = desk.actors !== null;
+const copy = new WorkingCopy(session.file, session, showReplaced);
+const onAirSim = session.actors !== null;
 const outlines = new Map();
 let episode, map, chosen, timer, version = 0;
 
-const hold = (item) => holdParts(item, episode, desk.shapes);
+const hold = (item) => holdParts(item, episode, session.shapes);
 const board = new Board($("board"), { click, choose, changed, hold });
 const offer = (list, values) => list.replaceChildren(...values.map((value) => new Option(value, value)));
 
@@ -44,7 +44,7 @@ function changed() {
   refresh();
 }
 
-// On AirSim a check moves the drone, so it waits to be asked for.
+// On AirSim a check moves the drone, so it runs only when the user asks for it.
 function refresh() {
   version += 1;
   clearTimeout(timer);
@@ -120,7 +120,7 @@ function click(north, east) {
     bringParts();
     chosen = target;
   } else if (tool === "prop") {
-    chosen = { asset: desk.assets.includes("tree") ? "tree" : "Cube", position: [north, east, ground] };
+    chosen = { asset: session.assets.includes("tree") ? "tree" : "Cube", position: [north, east, ground] };
     (episode.props ??= []).push(chosen);
   } else if (tool === "path") {
     target.motion ??= { waypoints: [], speed_mps: 0.3 };
@@ -153,7 +153,7 @@ async function takeActor(name) {
 
 $("thing").onchange = async ({ target: { name, value } }) => {
   const numbers = value.trim().split(/[\s,]+/).map(Number);
-  // A scale that is no size would carry the plates and anchors to a place that is no place.
+  // An invalid scale would move the plates and anchors to invalid positions.
   if (name === "scale" && value && !([1, 3].includes(numbers.length) && numbers.every((n) => n > 0 && n < Infinity))) {
     $("thing").elements.scale.value = [chosen.scale ?? ""].flat().join(" ");
     throw new Error("Scale takes one number above 0, or three");
@@ -212,7 +212,7 @@ $("remove").onclick = () => {
 async function showMap() {
   map = await call("map", { name: episode.map });
   board.showMap(map);
-  offer($("actors"), desk.actors ?? Object.keys(map.fixtures));
+  offer($("actors"), session.actors ?? Object.keys(map.fixtures));
 }
 
 function listEpisodes() {
@@ -225,7 +225,7 @@ async function open(one) {
   episode = one;
   version += 1;
   list([], "");
-  offer($("about").elements.map, [...new Set([...desk.maps, one.map])]);
+  offer($("about").elements.map, [...new Set([...session.maps, one.map])]);
   for (const field of $("about").elements) field.value = one[field.name];
   listEpisodes();
   choose(one.target); // at once, or what is typed meanwhile would go to the episode before
@@ -235,13 +235,13 @@ async function open(one) {
 }
 
 async function fresh() {
-  const mapName = episode?.map ?? desk.home;
+  const mapName = episode?.map ?? session.home;
   const { area, ground_z } = await call("map", { name: mapName });
-  // At the origin, unless the map lies elsewhere.
+  // A new episode starts at the origin, unless the map lies elsewhere.
   const [north, east] = [0, 1].map((k) => (area[k] <= 0 && 0 <= area[k + 2] ? 0 : (area[k] + area[k + 2]) / 2));
   let number = 1;
   while (copy.episodes.some((each) => each.id === `episode-${number}`)) number += 1;
-  const asset = desk.assets.includes("car") ? "car" : "Cube";
+  const asset = session.assets.includes("car") ? "car" : "Cube";
   copy.episodes.push({
     id: `episode-${number}`,
     task: "approaching",
@@ -268,10 +268,10 @@ $("discard").onclick = () => {
 $("fly").onclick = () => preview(true);
 for (const form of document.forms) form.onsubmit = (event) => event.preventDefault();
 
-$("file").textContent = desk.file;
+$("file").textContent = session.file;
 if (onAirSim) $("fly").textContent = "Check in AirSim (moves the drone)";
-offer($("assets"), desk.assets);
-offer($("about").elements.task, desk.tasks);
-offer($("thing").elements.colour, ["", ...desk.colours]);
+offer($("assets"), session.assets);
+offer($("about").elements.task, session.tasks);
+offer($("thing").elements.colour, ["", ...session.colours]);
 const opening = copy.episodes.length ? open(copy.episodes[0]) : fresh();
 await opening.finally(() => document.body.classList.add("ready"));

@@ -1,4 +1,4 @@
-// This tab's copy of the file: saving it, and the ways on when the file has changed meanwhile.
+// This tab's copy of the file: saving it, and the user's choices if the file has changed meanwhile.
 
 import { $, call, tell } from "./page.js";
 

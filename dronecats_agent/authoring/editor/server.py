@@ -22,11 +22,12 @@ _FILES = {
 _CALLS = ("open", "map", "outline", "locate", "preview", "save", "merge")
 
 
-def editor_server(desk: EditorSession, port: int) -> LoopbackServer:
-    return LoopbackServer(partial(_respond, desk), port)
+def editor_server(session: EditorSession, port: int) -> LoopbackServer:
+    """Return a loopback server that serves the editor's page and passes its calls to a session."""
+    return LoopbackServer(partial(_respond, session), port)
 
 
-def _respond(desk: EditorSession, name: str, body: bytes | None) -> Response | None:
+def _respond(session: EditorSession, name: str, body: bytes | None) -> Response | None:
     if body is None and name in _FILES:
         file, kind = _FILES[name]
         return Response((Path(__file__).parent / file).read_bytes(), f"{kind}; charset=utf-8")
@@ -35,8 +36,8 @@ def _respond(desk: EditorSession, name: str, body: bytes | None) -> Response | N
     try:
         with reading("request"):
             request = json.loads(body)
-        with desk.lock:
-            status, answer = 200, getattr(desk, name)(request)
+        with session.lock:
+            status, answer = 200, getattr(session, name)(request)
     except Conflict as conflict:
         status, answer = 422, {"error": str(conflict), "conflict": conflict.revision}
     except (InputError, Fault, KeyError, TypeError) as error:

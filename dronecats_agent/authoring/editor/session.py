@@ -25,7 +25,10 @@ Json = dict[str, Any]
 
 
 class EditorSession:
-    """One request at a time, since they share a simulator."""
+    """Answers the editor page's calls for one episode file.
+
+    The calls share a simulator, so a caller holds `lock` to make one at a time.
+    """
 
     def __init__(
         self, file: Path, simulator: Simulator, examine: Callable[[Episode, Simulator], Checked]
@@ -36,6 +39,7 @@ class EditorSession:
         self._store.read()  # a file that cannot be edited is refused before the page opens
 
     def open(self, _: Json) -> Json:
+        """Return the file's episodes, and the tasks, colours, assets and maps to choose from."""
         maps, stored = map_names(), self._store.read()
         state: Json = {
             "file": self._store.file.name,
@@ -61,6 +65,7 @@ class EditorSession:
         return state
 
     def map(self, request: Json) -> Json:
+        """Return what the page needs to draw a map from above."""
         place = load_map("open" if request["name"].startswith(UNREAL) else request["name"])
         return {
             "ground": ground_colour(place.ground),
@@ -71,18 +76,19 @@ class EditorSession:
         }
 
     def outline(self, request: Json) -> Json:
-        """Round the origin and facing north: the page moves and turns it."""
+        """Return a prop's outline at the origin, facing north. The page moves and turns it."""
         with reading("prop"):
             return footprint(Prop.model_validate(request | {"position": (0, 0, 0)}))._asdict()
 
     def locate(self, request: Json) -> Json:
-        """A drone or an actor, in AirSim as it is now."""
+        """Return where a drone or an actor is now in AirSim."""
         if self._airsim is None:
             raise InputError("this needs --sim airsim://HOST:PORT")
         pose, landed = self._airsim.locate(request["name"])
         return {"position": pose.position, "yaw_deg": pose.yaw_deg, "landed": landed}
 
     def preview(self, request: Json) -> Json:
+        """Return an episode's problems and first frames. With `fly`, it is test-flown too."""
         with reading("episode"):
             episode = Episode.model_validate(request["episode"])
         checked = (self._examine if request["fly"] else check)(episode, self._simulator)

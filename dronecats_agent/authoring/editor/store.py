@@ -27,7 +27,7 @@ class Conflict(InputError):
 
 
 class Stored(NamedTuple):
-    """The file at one moment."""
+    """The contents of the episode file at one moment."""
 
     episodes: tuple[Episode, ...] = ()
     revision: str | None = None  # a digest of its bytes; None if there is no file
@@ -41,6 +41,7 @@ class EpisodeStore:
         self.file = real_path(file)
 
     def read(self) -> Stored:
+        """Return what the file holds now. A file that does not exist holds no episodes."""
         content = self._content()
         return Stored() if content is None else self._parse(content)
 
@@ -90,6 +91,8 @@ class EpisodeStore:
 
 
 class Merged(NamedTuple):
+    """The episodes that result from a merge, and the ids that had to be changed."""
+
     episodes: list[Episode]
     renamed: dict[str, str]  # the new id of each of my episodes that both sides had changed
 
