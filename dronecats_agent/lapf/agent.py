@@ -17,7 +17,7 @@ _REPLAY_PACE = 0.9  # of the step budget, for a script or a fallback to cover th
 def navigate(
     route: Route, world: World, planner: Planner, constants: Constants, shield: bool
 ) -> Iterator[tuple[Step, bytes]]:
-    """Each step, with the frame that was seen in it."""
+    """Fly a route with a planner, and yield each step with the JPEG frame that was seen in it."""
     path, goal = [route.start], route.goal
     memory: deque[Step] = deque(maxlen=constants.memory)
     trend: deque[float] = deque(maxlen=constants.window)
@@ -58,9 +58,9 @@ def navigate(
             calls=tuple(calls),
         )
         step = step.model_copy(update={"outcome": _outcome(step, goal)})
-        if not proposal.waits and (thought := planner.reflect(step)):
+        if not proposal.waits and (reflect_call := planner.reflect(step)):
             step = step.model_copy(
-                update={"reflection": reflection_in(thought), "calls": (*calls, thought)}
+                update={"reflection": reflection_in(reflect_call), "calls": (*calls, reflect_call)}
             )
         memory.append(step)
         trend.append(projected_m(path, goal))
@@ -70,7 +70,7 @@ def navigate(
 
 
 def _outcome(step: Step, goal: Vec3) -> str:
-    """In words for the model's memory, with the results of the tools that it called."""
+    """Describe a step's outcome for the model's memory, with the results of the tools it called."""
     reached, tools = step.track[-1], step.proposal.tools
     parts = [
         {

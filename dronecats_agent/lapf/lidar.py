@@ -1,4 +1,4 @@
-"""What is made of a point cloud: the model's summary, and the closed loop's shield."""
+"""Uses of a point cloud: the summary for the model, and the closed loop's shield."""
 
 import math
 from itertools import product
@@ -28,7 +28,7 @@ _SWERVES = sorted(product(_TURNS_DEG, _CLIMBS_DEG), key=lambda s: math.hypot(s[0
 
 
 def summary(body: Points) -> Lidar:
-    """Of returns in the sensor's frame: forward, right, and down the boresight."""
+    """Summarise LiDAR returns in the sensor's frame: forward, right, and down the boresight."""
     if not len(body):
         return Lidar(returns=0)
     ranges_m = np.linalg.norm(body, axis=1)
@@ -44,7 +44,11 @@ def summary(body: Points) -> Lidar:
 
 
 def all_round_summary(offsets: Points, yaw_deg: float) -> Lidar:
-    """Of returns on every side, as offsets along the world's axes."""
+    """Summarise LiDAR returns on every side, given as offsets along the world's axes.
+
+    The result describes the returns below the drone, and the nearest one at about the drone's
+    height in each compass direction.
+    """
     level_m = np.hypot(offsets[:, 0], offsets[:, 1])
     cos, sin = math.cos(math.radians(yaw_deg)), math.sin(math.radians(yaw_deg))
     below = offsets[level_m < _BEAM_SLOPE * offsets[:, 2]] @ [
@@ -62,7 +66,10 @@ def all_round_summary(offsets: Points, yaw_deg: float) -> Lidar:
 
 
 def clearance_m(offsets: Points, way: Vec3) -> float | None:
-    """Of a straight way from the sensor, from the returns that it would bring nearer."""
+    """Return the least distance from the returns to a straight path from the sensor.
+
+    Only returns that the path would bring nearer count. If there are none, the result is None.
+    """
     along = offsets @ way
     if not (ahead := along > 0).any():
         return None
@@ -71,9 +78,9 @@ def clearance_m(offsets: Points, way: Vec3) -> float | None:
 
 
 def swerve(offsets: Points, origin: Vec3, wanted: Vec3, top_z: float, constants: Constants) -> Vec3:
-    """One leg, by the smallest turn or climb from the wanted direction that is clear.
+    """Return a waypoint one leg away, by the smallest turn or climb that gives a clear path.
 
-    With no way clear it stays where it is.
+    The change is measured from the direction to `wanted`. If no path is clear, return `origin`.
     """
     left_m = math.dist(origin, wanted)
     leg_m = min(constants.leg_m, left_m)

@@ -1,4 +1,4 @@
-"""From a proposal to the waypoint that is flown, and the measures of a path. All pure."""
+"""Pure functions that turn a proposal into the waypoint that is flown, and measure a path."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,6 +12,7 @@ TOOLS = ("obstacle_checker", HOLD_TOOL, "trajectory_validation", "localisation")
 
 
 def towards(origin: Vec3, point: Vec3, most_m: float) -> Vec3:
+    """Return the point reached by going from `origin` towards `point`, for at most `most_m`."""
     distance_m = math.dist(origin, point)
     if distance_m <= most_m:
         return point
@@ -19,14 +20,17 @@ def towards(origin: Vec3, point: Vec3, most_m: float) -> Vec3:
 
 
 def halfway(origin: Vec3, goal: Vec3) -> Vec3:
-    """The paper's corrective operator."""
+    """Return the point halfway to the goal. This is the paper's corrective operator."""
     return towards(origin, goal, math.dist(origin, goal) / 2)
 
 
 def regulated(
     proposal: Proposal, origin: Vec3, goal: Vec3, constants: Constants
 ) -> tuple[Vec3, Source]:
-    """The hold and the near-goal clamp, which are for the model's own proposals alone."""
+    """Return the waypoint after the hold and the near-goal clamp, and which rule gave it.
+
+    Both rules apply only to the model's own proposals, and not to a wait or a fallback.
+    """
     if proposal.waits:
         return origin, "wait"
     if proposal.fallback:
@@ -42,18 +46,23 @@ def regulated(
 def shielded(
     wanted: tuple[Vec3, Source], hazard: bool, correct: Callable[[], Vec3]
 ) -> tuple[Vec3, Source]:
-    """A correction takes precedence, and nothing is applied to it."""
+    """Return the correction if there is a hazard, and otherwise the wanted waypoint.
+
+    A correction takes precedence, so neither the hold nor the clamp is applied to it.
+    """
     return (correct(), "correction") if hazard else wanted
 
 
 def travelled_m(path: Sequence[Vec3]) -> float:
+    """Return the length of a path."""
     return sum(math.dist(a, b) for a, b in pairwise(path))
 
 
 def projected_m(path: Sequence[Vec3], goal: Vec3) -> float:
-    """With the distance still to go, so that stopping early gains nothing."""
+    """Return a path's length plus the distance still to go, so stopping early gains nothing."""
     return travelled_m([*path, goal])
 
 
 def efficiency(path: Sequence[Vec3], goal: Vec3) -> float:
-    return min(1.0, math.dist(path[0], goal) / projected_m(path, goal))  # 1 but for rounding
+    """Return the straight distance from start to goal, divided by the projected path length."""
+    return min(1.0, math.dist(path[0], goal) / projected_m(path, goal))  # rounding can exceed 1

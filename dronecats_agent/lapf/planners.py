@@ -1,4 +1,4 @@
-"""Who proposes waypoints: a model, or a script."""
+"""The planners that propose waypoints: a model, or a script."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -28,6 +28,8 @@ _SCHEMA = object_of(
 
 
 class Situation(NamedTuple):
+    """Everything that a planner is given at one step."""
+
     number: int
     position: Vec3
     goal: Vec3
@@ -39,18 +41,23 @@ class Situation(NamedTuple):
 
 
 class Planner(Protocol):
-    def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]: ...
+    """Anything that proposes a waypoint at each step."""
 
-    def reflect(self, step: Step) -> Call | None: ...
+    def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]:
+        """Return the next proposal, and the model calls that were made to get it."""
+
+    def reflect(self, step: Step) -> Call | None:
+        """Return the model call that reflects on a finished step, or None if none is made."""
 
 
 class Straight:
-    """No model: it heads for the goal, which is all that the paper's metric asks."""
+    """A baseline with no model. It heads for the goal, which is all the paper's metric asks."""
 
     def __init__(self, constants: Constants) -> None:
         self._constants = constants
 
     def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]:
+        """Propose one stride straight towards the goal, or a shorter one near the goal."""
         here, goal, stride_m = situation.position, situation.goal, situation.stride_m
         if math.dist(here, goal) <= self._constants.clamp_within_m:
             stride_m = min(stride_m, self._constants.clamp_step_m)
@@ -59,11 +66,12 @@ class Straight:
         ), []
 
     def reflect(self, step: Step) -> Call | None:
+        """Return None, since a script does not reflect."""
         return None
 
 
 def parse_proposal(text: str) -> Proposal | None:
-    """None unless the reply holds one clear waypoint."""
+    """Read a proposal from a model's reply. Return None unless it holds one clear waypoint."""
     fields = answer_in(text, "waypoint", "tool_calls")
     waypoint = fields.get("waypoint")
     if not isinstance(waypoint, list) or any(isinstance(value, bool) for value in waypoint):
@@ -86,6 +94,8 @@ def parse_proposal(text: str) -> Proposal | None:
 
 
 class ModelPlanner:
+    """A planner that asks a model for each waypoint."""
+
     def __init__(
         self,
         ask: Callable[[Question], Answer],
@@ -113,13 +123,17 @@ class ModelPlanner:
         )
 
     def propose(self, situation: Situation) -> tuple[Proposal, list[Call]]:
+        """Ask the model for a waypoint, and ask again if the reply is unusable.
+
+        If no try gives a usable reply, the drone waits, or the fallback flies it towards the goal.
+        """
         values = situation._asdict() | {
             "method": self._method,
             "constants": self._constants,
             "xyz": xyz,
         }
         values |= {
-            "lidar": _said(situation.sensed.lidar),
+            "lidar": _lidar_json(situation.sensed.lidar),
             "left_m": math.dist(situation.position, situation.goal),
         }
         values |= {"leg_m": situation.leg_m if math.isfinite(situation.leg_m) else None}
@@ -139,6 +153,7 @@ class ModelPlanner:
         return Proposal(thought="", waypoint=waypoint, fallback=True), calls
 
     def reflect(self, step: Step) -> Call | None:
+        """Ask the model to reflect on a step. Only the `lapf` method with a memory does this."""
         if self._method != "lapf" or not self._constants.memory:
             return None
         names = ("reflect_system.txt", "reflect_turn.txt")
@@ -147,12 +162,14 @@ class ModelPlanner:
 
 
 def reflection_in(call: Call) -> str | None:
+    """Return the text of a reflection, shortened for the memory, or None if it was withheld."""
     return None if call.withheld else prose_in(call.reply)[:_MAX_WORDS_CHARS]
 
 
 def xyz(point: Vec3) -> str:
+    """Format a position for a prompt, to a tenth of a metre."""
     return "[{:.1f}, {:.1f}, {:.1f}]".format(*point)
 
 
-def _said(lidar: Lidar) -> str:
+def _lidar_json(lidar: Lidar) -> str:
     return lidar.model_dump_json(exclude_none=True)

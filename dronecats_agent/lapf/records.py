@@ -15,18 +15,20 @@ Count = Annotated[int, Field(ge=0, le=10_000)]
 
 
 class Constants(Record):
-    # The paper's.
+    """The numbers that define LAPF's loop. `--set` changes them."""
+
+    # These values are the paper's.
     steps: Annotated[Count, Field(ge=1)] = 110
     safe_m: Positive = 5.0
     memory: Count = 3
     window: Count = 5
-    # Ours, where the paper's are not known.
+    # We chose these, because the paper's values are not known.
     retries: Count = 2
-    goal_m: Positive = 5.0  # this near is arrival
+    goal_m: Positive = 5.0  # a drone this near to the goal has arrived
     clamp_within_m: Positive = 15.0
     clamp_step_m: Positive = 5.0
     injected_m: dict[int, Positive] = {20: 3.0, 40: 4.5, 55: 8.0, 70: 2.0, 90: 4.0}  # by step
-    # Ours, for the closed loop.
+    # We chose these for the closed loop.
     leg_m: Annotated[Positive, Field(le=40)] = 20.0  # further than this the LiDAR is too coarse
     speed_mps: Annotated[Positive, Field(le=10)] = 4.0
     height_m: Positive = 20.0
@@ -34,13 +36,15 @@ class Constants(Record):
 
 
 class Route(Record):
+    """The start, the goal and the obstacles of one trial."""
+
     start: Vec3
     goal: Vec3
     obstacles: tuple[Prop, ...] = ()
 
 
 class Lidar(Record):
-    """All that the model is told of a scan. The boresight points down."""
+    """The summary of a scan, which is all that the model is told. The boresight points down."""
 
     returns: int
     clearance_m: float | None = None  # the least depth of a return below the drone
@@ -52,6 +56,8 @@ class Lidar(Record):
 
 
 class Call(Record):
+    """One call to the model, either to plan a waypoint or to reflect on a step."""
+
     purpose: Literal["plan", "reflect"]
     prompt: Prompt
     sent: Sent | None = None
@@ -62,6 +68,8 @@ class Call(Record):
 
 
 class Proposal(Record):
+    """The waypoint that a planner asks for, with its reason and the tools that it calls."""
+
     thought: str
     waypoint: Vec3
     tools: tuple[str, ...] = ()
@@ -71,6 +79,8 @@ class Proposal(Record):
 
 
 class Step(Record):
+    """The record of one step: what was sensed, what was proposed, and what was flown."""
+
     type: Literal["step"] = "step"
     number: int
     frame: str
@@ -90,6 +100,8 @@ class Step(Record):
 
 
 class Header(LogHeader):
+    """The first record of a trial's log, which holds the route and the constants."""
+
     route: Route
     constants: Constants
 

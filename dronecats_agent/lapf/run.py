@@ -1,4 +1,4 @@
-"""`dronecats lapf`: trials as jobs in a run's folder."""
+"""The `dronecats lapf` command, which runs each trial as a job in a run's folder."""
 
 import contextlib
 from collections.abc import Callable
@@ -45,6 +45,8 @@ MakePlanner = Callable[[Replies | None], Planner]  # for one trial, with its sto
 
 @dataclass(frozen=True)
 class _Trial:
+    """The job that flies one route once."""
+
     id: str
     route: Route
     constants: Constants

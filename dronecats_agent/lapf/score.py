@@ -1,4 +1,4 @@
-"""LAPF's measures, from its logs alone."""
+"""Computes LAPF's measures from its logs alone."""
 
 import math
 from pathlib import Path
@@ -22,15 +22,20 @@ _LINE: TypeAdapter[Header | Step | End] = TypeAdapter(Line)
 
 
 class Flown(NamedTuple):
+    """The log of a trial that was flown to its end."""
+
     header: Header
     steps: list[Step]
 
     @property
     def path(self) -> list[Vec3]:
+        """Every position that the drone passed, beginning with the start."""
         return [self.header.route.start, *(point for step in self.steps for point in step.track)]
 
 
 class Measures(Record):
+    """The path lengths and the event counts of one trial."""
+
     travelled_m: float
     residual_m: float
     projected_m: float
@@ -48,6 +53,8 @@ class Measures(Record):
 
 
 class Trial(Record):
+    """The outcome of one trial. It has no measures if its status is `error` or `missing`."""
+
     id: str
     status: Literal["success", "failure", "error", "missing"]  # success: it ended at the goal
     error: str | None = None
@@ -56,15 +63,19 @@ class Trial(Record):
 
 
 class LapfScore(RunScore):
+    """The score of a LAPF run, with the outcome of each trial."""
+
     uses_fallback: bool
     trials: tuple[Trial, ...]
 
     @property
     def complete(self) -> bool:
+        """Whether every trial was flown to its end and could be measured."""
         return all(trial.measures for trial in self.trials)
 
 
 def read_trial(path: Path, trial_id: str) -> Flown:
+    """Read a trial's log. Raise `BrokenLog` if it is damaged or incomplete."""
     header, steps, end = whole(path, trial_id, _LINE, Header, Step)
     count = header.constants.steps if end.reason == "cap" else len(steps)
     if not steps or [step.number for step in steps] != list(range(1, count + 1)):
@@ -73,6 +84,7 @@ def read_trial(path: Path, trial_id: str) -> Flown:
 
 
 def measure(flown: Flown) -> Measures:
+    """Compute the measures of a trial from its log."""
     path, goal, steps = flown.path, flown.header.route.goal, flown.steps
     fell_short = math.dist(path[-1], goal) > flown.header.constants.goal_m
     earned = not (fell_short and any(step.proposal.waits for step in steps))
@@ -93,6 +105,7 @@ def measure(flown: Flown) -> Measures:
 
 
 def trial_of(folder: RunFolder, plan: Plan, planned: Planned) -> Trial:
+    """Return the outcome of a planned trial, which may be that its log is missing or broken."""
     trial_id = planned.id
     if not (path := folder.log_path(trial_id)).exists():
         return Trial(id=trial_id, status="missing")
@@ -112,6 +125,7 @@ def trial_of(folder: RunFolder, plan: Plan, planned: Planned) -> Trial:
 
 
 def verify(run: Path) -> LapfScore:
+    """Score the LAPF run in this folder from its logs."""
     folder = RunFolder(run)
     plan = folder.plan()
     trials = tuple(trial_of(folder, plan, planned) for planned in plan.flights)

@@ -1,4 +1,4 @@
-"""The paper's open loop: recorded frames go round and round, whatever waypoints are chosen."""
+"""The paper's open loop, which repeats recorded frames whatever waypoints are chosen."""
 
 import json
 import math
@@ -33,26 +33,34 @@ class _Sample(BaseModel):
 
 
 def load_sequence(folder: Path) -> list[Sensed]:
-    """From a sequence's folder or any folder above it; among several, AMtown03."""
+    """Load evenly spaced frames of a UAVScenes sequence, with their poses and LiDAR summaries.
+
+    `folder` is the sequence's folder or any folder above it. If it holds several sequences,
+    AMtown03 is used.
+    """
     with reading(folder):
-        homes = sorted(path.parent for path in folder.rglob(_POSES))
-        homes = (
-            homes if len(homes) == 1 else [h for h in homes if _PAPERS_SEQUENCE in h.name.lower()]
+        candidates = sorted(path.parent for path in folder.rglob(_POSES))
+        candidates = (
+            candidates
+            if len(candidates) == 1
+            else [h for h in candidates if _PAPERS_SEQUENCE in h.name.lower()]
         )
-        if len(homes) != 1:
+        if len(candidates) != 1:
             raise ValueError(f"give the folder of one UAVScenes sequence, which holds {_POSES}")
-    (home,) = homes
-    with reading(home / _POSES):
-        listed = json.loads(read_limited(home / _POSES, _MAX_POSES_BYTES))
+    (sequence,) = candidates
+    with reading(sequence / _POSES):
+        listed = json.loads(read_limited(sequence / _POSES, _MAX_POSES_BYTES))
         # It lists more frames than a key-frame download has, so only the name can join them.
         samples = {Path(s.name).stem: s for s in TypeAdapter(list[_Sample]).validate_python(listed)}
     scans = {
         path.stem.removeprefix("image").split("_lidar")[0]: path
-        for path in home.glob("*_LIDAR/*.txt")
+        for path in sequence.glob("*_LIDAR/*.txt")
     }
-    images = sorted(p for p in home.glob("*_CAM/*.jpg") if p.stem in samples and p.stem in scans)
+    images = sorted(
+        p for p in sequence.glob("*_CAM/*.jpg") if p.stem in samples and p.stem in scans
+    )
     if len(images) < 2:
-        raise InputError(f"{home}: fewer than two images have both a pose and a LiDAR scan")
+        raise InputError(f"{sequence}: fewer than two images have both a pose and a LiDAR scan")
     picks = np.linspace(0, len(images) - 1, min(FRAMES, len(images))).round().astype(int)
     return [_sensed(images[n], scans[images[n].stem], samples[images[n].stem]) for n in picks]
 
@@ -76,7 +84,10 @@ def _sensed(image_file: Path, scan_file: Path, sample: _Sample) -> Sensed:
 
 
 def route_of(frames: list[Sensed]) -> Route:
-    """The paper's ends are not known. Ours are the first frame, and the one furthest from it."""
+    """Return the route from the first frame's position to the position furthest from it.
+
+    This is our choice, because the paper's start and goal are not known.
+    """
     start = frames[0].pose.position
     goal = max((frame.pose.position for frame in frames), key=lambda p: math.dist(p, start))
     if goal == start:
@@ -85,6 +96,8 @@ def route_of(frames: list[Sensed]) -> Route:
 
 
 class Replay:
+    """A world that shows recorded frames in a cycle, and in which every waypoint is reached."""
+
     leg_m = math.inf
     ends_on_arrival = False  # the paper judges arrival at the horizon
 
@@ -92,6 +105,7 @@ class Replay:
         self._frames, self._goal, self._injected_m = frames, route.goal, injected_m
 
     def sense(self, step: int) -> Sensed:
+        """Return the recorded frame for this step, with its injected clearance if it has one."""
         sensed = self._frames[(step - 1) % len(self._frames)]
         self._clearance_m = self._injected_m.get(step, sensed.lidar.clearance_m)
         return sensed._replace(
@@ -99,11 +113,13 @@ class Replay:
         )
 
     def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
-        """Only the space below the drone, as in the paper."""
+        """Return the clearance below the drone, whatever the waypoint is, as in the paper."""
         return self._clearance_m
 
     def correction(self, origin: Vec3, wanted: Vec3) -> Vec3:
+        """Return the point halfway to the goal, which is the paper's correction."""
         return halfway(origin, self._goal)
 
     def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:
+        """Move straight to the waypoint. Nothing can be hit in a replay."""
         return [waypoint], None

@@ -22,29 +22,37 @@ _AIM_S, _STOP_S = 1.5, 4.0  # for a turn, and a move, to die away
 
 
 class Sensed(NamedTuple):
+    """The observation at one step: a frame, the pose of the sensors, and a LiDAR summary."""
+
     jpeg: bytes
     pose: Pose
     lidar: Lidar
 
 
 class World(Protocol):
+    """What the agent senses and moves in: a recording, or a simulator."""
+
     leg_m: float  # the furthest that one waypoint may lie
     ends_on_arrival: bool
 
-    def sense(self, step: int) -> Sensed: ...
+    def sense(self, step: int) -> Sensed:
+        """Return the observation for this step. Steps count from 1."""
 
     def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
-        """The obstacle checker, on the last scan."""
+        """Return the clearance that the obstacle checker finds in the last scan, if any."""
 
     def correction(self, origin: Vec3, wanted: Vec3) -> Vec3:
         """Return the waypoint that is flown in place of a hazardous one."""
 
     def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:
-        """The places passed, and what was hit."""
+        """Fly to a waypoint. Return the positions passed, and what was hit, if anything."""
 
 
 def draw_route(seed: str, constants: Constants, obstacles: bool) -> Route:
-    """North over the town, with five towers on or near the straight line."""
+    """Return a random route north over the town.
+
+    With `obstacles`, five towers stand on or near the straight line to the goal.
+    """
     rng, z = random.Random(seed), -constants.height_m
     goal = (ROUTE_M, round(rng.uniform(-40, 25), 1), z)
     towers = []
@@ -59,7 +67,7 @@ def draw_route(seed: str, constants: Constants, obstacles: bool) -> Route:
 
 
 def scene_of(route: Route, map_name: str) -> Episode:
-    """The route as a simulator sets it, with a pad on the ground under the goal."""
+    """Return the episode that sets up a route in a simulator, with a pad under the goal."""
     pad = Prop(asset="Cube", position=(*route.goal[:2], -0.1), scale=(6, 6, 0.2), colour="orange")
     # An episode needs a target that can be seen, and a map's terrain may cover the pad. A route
     # has nothing to look for, so its target is a speck in the sky.
@@ -77,14 +85,17 @@ def scene_of(route: Route, map_name: str) -> Episode:
 
 
 class ClosedLoop:
+    """A world in which a simulated drone flies to each waypoint, and senses from there."""
+
     ends_on_arrival = True
 
     def __init__(self, simulator: Scanner, route: Route, constants: Constants) -> None:
-        """The simulator has been reset to `scene_of` the route."""
+        """Take a simulator that has already been reset to `scene_of(route, ...)`."""
         self._simulator, self._route, self._constants = simulator, route, constants
         self.leg_m, self._now_s = constants.leg_m, 0.0
 
     def sense(self, step: int) -> Sensed:
+        """Take a frame, cropped to 4:3, and a LiDAR scan at the drone's current pose."""
         image, points = self._simulator.scan(_DRONE)
         self._pose = self._simulator.pose(_DRONE)
         self._offsets = points - self._pose.position
@@ -94,6 +105,7 @@ class ClosedLoop:
         return Sensed(jpeg, self._pose, lidar.all_round_summary(self._offsets, self._pose.yaw_deg))
 
     def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
+        """Return how near the straight path to a waypoint comes to a return of the last scan."""
         return lidar.clearance_m(self._offsets, subtract(waypoint, origin))
 
     def correction(self, origin: Vec3, wanted: Vec3) -> Vec3:
@@ -102,6 +114,7 @@ class ClosedLoop:
         return lidar.swerve(self._offsets, origin, wanted, top_z, self._constants)
 
     def travel(self, waypoint: Vec3) -> tuple[list[Vec3], str | None]:
+        """Turn to a waypoint, fly there and settle. Return the track, and the first contact."""
         here, yaw_deg = self._pose[:2]
         north, east, down = subtract(waypoint, here)
         level_m, move_s = (
