@@ -17,7 +17,12 @@ SAMPLED_WORLDS, HORIZON_TURNS = 200, 8  # the author's
 
 
 def offered(kind: Filter, seen: Sight, remembered: Sight, tools: Tools) -> list[str]:
-    """`seen` is this turn's sight; `remembered` joins every turn's so far."""
+    """Return the tools that a filter lets the agent choose from.
+
+    `seen` is this turn's observation, and `remembered` combines those of all turns so far. The
+    `paper` filter drops the tools that hit a car in `seen`. The `memory` filter drops those that
+    hit a car in `remembered`, and then keeps only the safest of the rest.
+    """
     if kind == "none":
         return list(tools)
     sight = remembered if kind == "memory" else seen
@@ -26,22 +31,26 @@ def offered(kind: Filter, seen: Sight, remembered: Sight, tools: Tools) -> list[
     if kind == "paper":
         return safe
 
-    def merit(tool: str) -> tuple[int, int, int]:
-        """How long it leaves a way on; how few cells it sweeps that were never seen; and whether
-        the next turn has a way on through cells that are known to be free."""
+    def safety(tool: str) -> tuple[int, int, int]:
+        """Rank a tool by three values, in order of importance. Higher is safer.
+
+        They are: for how many turns it leaves a way on; how few cells it sweeps that were never
+        seen; and whether the next turn has a way on through cells that are known to be free.
+        """
         (end, danger), time = sweeps[tool], sight.time + MOVES_A_TURN
-        doubtful = sight.cars | ~(sight.known | window(end, time % SIZE))
+        maybe_cars = sight.cars | ~(sight.known | window(end, time % SIZE))
         return (
             _turns_left(end, time, sight.cars, tools, LOOK_AHEAD_TURNS),
             -(danger & ~sight.known).bit_count(),
-            _turns_left(end, time, doubtful, tools, 1),
+            _turns_left(end, time, maybe_cars, tools, 1),
         )
 
-    merits = {tool: merit(tool) for tool in safe}
-    return [tool for tool in safe if merits[tool] == max(merits.values())]
+    safeties = {tool: safety(tool) for tool in safe}
+    return [tool for tool in safe if safeties[tool] == max(safeties.values())]
 
 
 def _turns_left(cell: Cell, time: int, cars: int, tools: Tools, most: int) -> int:
+    """Return for how many turns, up to `most`, the agent can avoid these cars from a cell."""
     if cell == GOAL or most == 0:
         return most
     best = 0
@@ -61,7 +70,11 @@ def _random(sight: Sight, choices: Sequence[str], tools: Tools, rng: random.Rand
 
 
 def _greedy(sight: Sight, choices: Sequence[str], tools: Tools, rng: random.Random) -> str:
-    """As the crow flies. By moves, most tools would tie, and the library's order would decide."""
+    """Choose the tool that ends nearest to the goal in a straight line.
+
+    If the distance were counted in moves, most tools would tie, and the library's order would
+    decide.
+    """
     return min(choices, key=lambda tool: math.dist(sweep(sight.agent, sight.time, tool).end, GOAL))
 
 
@@ -71,16 +84,19 @@ def _montecarlo(sight: Sight, choices: Sequence[str], tools: Tools, rng: random.
     count = CARS - sight.cars.bit_count() if unseen else 0
     worlds = [sight.cars | sum(set(rng.choices(unseen, k=count))) for _ in range(SAMPLED_WORLDS)]
 
-    def worth(tool: str) -> float:
+    def total_return(tool: str) -> float:
         end, danger = sweep(sight.agent, sight.time, tool)
         survived = (cars for cars in worlds if not danger & cars)
         return sum(_rollout(end, sight.time, cars, tools, rng) for cars in survived)
 
-    return max(choices, key=worth)
+    return max(choices, key=total_return)
 
 
 def _rollout(cell: Cell, time: int, cars: int, tools: Tools, rng: random.Random) -> float:
-    """With random safe tools: 1 at the goal, 0 with no way on, and between them by nearness."""
+    """Play random safe tools, and return the value of the result.
+
+    The value is 1 at the goal and 0 if no tool is safe. Otherwise it is higher nearer to the goal.
+    """
     for turn in range(1, HORIZON_TURNS):
         if cell == GOAL:
             break

@@ -26,18 +26,23 @@ Moves = Annotated[
 
 
 class Tool(Record):
+    """A sequence of five moves, with a short and a long description for the model."""
+
     moves: Moves  # also its name
     short: str  # for use with the filter, which does the reasoning about collisions
     long: str
 
 
 class Library(Record):
+    """The set of tools that the agent chooses from, as it is stored in a file."""
+
     version: Literal[1]
     described_by: str  # "geometry", or a model's name
     tools: Annotated[tuple[Tool, ...], Field(min_length=1, max_length=300)]
 
 
 def load_library(name: str) -> Library:
+    """Read the shipped library of this name, or else the file at this path."""
     path = _SHIPPED.get(name.strip().lower(), Path(name))
     with reading(path):
         data = decode_json(read_limited(path, 8 << 20))
@@ -46,7 +51,10 @@ def load_library(name: str) -> Library:
 
 
 def geodesic(start: Cell, cars: int) -> str | None:
-    """A shortest way to the goal that meets no car, by breadth-first search in time."""
+    """Return a shortest path to the goal that meets no car, or None if there is none.
+
+    The path is a string of moves, which is found by breadth-first search in time.
+    """
     # Most ways need next to no detour, and a search that allows none is far narrower.
     ways = (_search(start, cars, most) for most in (distance(start) + 2, MOVES_A_TURN * TURNS))
     return next((way for way in ways if way is not None), None)
@@ -68,6 +76,7 @@ def _search(start: Cell, cars: int, most_moves: int) -> str | None:
 
 
 def sample_windows(rng: random.Random) -> list[str]:
+    """Sample five-move pieces of shortest paths, each from a random start among random cars."""
     windows: list[str] = []
     while len(windows) < SAMPLES:
         start = rng.choice(CELLS)
@@ -79,13 +88,14 @@ def sample_windows(rng: random.Random) -> list[str]:
 
 
 def offsets(moves: str) -> list[Cell]:
+    """Return the offset in rows and columns from the start after each move, ignoring walls."""
     return list(
         accumulate((MOVES[move] for move in moves), lambda a, b: (a[0] + b[0], a[1] + b[1]))
     )
 
 
 def quantized(windows: list[str], k: int) -> list[str]:
-    """The K medoids of the windows' cumulative positions, by Euclidean distance."""
+    """Return the K medoids of the windows' cumulative positions, by Euclidean distance."""
     try:
         import kmedoids
     except ImportError:
@@ -98,7 +108,7 @@ def quantized(windows: list[str], k: int) -> list[str]:
 
 
 def described(moves: str) -> Tool:
-    """From the geometry alone."""
+    """Return the tool for these moves, with descriptions written from its geometry alone."""
     steps = ", ".join(f"{_WORDS[move]} {len(list(run))}" for move, run in groupby(moves))
     down, right = offsets(moves)[-1]
     short = f"{steps.capitalize()}. Ends {down:+} rows and {right:+} columns away."
@@ -111,6 +121,7 @@ def described(moves: str) -> Tool:
 
 
 def make_library(seed: int, k: int) -> Library:
+    """Build a library from the one-move tools and `k` typical pieces of shortest paths."""
     medoids = quantized(sample_windows(random.Random(seed)), k) if k else []
     tools = tuple(map(described, dict.fromkeys([*ONE_MOVE_TOOLS, *medoids])))
     return Library(version=1, described_by="geometry", tools=tools)

@@ -28,7 +28,10 @@ _MOVES_SCHEMA = object_of({"moves": array_of(one_of(_WORDS), MOVES_A_TURN, MOVES
 
 
 def describe(library: Library, endpoint: "Endpoint", templates: Templates, form: str) -> Library:
-    """One call for each tool, for its "short" or its "long" description; the other stays."""
+    """Return a library whose tools a model has described, with one call for each tool.
+
+    `form` says whether the "short" or the "long" description is rewritten. The other one is kept.
+    """
 
     def rewritten(tool: Tool) -> Tool:
         values = {"tool": tool, "offsets": offsets(tool.moves), "form": form}
@@ -47,12 +50,15 @@ def describe(library: Library, endpoint: "Endpoint", templates: Templates, form:
 
 
 def chosen_in(text: str, choices: Sequence[str] | None) -> str | None:
-    """The one tool that a reply names, or with no choices its raw moves, padded with waits."""
+    """Return the tool that a reply chooses, or None if the reply is unusable.
+
+    If `choices` is None, the reply gives raw moves, which are padded with waits to a whole turn.
+    """
     key = "moves" if choices is None else "chosen_tool"
-    said = answer_in(text, key).get(key)
+    value = answer_in(text, key).get(key)
     if choices is not None:
-        return name if (name := str(said).strip().upper()) in choices else None
-    words = [str(word).strip().lower() for word in said] if isinstance(said, list) else []
+        return name if (name := str(value).strip().upper()) in choices else None
+    words = [str(word).strip().lower() for word in value] if isinstance(value, list) else []
     moves = [_WORDS.get(word, word.upper()) for word in words]
     valid = 0 < len(moves) <= MOVES_A_TURN and all(move in MOVES for move in moves)
     return "".join(moves).ljust(MOVES_A_TURN, "W") if valid else None
@@ -60,6 +66,8 @@ def chosen_in(text: str, choices: Sequence[str] | None) -> str | None:
 
 @dataclass(frozen=True)
 class ModelChooser:
+    """A policy that asks a model for the moves of each turn."""
+
     ask: Callable[[Question], Answer]
     templates: Templates
     library: Library
@@ -71,6 +79,10 @@ class ModelChooser:
     def choose(
         self, sight: Sight, choices: Sequence[str] | None, rng: random.Random
     ) -> tuple[Turn, dict[str, bytes]]:
+        """Ask the model for one turn. Return its record, and the pictures sent, by file name.
+
+        If `choices` is None, the model writes its own moves.
+        """
         views = {"wide": pictures.wide(sight)} | (
             {"close": pictures.close_up(sight)} if self.close_up else {}
         )

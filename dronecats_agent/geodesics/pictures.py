@@ -15,6 +15,7 @@ _CLOSE_CELL_PX, _CLOSE_COLUMNS, _MARGIN_PX = 78, 5, 70
 
 
 def codes(sight: Sight) -> Image:
+    """Return an array with a code for each cell: FREE, CAR, AGENT, TARGET or UNSEEN."""
     grid = np.full((SIZE, SIZE), UNSEEN, np.uint8)
     for cell in CELLS:
         if (bit := bits([cell], sight.time)) & sight.known:
@@ -31,11 +32,15 @@ def _enlarged(grid: Image, cell_px: int) -> Image:
 
 
 def wide(sight: Sight) -> Image:
+    """Draw the whole grid as the agent sees it, as a BGR image."""
     return _enlarged(codes(sight), WIDE_SIZE_PX[0] // SIZE)
 
 
 def close_up(sight: Sight) -> Image:
-    """From the row above the agent to the window's bottom, labelled in offsets from the agent."""
+    """Draw the cells near the agent, labelled with their offsets from it.
+
+    The picture reaches from the row above the agent to the last row that the agent can see.
+    """
     row, column = sight.agent
     rows = range(max(row - 1, 0), min(row + SIGHT + 1, SIZE))
     columns = range(max(column - _CLOSE_COLUMNS, 0), min(column + _CLOSE_COLUMNS + 1, SIZE))

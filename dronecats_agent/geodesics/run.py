@@ -1,4 +1,4 @@
-"""`dronecats grid`: episodes as jobs in a run's folder."""
+"""The `dronecats grid` command, which runs each episode as a job in a run's folder."""
 
 import contextlib
 import random
@@ -36,7 +36,7 @@ from .world import WAIT, Cell, Grid, place_cars
 
 _PROMPTS = shipped.PROMPTS / "grid"
 
-_EPISODES_FOR_A_PROCESS = 50  # starting one takes about as long as this many
+_EPISODES_FOR_A_PROCESS = 50  # starting a process takes about as long as this many episodes
 
 MakeChooser = Callable[[Replies], ModelChooser]  # for one episode, with its stored replies
 
@@ -48,7 +48,7 @@ def turns(
     model: ModelChooser | None,
     rng: random.Random,
 ) -> Iterator[tuple[Turn, dict[str, bytes]]]:
-    """One episode. Each turn comes with the pictures that the model got."""
+    """Play one episode, and yield each turn with the pictures that the model got."""
     grid, kind = Grid(cars), config.chosen_filter
     remembered = grid.sight()
     while not grid.over:
@@ -57,7 +57,8 @@ def turns(
         choices = tuple(offered(kind, seen, remembered, tools))
         if len(choices) < 2 and not config.raw:
             source: Any = "only one" if choices else "none safe"
-            turn = Turn(agent=seen.agent, offered=choices, moves=(*choices, WAIT)[0], source=source)
+            moves = choices[0] if choices else WAIT
+            turn = Turn(agent=seen.agent, offered=choices, moves=moves, source=source)
         elif model:
             turn, frames = model.choose(seen, None if config.raw else choices, rng)
         else:
@@ -71,6 +72,8 @@ def turns(
 
 @dataclass(frozen=True)
 class _Episode:
+    """The job that plays one episode. Its number is its seed."""
+
     number: int
     tools: Tools
     config: GridConfig
@@ -101,7 +104,7 @@ class _Episode:
 
 
 def run_grid(watcher: Watcher | None = None, **given: Any) -> GridScore:
-    """The keywords are the options of `dronecats grid`."""
+    """Play grid episodes, and return their score. The keywords are the command's options."""
     config = GridConfig.checked(given)
     library = load_library(config.tools)
     tools = tuple(dict.fromkeys(tool.moves for tool in library.tools))
@@ -154,7 +157,7 @@ def _chooser_maker(config: GridConfig, library: Library, models: Models) -> Make
 
 
 def build_library(seed: int, k: int, form: str, **given: Any) -> Library:
-    """With a model among the keywords, it describes each tool."""
+    """Build a library of tools. If the keywords name a model, that model describes each tool."""
     config = ModelConfig.checked(given)
     library = make_library(seed, k)
     if not config.server:

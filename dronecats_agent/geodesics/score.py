@@ -20,10 +20,14 @@ _Index = Annotated[int, Field(ge=0, lt=SIZE)]
 
 
 class Header(LogHeader):
+    """The first record of a grid episode's log, which holds the positions of the cars."""
+
     cars: tuple[tuple[_Index, _Index], ...]  # at time 0
 
 
 class Turn(Record):
+    """The record of one turn: the tools offered, the moves played, and any call to the model."""
+
     type: Literal["turn"] = "turn"
     agent: Cell
     offered: tuple[Moves, ...] | None = None  # None when the model writes its own moves
@@ -44,6 +48,8 @@ _LINE: TypeAdapter[Header | Turn | End] = TypeAdapter(
 
 
 class Played(NamedTuple):
+    """A grid episode's log, and the grid after the logged moves have been played again."""
+
     header: Header
     turns: list[Turn]
     passed: list[list[Cell]]  # in each turn
@@ -51,6 +57,8 @@ class Played(NamedTuple):
 
 
 class GridVerdict(Record):
+    """The outcome and the metrics of one grid episode."""
+
     id: str
     task: str = KIND
     status: Literal["success", "failure", "error", "missing"]
@@ -65,15 +73,19 @@ class GridVerdict(Record):
 
 
 class GridScore(RunScore):
+    """The score of a grid run, with the verdict of each episode."""
+
     uses_fallback: bool
     flights: tuple[GridVerdict, ...]
 
     @property
     def complete(self) -> bool:
+        """Whether every episode ended in a success or a failure."""
         return self.success_rate is not None
 
 
 def read_episode(path: Path, episode_id: str) -> Played:
+    """Read a log and play its moves again. Raise `BrokenLog` if they are not a whole episode."""
     header, turns, _ = whole(path, episode_id, _LINE, Header, Turn)
     grid, passed = Grid(header.cars), []
     for number, turn in enumerate(turns, 1):
@@ -86,6 +98,7 @@ def read_episode(path: Path, episode_id: str) -> Played:
 
 
 def verdict_of(folder: RunFolder, plan: Plan, planned: Planned) -> GridVerdict:
+    """Return the verdict of a planned episode, which may be that its log is missing or broken."""
     episode_id = planned.id
     if not (path := folder.log_path(episode_id)).exists():
         return GridVerdict(id=episode_id, status="missing")
@@ -108,6 +121,7 @@ def verdict_of(folder: RunFolder, plan: Plan, planned: Planned) -> GridVerdict:
 
 
 def verify(run: Path) -> GridScore:
+    """Score the grid run in this folder from its logs."""
     folder = RunFolder(run)
     plan = folder.plan()
     flights = tuple(verdict_of(folder, plan, planned) for planned in plan.flights)
@@ -118,21 +132,21 @@ def verify(run: Path) -> GridScore:
         sum(f.calls or 0 for f in flights),
     )
     # In version 1 the fallback was always on under a filter.
-    could = "model" in plan.settings and plan.settings.get("filter") != "none"
-    uses_fallback = could and bool(plan.settings.get("fallback", True))
-    doubt = f"{unusable} of {calls} replies were unusable, "
+    can_fall_back = "model" in plan.settings and plan.settings.get("filter") != "none"
+    uses_fallback = can_fall_back and bool(plan.settings.get("fallback", True))
+    warning = f"{unusable} of {calls} replies were unusable, "
     if uses_fallback:
-        doubt += (
+        warning += (
             "and a random safe tool was played for each. This score is then not the model's alone."
         )
     else:
-        doubt += "so the agent waited."
+        warning += "so the agent waited."
     return GridScore(
         success_rate=rate,
         bounds=bounds,
         uses_fallback=uses_fallback,
         run=str(run),
-        warnings=(doubt,) * often(unusable, calls),
+        warnings=(warning,) if often(unusable, calls) else (),
         flights=flights,
         **about,
     )
