@@ -117,7 +117,7 @@ def edit(
     port: Annotated[int, option("N", "On 127.0.0.1; 0 picks one.", min=0, max=65535)] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
 ) -> None:
-    """Author episodes on a top-down view in the browser."""
+    """Create and change episodes on a top-down view in the browser."""
     import webbrowser
 
     from ..authoring.editor.server import editor_server

@@ -12,6 +12,7 @@ class StrictGroup(TyperGroup):
     """The parser keeps only the last value of an option. This group refuses a second one."""
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Find the subcommand, and check its options before they are read."""
         name, command, rest = super().resolve_command(ctx, args)
         if command is not None and not ctx.resilient_parsing:
             _check(command, ctx, rest)

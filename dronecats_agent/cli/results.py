@@ -18,6 +18,8 @@ Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folder
 
 
 class Rule(StrEnum):
+    """The rules of success, in the form that typer takes choices in."""
+
     any = "any"
     first = "first"
     last = "last"
@@ -30,6 +32,7 @@ RuleOption = Annotated[Rule, typer.Option(case_sensitive=False, help="What count
 
 
 def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
+    """Print a flight run's score, and exit with 1 if the run is not complete."""
     from ..report.terminal import print_score
 
     if as_json:
@@ -40,7 +43,7 @@ def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
 
 
 def finish_other(score: "RunScore", as_json: bool = False) -> None:
-    """For a run of `lapf` or `grid`."""
+    """Do the same as `finish`, for a run of `lapf` or `grid`."""
     from ..report.terminal import print_document
 
     if as_json:

@@ -169,6 +169,7 @@ class Endpoint:
             raise OverBudget(f"another call could pass --max-{ticket}")
         try:
             response = self._transport.post({"model": self.model, **body})
+            logger.debug("%s answered with HTTP %d", self.redact(self.model), response.status)
             outcome = read_response(response, self.redact)
             if response.status != 200:  # nothing was generated
                 cost_usd = 0.0

@@ -203,7 +203,7 @@ class FlightLoop:
             self._time_control.pause()
 
     def _log_last_replies(self) -> None:
-        """A frame that was captured within the cap counts, however late its answer comes."""
+        """Wait for the open calls: a frame from within the cap counts, however late its answer."""
         self._pause()
         for seat in self._seats:
             if seat.call:

@@ -30,6 +30,8 @@ _SAMPLE_HISTORY = [
 
 
 class Templates:
+    """A folder of our templates, with those of the user's folder in their place."""
+
     def __init__(self, ours: Path, folder: Path | None = None) -> None:
         files = {path.name: path for path in sorted(ours.glob("*.txt"))}
         if folder is not None:
@@ -45,6 +47,7 @@ class Templates:
                 raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
 
     def fill(self, name: str, values: Mapping[str, object]) -> str:
+        """Return a template's text with these values filled in."""
         try:
             return _environment(*self.sources.items()).get_template(name).render(values).strip()
         except Exception as error:  # a template can do anything that an expression can
@@ -52,6 +55,8 @@ class Templates:
 
 
 class Prompts(Templates):
+    """The templates of a flight's pilots and commander."""
+
     def __init__(self, config: EnvConfig) -> None:
         super().__init__(shipped.PROMPTS, config.prompts)
         self._config = config
@@ -59,7 +64,7 @@ class Prompts(Templates):
             self._try_out()
 
     def _try_out(self) -> None:
-        """A mistake must show now, not in the middle of a paid run."""
+        """Fill in each template once, so that a mistake shows now and not in a paid run."""
         for histories in ([_SAMPLE_HISTORY[:0]], [_SAMPLE_HISTORY], [_SAMPLE_HISTORY] * 4):
             for reasoning in (None, "native", "written"):
                 self.render("Fly.", histories, Convention(), reasoning)
@@ -75,7 +80,7 @@ class Prompts(Templates):
         orders: Sequence[Order | None] | None = None,
         notes: str | None = None,
     ) -> Prompt:
-        """With `orders`, the commander's."""
+        """Return a pilot's prompt, or a commander's if `orders` are given."""
 
         def point(x: float, y: float) -> str:
             written = (round(value, convention.decimals) for value in convention.write((x, y)))

@@ -67,7 +67,7 @@ def plan_sweep(plan: Path, out: Path, overrides: dict[str, Any]) -> list[SweepRu
 
 
 def _folder(out: Path, combination: Combination, identity: str) -> Path:
-    """A run is found by its fingerprint, so a plan may grow without flying anything twice."""
+    """Find a run by its fingerprint, so that a plan may grow without flying anything twice."""
     words = re.sub(r"[^A-Za-z0-9.]+", "-", combination.description)[:_NAME_CHARS].strip("-.")
     with reading(out):
         return min(out.glob(f"*-{identity}"), default=out / f"{words}-{identity}")

@@ -108,7 +108,7 @@ def _combination(varied: Values, values: Values, plan: Path) -> Combination:
 
 
 def _describe(varied: Values) -> str:
-    """An address may hold a password, and people paste a key in place of its variable's name."""
+    """List the values, apart from addresses and key variables, which may hold a secret."""
     shown = [
         f"{name} {value}"
         for name, value in varied.items()

@@ -31,6 +31,7 @@ class OwnPilot:
 
     @property
     def module_name(self) -> str:
+        """The name of the module that holds the pilot's code."""
         return str(getattr(user_code.unwrapped(self.code), "__module__", ""))
 
     @property

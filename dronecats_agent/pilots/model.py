@@ -46,7 +46,7 @@ class ModelPilot:
         timeout_s: float = 120.0,
         prices: tuple[float, float] | None = None,
     ) -> None:
-        """The arguments are the options of `dronecats fly` with the same names. No call is made."""
+        """Take the options of `dronecats fly` that have these names. No call is made yet."""
         server = {"model": model, "base_url": base_url, "api_key_env": api_key_env}
         more = {"endpoint": endpoint, "timeout_s": timeout_s, "prices": prices}
         self._config = ModelConfig.checked(server | more)
@@ -103,7 +103,7 @@ def _revived(arguments: dict[str, Any], profile_fields: dict[str, Any]) -> Model
 
 
 def _refuse_other_convention(profile: Profile, prompter: Prompter) -> None:
-    """A model that is read in another convention than it writes in would score zero."""
+    """Refuse to read a model in another convention than its own, since it would score zero."""
     if prompter.config.points is None and profile.convention != prompter.convention:
         name = profile.convention.name(prompter.jpeg_size_px)
         raise InputError(f'this model\'s profile has other points; give points="{name}" as well')

@@ -64,7 +64,7 @@ class _Parent:
 
 
 def _exit_after(serve: Callable[[], None]) -> None:
-    """A pipe fails only when the parent has gone, and then nobody needs this process."""
+    """Serve a pipe, and exit when it fails. That happens only when the parent has gone."""
     try:
         serve()
     finally:

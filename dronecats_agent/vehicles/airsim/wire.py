@@ -21,7 +21,8 @@ FORWARD_ONLY = 1  # the drivetrain under which the drone faces its course
 
 class Struct(BaseModel):
     """It is read from a map or from an array. A validation context of `dict` or `list` makes it
-    refuse the other form, as a real server does."""
+    refuse the other form, as a real server does.
+    """
 
     @model_validator(mode="before")
     @classmethod

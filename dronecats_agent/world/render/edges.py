@@ -64,7 +64,8 @@ def _gap(a: Lanes, b: Lanes) -> Lanes:
 @helper
 def _reach(known: Singles, slot: int, x: int, y: int, dx: int, dy: int) -> float:
     """How far from its pixel towards a neighbour a triangle ends: over 1 if it goes on past it,
-    and negative if that edge is better smoothed along the other axis."""
+    and negative if that edge is better smoothed along the other axis.
+    """
     reach, square = np.float32(2), True
     for k in range(3):
         rest, across, down = corner(known, slot, SIDES + k)

@@ -1,0 +1,54 @@
+"""Each example works as its first lines say."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT, dronecats
+from mock_endpoint import steer_by_pixels
+
+
+@pytest.fixture
+def examples(tmp_path):
+    return shutil.copytree(ROOT / "examples", tmp_path / "examples")
+
+
+def python(script, *args):
+    done = subprocess.run(
+        [sys.executable, script, *args], cwd=script.parents[1], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_each_is_short():
+    files = [file for file in (ROOT / "examples").iterdir() if file.is_file()]
+    assert files and all(len(file.read_text("utf-8").splitlines()) < 60 for file in files)
+
+
+def test_step_environment(examples):
+    assert python(examples / "step_environment.py").count(": success") == 2
+
+
+def test_model_with_memory(examples, endpoint):
+    server = endpoint(steer_by_pixels)
+    assert "Success rate: 1.0" in python(examples / "model_with_memory.py", "mock", server.url)
+    assert any("You have turned 1" in sent.text for sent in server.requests)
+
+
+def test_sweep(examples):
+    dronecats("sweep", "examples/sweep.toml", "--out", "runs/sweep", cwd=examples.parent)
+    assert len(list(examples.parent.glob("runs/sweep/*/run.json"))) == 4
+
+
+def test_own_simulator(examples):
+    args = ("red_cubes.json", "--sim", "own_simulator:BallWorld", "--pilot", "colour")
+    dronecats("fly", *args, "--out", "run", cwd=examples)
+    score = json.loads(dronecats("verify", examples / "run", "--json").stdout)
+    assert (score["success_rate"], score["settings"]["simulator"]) == (1, args[2])
+    with (examples / "own_simulator.py").open("a") as file:
+        file.write("# another version\n")
+    refused = dronecats("fly", *args, "--out", "run", cwd=examples, status=2)
+    assert "the simulator's code" in refused.stderr
