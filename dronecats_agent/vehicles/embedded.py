@@ -1,7 +1,7 @@
 """The embedded world behind the Simulator protocol."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +16,7 @@ from ..core.log import GroundTruth
 from ..core.pictures import Image
 from ..core.vehicle import DepthImage, Frame, Points
 from ..world.assets import props
+from ..world.kernel import Singles
 from ..world.maps import load_map
 from ..world.physics.dynamics import MAX_STEP_S, Goal, in_world
 from ..world.render import lidar
@@ -113,7 +114,10 @@ class EmbeddedSimulator:
     """The embedded world as a simulator. Its time passes only in `advance`."""
 
     def __init__(self, camera: Camera = PAPER_CAMERA) -> None:
-        self._camera, self._renderer = camera, Renderer()
+        self._camera, self._renderer = camera, Renderer(camera)
+        # Each drone has its own buffer, so that its last frame's depths can be read at any time.
+        self._depth_buffers: dict[str, Singles] = defaultdict(self._renderer.new_depth_buffer)
+        self._nearness: dict[str, Singles] = {}
         self._truths: dict[str, GroundTruth] = {}
 
     def name(self) -> str:
@@ -183,7 +187,8 @@ class EmbeddedSimulator:
         extent = self._actor.extent if self._actor else None
         frames = []
         for drone in drones:
-            rendering, pose = world.look(drone), self.pose(drone)
+            rendering = world.look(drone, depth_buffer=self._depth_buffers[drone])
+            self._nearness[drone], pose = rendering.nearness, self.pose(drone)
             box_px = rendering.box_px(world.scene.row(self._name)) if self._actor else None
             box = box_px and self._camera.box_from_pixels(box_px)
             self._truths[drone] = GroundTruth.of(pose, target, box, extent)
@@ -195,7 +200,7 @@ class EmbeddedSimulator:
 
     def depth_m(self, drone: str) -> DepthImage:
         with np.errstate(divide="ignore"):
-            return np.reciprocal(self._world.look(drone).nearness)
+            return np.reciprocal(self._nearness[drone])
 
     def scan(self, drone: str) -> tuple[Image, Points]:
         world, pose = self._world, self.pose(drone)

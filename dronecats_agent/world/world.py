@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..core.camera import PAPER_CAMERA
 from ..core.episode import Map, Prop
 from ..core.geometry import Pose, Vec3, add, dot, scaled, subtract
 from .assets.props import GROUND
 from .assets.surfaces import Look, surface
 from .cache import cached
+from .kernel import Singles
 from .physics import contact
 from .physics.dynamics import Body, Goal
 from .render.renderer import Renderer, Rendering
@@ -144,12 +144,17 @@ class World:
         )
         return Hit(packed.names[row], distance_m) if row >= 0 else None
 
-    def look(self, drone: str, mount: Pose | None = None) -> Rendering:
+    def look(
+        self, drone: str, mount: Pose | None = None, depth_buffer: Singles | None = None
+    ) -> Rendering:
         """Through a drone's forward camera, or through one at another pose in the world."""
-        pose = mount or PAPER_CAMERA.pose(self.scene.actors[drone].pose)
-        return self.camera.render(self.scene.packed, pose, self.weather, hidden=drone)
+        pose = mount or self._camera_pose(drone)
+        return self.camera.render(
+            self.scene.packed, pose, self.weather, hidden=drone, depth_buffer=depth_buffer
+        )
 
     def sees(self, drone: str, actor: str) -> bool:
-        return self.camera.shows(
-            self.scene.packed, PAPER_CAMERA.pose(self.scene.actors[drone].pose), actor, drone
-        )
+        return self.camera.shows(self.scene.packed, self._camera_pose(drone), actor, drone)
+
+    def _camera_pose(self, drone: str) -> Pose:
+        return self.camera.camera.pose(self.scene.actors[drone].pose)

@@ -4,14 +4,16 @@ import math
 import time
 
 import pytest
-from dronecats_agent.flight.simulators import airsim
 from helpers import episode, fleet, tracking
 from pytest import approx
 
 from dronecats_agent.core.controller import Setpoint
 from dronecats_agent.core.episode import Episode
+from dronecats_agent.vehicles.config import SimulatorConfig
+from dronecats_agent.vehicles.connect import make_vehicle
 from dronecats_agent.vehicles.embedded import EmbeddedSimulator
 
+DRONES = ("Drone1", "Drone2", "Drone3", "Drone4")
 MOVE = Setpoint(kind="move", duration_s=2.5, forward_mps=1.2)
 TURN = (
     Setpoint(kind="turn", duration_s=1.5, yaw_rate_dps=60),
@@ -24,7 +26,7 @@ def sim(request):
     simulator = EmbeddedSimulator()
     if request.param == "airsim":
         port = request.getfixturevalue("fast_airsim")
-        simulator = airsim(f"airsim://127.0.0.1:{port}", None, None, 20)
+        simulator = make_vehicle(SimulatorConfig(sim=[f"airsim://127.0.0.1:{port}"]))
     yield simulator
     simulator.close()
 
@@ -34,12 +36,17 @@ def placed_m(sim):
     return 0.05 if isinstance(sim, EmbeddedSimulator) else 0.2
 
 
+def truth_of_a_new_frame(sim):
+    sim.observe(["Drone1"])
+    return sim.ground_truth("Drone1")
+
+
 def test_each_drone_starts_at_its_own_place_in_the_world(sim):
     sim.reset(Episode(**fleet()))
-    tick = sim.tick(0)
-    for drone, y in zip(tick.drones.values(), (-6, -2, 2, 6), strict=True):
-        assert drone.position == approx((0, y, -1.5), abs=placed_m(sim)) and drone.contact is None
-    assert tick.target == approx((12, 0, -1.5))
+    for drone, y in zip(DRONES, (-6, -2, 2, 6), strict=True):
+        assert sim.pose(drone).position == approx((0, y, -1.5), abs=placed_m(sim))
+        assert sim.contact(drone) is None
+    assert sim.target_position() == approx((12, 0, -1.5))
 
 
 def test_four_drones_fly_their_setpoints_at_once_and_then_stay(sim):
@@ -49,8 +56,8 @@ def test_four_drones_fly_their_setpoints_at_once_and_then_stay(sim):
         sim.command(drone, setpoints)
     sim.advance(10)
     expected = [(3, -6, -1.5), (0, -2, -2.5), (0, 2, -1.5), (0, 9, -1.5)]
-    for drone, position in zip(sim.tick(10).drones.values(), expected, strict=True):
-        assert drone.position == approx(position, abs=0.6)
+    for drone, position in zip(DRONES, expected, strict=True):
+        assert sim.pose(drone).position == approx(position, abs=0.6)
     assert sim.pose("Drone4").yaw_deg == approx(90, abs=8)
 
 
@@ -63,10 +70,11 @@ def test_a_new_command_replaces_the_old(sim):
     assert sim.pose("Drone1").position[0] == approx(1.2, abs=0.3)
 
 
-def test_a_capture_is_of_one_instant_and_stops_the_world(sim):
+def test_a_frame_is_of_one_instant_and_stops_the_world(sim):
     sim.reset(Episode(**tracking()))
     sim.advance(5)
-    ((image, seen),) = sim.capture(["Drone1"])
+    ((image, _),) = sim.observe(["Drone1"])
+    seen = sim.ground_truth("Drone1")
     assert seen.target == approx((12, 1.5, -1.5), abs=0.1)
     left, top, right, bottom = seen.box
     assert (left + right) / 2 == approx(500 + 500 * 1.5 / 11.5, abs=8)
@@ -74,20 +82,19 @@ def test_a_capture_is_of_one_instant_and_stops_the_world(sim):
     assert image.shape == (720, 1280, 3) and red > 2 * int(max(blue, green))
     assert (*seen.extent[0], *seen.extent[1]) == approx((-0.5,) * 3 + (0.5,) * 3, abs=0.01)
     time.sleep(0.3)
-    assert sim.capture(["Drone1"])[0].sighting == seen
+    assert truth_of_a_new_frame(sim) == seen
 
 
 def test_a_wall_hides_and_blocks_and_is_gone_from_the_next_flight(sim):
     twin = {"asset": "Cube", "position": [1.5, 1, -1], "scale": 0.2, "colour": "red"}
     wall = {"asset": "Cube", "position": [2, 0, -2], "scale": [0.2, 9, 4]}
     sim.reset(Episode(**episode(props=[wall, twin])))
-    assert not sim.capture(["Drone1"])[0].sighting.visible
+    assert not truth_of_a_new_frame(sim).visible
     sim.command("Drone1", [MOVE])
     sim.advance(3)
-    drone = sim.tick(3).drones["Drone1"]
-    assert drone.contact and drone.position[0] < 1.4
+    assert sim.contact("Drone1") and sim.pose("Drone1").position[0] < 1.4
     sim.reset(Episode(**episode()))
-    seen = sim.capture(["Drone1"])[0].sighting
+    seen = truth_of_a_new_frame(sim)
     assert seen.visible and math.dist(seen.position, (0, 0, -1.5)) < placed_m(sim)
 
 
@@ -96,5 +103,5 @@ def test_an_unknown_asset_is_refused_by_name(sim):
         Episode(**episode()),
         Episode(**fleet(props=[{"asset": "Yeti", "position": [0] * 3}])),
     ]
-    refused = sim.check(episodes)
+    refused = sim.unsupported_reasons(episodes)
     assert list(refused) == ["fleet"] and "Yeti" in refused["fleet"]

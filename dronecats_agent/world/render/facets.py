@@ -27,7 +27,6 @@ DEPTH, NORMAL, COLOUR, GLOSS, ROWS = 0, 1, 4, 7, 8
 # planes that are zero along its sides.
 _U, _V, _NEARNESS, _COLOUR, _FINISH, SIDES, _VECTORS = 3, 4, 5, 6, 7, 8, 11
 _REMEMBERED = 2048
-_MIP_SPAN_PX = 64
 
 
 class Rays(NamedTuple):
@@ -178,6 +177,7 @@ def paint(
     slot: int,
     texels: Words,
     levels: NDArray[np.int64],
+    span_px: int,
 ) -> None:
     """A run of one triangle. Up to seven pixels spill past its end, for the next to overwrite."""
     gloss, picture, planes = corner(known, slot, _FINISH)
@@ -189,10 +189,10 @@ def paint(
         set_three(surfaces, COLOUR, x, (b, g, r))
         store(surfaces, at(surfaces, GLOSS, x), gloss)
     us, vs = corner(known, slot, _U), corner(known, slot, _V)
-    for span in range(first, end if planes else first, _MIP_SPAN_PX):
+    for span in range(first, end if planes else first, span_px):
         level = _mip_level(known, slot, span, y, surfaces[DEPTH, span], levels)
         offset, log_w, log_h = corner(levels, int(picture), level)
-        for x in range(span, min(span + _MIP_SPAN_PX, end), LANES):
+        for x in range(span, min(span + span_px, end), LANES):
             xs, depth_m = counting(np.float32) + x, load(surfaces, at(surfaces, DEPTH, x))
             s, t = _texel(_on(us, xs, y) * depth_m, log_w), _texel(_on(vs, xs, y) * depth_m, log_h)
             blue = green = red = _bilinear(texels, offset, log_w, log_h, s, t)

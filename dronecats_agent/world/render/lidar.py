@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...core.camera import Camera
 from ...core.geometry import Pose, Vec3
 from ...core.vehicle import Points
 from ..scene import Scene
@@ -18,7 +19,7 @@ def returns(scene: Scene, origin: Vec3, carrier: str) -> Points:
     rows = packed.near(origin, RANGE_M, but=carrier)
     ids, found = np.empty((_SIDE_PX, _SIDE_PX), np.int32), []
     for yaw_deg, pitch_deg in _FACES:
-        view = view_of(Pose(origin, yaw_deg, pitch_deg), (_SIDE_PX, _SIDE_PX))
+        view = view_of(Pose(origin, yaw_deg, pitch_deg), Camera(_SIDE_PX, _SIDE_PX, 90.0))
         views = compose(view, packed.matrices)
         nearness = np.zeros(ids.shape, np.float32)
         raster.draw(nearness, ids, packed.columns, packed.spans, views, packed.clusters, rows)

@@ -1,5 +1,6 @@
 """Frames of a scene: the picture, and which actor each of its pixels shows."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.camera import PAPER_CAMERA
+from ...core.camera import PAPER_CAMERA, Camera
 from ...core.geometry import Box, Pose, Vec3, axes
 from ...core.pictures import Image
 from ..assets import textures
@@ -15,12 +16,15 @@ from ..assets.mesh import Floats
 from ..kernel import Singles
 from ..scene import Packed
 from . import facets, raster, shade
+from .simd import LANES
 
 _TO_SUN = np.array([-0.5, -0.38, -0.78]) / np.linalg.norm([-0.5, -0.38, -0.78])  # south-west
 # Shadows are kept for a square round the camera, and drawn again when it leaves a cell.
 _SHADOW_PX = 2048
 _SHADOW_TEXEL_M = 0.07
 _SHADOW_CELL_M = 256 * _SHADOW_TEXEL_M
+# The sky's direction and a texture's level of detail are computed once for each span of pixels.
+_SPAN_RAD, _MAX_SPAN_PX = 0.1, 64
 _NO_IDS = np.empty((0, 0), np.int32)
 
 
@@ -46,11 +50,20 @@ class Rendering(NamedTuple):
 class Renderer:
     """One thread at a time: it keeps its buffers from frame to frame."""
 
-    def __init__(self) -> None:
-        self._ids = np.empty(PAPER_CAMERA.size_px[::-1], np.int32)
-        self._nearness = np.empty(self._ids.shape, np.float32)
+    def __init__(self, camera: Camera = PAPER_CAMERA) -> None:
+        self.camera = camera
+        # The kernels need whole groups of eight pixels, so spare columns are drawn and cut off.
+        padded_width_px = math.ceil(camera.width_px / LANES) * LANES
+        self._ids = np.empty((camera.height_px, padded_width_px), np.int32)
+        self._nearness = self.new_depth_buffer()
+        span_px = LANES * round(_SPAN_RAD * camera.focal_px / LANES)
+        self._span_px = min(max(span_px, LANES), _MAX_SPAN_PX)
         self._shadows = np.empty((_SHADOW_PX, _SHADOW_PX), np.float32)
         self._shadows_of: tuple[object, Floats] | None = None
+
+    def new_depth_buffer(self) -> Singles:
+        """Return a buffer in which `render` can keep a frame's depths past the next frame."""
+        return np.empty(self._ids.shape, np.float32)
 
     def render(
         self,
@@ -59,15 +72,18 @@ class Renderer:
         weather: str = "clear",
         hidden: str | None = None,
         zoom: tuple[float, float] = (1.0, 1.0),
+        depth_buffer: Singles | None = None,
     ) -> Rendering:
         """`hidden` is the drone that carries the camera. It still casts its shadow.
 
         `zoom` multiplies the focal length across and down, for another field of view.
         """
         conditions = textures.WEATHER[weather]
-        image, ids, nearness = np.empty((*self._ids.shape, 3), np.uint8), self._ids, self._nearness
-        view = view_of(pose, zoom=zoom)
-        self._draw(packed, view, _in_view(view, packed.spheres), hidden)
+        camera, ids = self.camera, self._ids
+        image = np.empty((*ids.shape, 3), np.uint8)
+        nearness = self._nearness if depth_buffer is None else depth_buffer
+        view = view_of(pose, camera, zoom)
+        self._draw(nearness, packed, view, _in_view(view, camera, packed.spheres), hidden)
 
         across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
         rays = facets.Rays(_vec(np.array(pose.position, float)), corner, across, down)
@@ -85,7 +101,7 @@ class Renderer:
             textures.sky(conditions),
             facets.Stage(packed.mesh, packed.spans, packed.matrices, packed.paints),
         )
-        boxes = np.tile(np.array([*PAPER_CAMERA.size_px, 0, 0], np.int32), (len(packed.names), 1))
+        boxes = np.tile(np.array([*camera.size_px, 0, 0], np.int32), (len(packed.names), 1))
         with self._shadow_map(packed, sun) as shadows:
             shade.shade(
                 image,
@@ -99,23 +115,31 @@ class Renderer:
                 packed.atlas,
                 stage,
                 facets.known_table(),
+                camera.width_px,
+                self._span_px,
             )
-        return Rendering(image, boxes, ids, nearness)
+        frame = np.s_[:, : camera.width_px]
+        return Rendering(np.ascontiguousarray(image[frame]), boxes, ids[frame], nearness[frame])
 
     def shows(self, packed: Packed, pose: Pose, actor: str, hidden: str) -> bool:
         """Whether `render` would give the actor a pixel, without the work of colouring."""
-        view, row = view_of(pose), packed.row(actor)
-        if row not in (rows := _in_view(view, packed.spheres)):
+        view, row = view_of(pose, self.camera), packed.row(actor)
+        if row not in (rows := _in_view(view, self.camera, packed.spheres)):
             return False
-        self._draw(packed, view, rows, hidden)
-        return bool((_rows(self._ids, self._nearness) == row).any())
+        self._draw(self._nearness, packed, view, rows, hidden)
+        return bool((_rows(self._ids, self._nearness)[:, : self.camera.width_px] == row).any())
 
     def _draw(
-        self, packed: Packed, view: Floats, rows: NDArray[np.int64], hidden: str | None
+        self,
+        nearness: Singles,
+        packed: Packed,
+        view: Floats,
+        rows: NDArray[np.int64],
+        hidden: str | None,
     ) -> None:
-        self._nearness.view(np.int8).fill(0)  # as bytes it is twice as quick; stale ids stay
+        nearness.view(np.int8).fill(0)  # as bytes it is twice as quick; stale ids stay
         geometry = packed.columns, packed.spans, compose(view, packed.matrices), packed.clusters
-        raster.draw(self._nearness, self._ids, *geometry, rows[rows != packed.row(hidden)])
+        raster.draw(nearness, self._ids, *geometry, rows[rows != packed.row(hidden)])
 
     @contextmanager
     def _shadow_map(self, packed: Packed, sun: Floats) -> Iterator[Singles]:
@@ -163,24 +187,20 @@ def compose(view: Floats, matrices: Floats) -> Floats:
 
 def view_of(
     pose: Pose,
-    size_px: tuple[int, int] = PAPER_CAMERA.size_px,
+    camera: Camera = PAPER_CAMERA,
     zoom: tuple[float, float] = (1.0, 1.0),
 ) -> Floats:
     """3x4, from the world to homogeneous pixels, whose centres are at whole numbers."""
-    centre_x, centre_y = ((side - 1) / 2 for side in size_px)
-    across_px, down_px = (
-        PAPER_CAMERA.focal_px * size_px[0] / PAPER_CAMERA.size_px[0] * factor for factor in zoom
-    )
+    centre_x, centre_y = ((side - 1) / 2 for side in camera.size_px)
+    across_px, down_px = (camera.focal_px * factor for factor in zoom)
     turn = np.array([[centre_x, across_px, 0], [centre_y, 0, down_px], [1, 0, 0]]) @ axes(pose)
     return np.column_stack([turn, -turn @ pose.position])
 
 
-def _in_view(view: Floats, spheres: Floats) -> NDArray[np.int64]:
+def _in_view(view: Floats, camera: Camera, spheres: Floats) -> NDArray[np.int64]:
     """The actors that may be in the frame, nearest first so that fewer pixels are drawn twice."""
     x, y, w = view
-    planes = np.array(
-        [x + w, PAPER_CAMERA.size_px[0] * w - x, y + w, PAPER_CAMERA.size_px[1] * w - y, w]
-    )
+    planes = np.array([x + w, camera.width_px * w - x, y + w, camera.height_px * w - y, w])
     planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
     inside_m = spheres[:, :3] @ planes[:, :3].T + planes[:, 3] + spheres[:, 3:]
     rows = np.flatnonzero((inside_m > 0).all(1))

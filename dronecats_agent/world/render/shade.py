@@ -37,7 +37,6 @@ from .simd import (
     where,
 )
 
-_SKY_SPAN_PX = 64
 # Blue, green, red. The sky's light is cool and the sun's warm.
 _SKYLIGHT = (0.73, 0.70, 0.68)
 _SUNLIGHT = (0.43, 0.47, 0.50)
@@ -70,6 +69,8 @@ def shade(
     atlas: Atlas,
     stage: facets.Stage,
     known: facets.Known,
+    shown_width_px: int,
+    span_px: int,
 ) -> None:
     """Fills the image, and each actor's box grows round the pixels that show it."""
     height, width = ids.shape
@@ -89,13 +90,14 @@ def shade(
             x, end = starts[run], starts[run + 1]
             mark = marks[1, x]
             if mark == SKY:
-                _shade_sky(behind, x, end, y, rays, sky)
+                _shade_sky(behind, x, end, y, rays, sky, span_px)
                 continue
             row = mark >> ROW_SHIFT
-            boxes[row, 0], boxes[row, 1] = min(boxes[row, 0], x), min(boxes[row, 1], y)
-            boxes[row, 2], boxes[row, 3] = max(boxes[row, 2], end), y + 1
+            if x < shown_width_px:
+                boxes[row, 0], boxes[row, 1] = min(boxes[row, 0], x), min(boxes[row, 1], y)
+                boxes[row, 2], boxes[row, 3] = max(boxes[row, 2], min(end, shown_width_px)), y + 1
             slot = facets.slot_of(known, mark, rays, stage)
-            facets.paint(surfaces, x, end, y, known.vectors, slot, texels, levels)
+            facets.paint(surfaces, x, end, y, known.vectors, slot, texels, levels, span_px)
         # In three short loops, since a processor overlaps the rounds of a long one poorly.
         _light_row(lights, marks, y, surfaces, rays, light)
         _shadow_row(lights, shadows)
@@ -145,12 +147,14 @@ def _runs(marks: Ids, starts: NDArray[np.int64]) -> int:
 
 
 @helper
-def _shade_sky(behind: Words, x: int, end: int, y: int, rays: facets.Rays, sky: Words) -> None:
+def _shade_sky(
+    behind: Words, x: int, end: int, y: int, rays: facets.Rays, sky: Words, span_px: int
+) -> None:
     """The panorama has about one texel for each pixel, so the nearest will do."""
     rows, columns = 4 * len(sky), sky.shape[1]
     u, v = _in_panorama(rays, x, y)
     while x < end:
-        count = min(_SKY_SPAN_PX, end - x)
+        count = min(span_px, end - x)
         u1, v1 = _in_panorama(rays, x + count, y)
         du = u1 - u - np.rint(u1 - u)  # the short way round
         s, ds = int(u * columns * 65536), int(du * columns * 65536 / count)
