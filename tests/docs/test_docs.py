@@ -7,6 +7,7 @@ from helpers import ROOT
 
 from dronecats_agent import fly
 from dronecats_agent.endpoint.profile import Profile, choose_profile
+from dronecats_agent.flight.sweep_plan import read_plan
 from dronecats_agent.world.assets.props import ASSETS
 
 
@@ -31,6 +32,20 @@ def test_the_python_pilot_flies(tmp_path, monkeypatch):
     names = {"__name__": "__main__"}
     exec(example("models.md", "python"), names)
     assert names["score"].complete and names["score"].flights[0].declarations > 0
+
+
+def test_the_environments_programs_run(capsys):
+    page = (ROOT / "docs" / "environment.md").read_text("utf-8")
+    names = {}
+    for program in re.findall("```python\n(.*?)```", page, re.S):
+        exec(program, names)
+    assert capsys.readouterr().out in ("success\n", "failure\n")
+    assert names["observation"]["image"].shape == (180, 320, 3)
+
+
+def test_the_sweeps_plan_has_eight_runs(tmp_path):
+    (tmp_path / "plan.toml").write_text(example("sweeps.md", "toml"))
+    assert len(read_plan(tmp_path / "plan.toml", {})) == 8
 
 
 def test_every_asset_is_listed():
