@@ -31,7 +31,7 @@ _NOT_REFLOWN = {"prompt", "sent", "reasoning", "tokens", "cost_usd"}
 
 
 class _Recorded:
-    """A pilot that says what the log says."""
+    """Acts as a pilot that repeats the replies in a log."""
 
     def __init__(self, exchanges: Iterable[Exchange]) -> None:
         self._left = deque(exchanges)
@@ -39,12 +39,16 @@ class _Recorded:
     def decide(self, observation: Observation) -> Reply:
         if not self._left:  # it was still thinking when another seat's success stopped the flight
             return Reply("", latency_s=1e6)
-        said = self._left.popleft()
-        return Reply(said.reply, said.latency_s, said.withheld)
+        exchange = self._left.popleft()
+        return Reply(exchange.reply, exchange.latency_s, exchange.withheld)
 
 
 def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | None]]:
-    """Each flight's id, and how its log differs from what its replies give."""
+    """Fly these flights again from their logged replies, and compare the logs.
+
+    Yield each flight's id with its first difference, or with the reason that it could not be
+    checked. A log that is reproduced gives None.
+    """
     folder = RunFolder(run)
     plan = flight_plan(folder)
     if plan.settings.get("simulator") != EMBEDDED:
@@ -76,7 +80,10 @@ def _env_of(plan: Plan) -> DroneEnv:
 
 
 def _fly_again(log: Log, env: DroneEnv) -> Log:
-    """Frames are not compared, since they may differ by a shade between machines."""
+    """Fly an episode with the replies in its log, and return the new log.
+
+    Frames are not compared, since they may differ by a shade between machines.
+    """
     crew = {}
     for seat, drones in seats_of(list(log.episode.drones), env.config.crew).items():
         decisions = (decision for decision in log.decisions if drones[0] in decision.drones)

@@ -11,7 +11,7 @@ from .logs import episode_digest
 
 
 def declared_constants() -> dict[str, Any]:
-    """The constants that define the task, and that a researcher may well edit.
+    """Return the constants that define the task, and that a researcher may well edit.
 
     `PROTOCOL` stands for the rest of the code.
     """
@@ -32,7 +32,10 @@ def declared_constants() -> dict[str, Any]:
 
 
 def scenes_of(episodes: Sequence[Episode]) -> dict[str, Any]:
-    """The episodes and their maps. Defaults are left out, so that a new key changes nothing."""
+    """Return the episodes' digests and their maps, for a run's fingerprint.
+
+    Defaults are left out, so that a key that is added later changes nothing.
+    """
     maps = sorted({episode.map for episode in episodes if not episode.map.startswith(UNREAL)})
     return {
         "episodes": {episode.id: episode_digest(episode) for episode in episodes},

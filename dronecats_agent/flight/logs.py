@@ -19,7 +19,10 @@ _LINE: TypeAdapter[Line] = TypeAdapter(LogRecord)
 
 
 class BrokenFlight(BrokenLog):
-    """`partial` is what came before the trouble, if there was a header."""
+    """Raised when a flight's log gives no verdict.
+
+    `partial` is the part of the log before the problem, if there was a valid header.
+    """
 
     def __init__(self, message: str, partial: Log | None) -> None:
         super().__init__(message)
@@ -27,7 +30,10 @@ class BrokenFlight(BrokenLog):
 
 
 def episode_digest(episode: Episode) -> str:
-    """Without defaults, so that a key that is added later leaves it as it is."""
+    """Return a digest of an episode.
+
+    Defaults are left out, so that a key that is added later does not change the digest.
+    """
     return digest(episode.model_dump(mode="json", exclude_defaults=True))
 
 
@@ -38,7 +44,10 @@ def camera_of(plan: Plan) -> Camera:
 
 
 def read_log(folder: RunFolder, plan: Plan, planned: Planned) -> Log:
-    """Raises `BrokenFlight` unless this run flew the flight to its end, and the log is whole."""
+    """Read and check the log of one flight.
+
+    Raise `BrokenFlight` unless this run flew the flight to its end, and the log is whole.
+    """
     path, flight_id = folder.log_path(planned.id), planned.id
     lines, log = numbered(path, _LINE), None
     try:

@@ -28,7 +28,10 @@ _START = Start(position=(0, 0, 0), height_m=2.5)
 
 
 def probe_model(config: FlyConfig) -> Iterator[Finding]:
-    """Six calls, with the prompts and the profile that `fly` would use."""
+    """Test a model with six calls, and yield the findings.
+
+    The calls use the prompts and the profile that `fly` would use.
+    """
     with contextlib.closing(CrewFactory(config)) as crews:
         endpoint = crews.models.endpoints["model"]
         yield from _Probe(endpoint, crews.prompter_for(PILOT)).findings()
@@ -51,7 +54,7 @@ def _scene(index: int) -> Episode:
 class _Probe:
     def __init__(self, endpoint: Endpoint, prompter: Prompter) -> None:
         self._endpoint, self._prompter, self._used = endpoint, prompter, prompter.convention
-        self._shots: list[tuple[Observation, Box]] = []
+        self._scenes: list[tuple[Observation, Box]] = []
         config = prompter.config
         simulator = EmbeddedSimulator(config.camera)
         env = DroneEnv(config, vehicle=simulator, prompter_for=lambda seat: prompter)
@@ -59,7 +62,7 @@ class _Probe:
             observation = env.reset(episode)
             if (box := env.ground_truth().box) is None:
                 raise InputError("this camera is too narrow to see the probe's scenes")
-            self._shots.append((observation, box))
+            self._scenes.append((observation, box))
 
     def _ask(self, observation: Observation) -> Answer:
         return self._endpoint.ask(self._prompter.question(observation))
@@ -69,7 +72,7 @@ class _Probe:
             **self._endpoint.description
         )
         try:
-            answers = [self._ask(observation) for observation, _ in self._shots]
+            answers = [self._ask(observation) for observation, _ in self._scenes]
         except Fault as fault:
             yield Finding("answers", False, str(fault))
             return
@@ -89,7 +92,10 @@ class _Probe:
                 yield Finding(subject, False, str(fault))
 
     def _usable(self, answer: Answer, drones: int) -> int:
-        """In whichever convention; the pointing is a finding of its own."""
+        """Count the usable actions in an answer, in any convention for points.
+
+        The pointing is checked separately.
+        """
         actions = pointing.actions_in_any_units(answer.text, drones)
         return 0 if answer.unusable else sum(not isinstance(each, Unusable) for each in actions)
 
@@ -105,7 +111,7 @@ class _Probe:
     def _pointing(self, answers: list[Answer]) -> Finding:
         samples = [
             sample
-            for answer, (_, box) in zip(answers, self._shots, strict=True)
+            for answer, (_, box) in zip(answers, self._scenes, strict=True)
             for sample in pointing.samples_in_reply(answer.text, [box])
         ]
         used, size_px = self._used, self._endpoint.profile.image_size
@@ -123,17 +129,17 @@ class _Probe:
         return Finding("pointing", True, detail)
 
     def _sight(self) -> tuple[bool, str]:
-        colour, (observation, _) = _BALLS[2][0], self._shots[2]
+        colour, (observation, _) = _BALLS[2][0], self._scenes[2]
         prompt = Prompt(
             system="You describe pictures.", user="What colour is the ball? Answer in one word."
         )
         question = Question(prompt, [Picture(observation.views["Drone1"].jpeg)])
-        said = self._endpoint.ask(question).text.strip()
-        return colour in said.lower(), f"asked a {colour} ball's colour, it said {said[:60]!r}"
+        text = self._endpoint.ask(question).text.strip()
+        return colour in text.lower(), f"asked a {colour} ball's colour, it said {text[:60]!r}"
 
     def _fleet(self) -> tuple[bool, str]:
-        views = {f"Drone{n + 1}": self._shots[n % 3][0].views["Drone1"] for n in range(4)}
-        usable = self._usable(self._ask(replace(self._shots[0][0], views=views)), 4)
+        views = {f"Drone{n + 1}": self._scenes[n % 3][0].views["Drone1"] for n in range(4)}
+        usable = self._usable(self._ask(replace(self._scenes[0][0], views=views)), 4)
         return usable == 4, f"accepted; {usable} of 4 drones got a usable action"
 
     def _reasoning(self, plain: list[Answer]) -> tuple[bool, str]:
@@ -144,7 +150,7 @@ class _Probe:
                 else len(answer.text + (answer.reasoning or "")) // 4
             )
 
-        thought = self._ask(replace(self._shots[0][0], reasoning=True))
+        thought = self._ask(replace(self._scenes[0][0], reasoning=True))
         usual, longer = max(map(length, plain)), length(thought)
         learned = self._endpoint.learned
         native = learned.reasons_natively(self._endpoint.profile)

@@ -1,4 +1,4 @@
-"""Whether a run's points were read in the convention that its model wrote them in."""
+"""Checks that a run's points were read in the convention that its model wrote them in."""
 
 import threading
 from collections import defaultdict
@@ -21,13 +21,14 @@ _SIZE_PX = TypeAdapter(tuple[int, int])
 
 
 class PointSettings(NamedTuple):
-    """How a run's points are read."""
+    """Holds the settings that say how a run's points are read."""
 
     convention: Convention
     sent_size_px: tuple[int, int]
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "PointSettings":
+        """Read these values from the settings in a `run.json` of any version."""
         with reading("run.json: settings.points"):
             points, size_px = (
                 settings.get("points"),
@@ -43,7 +44,10 @@ class PointSettings(NamedTuple):
 
 
 class PointCheck:
-    """Gathers a model's points at visible targets. Any thread may call."""
+    """Collects a model's points at visible targets, and tests whether they were misread.
+
+    Any thread may call its methods.
+    """
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._used, self._sent_size_px = PointSettings.of(settings)
@@ -57,8 +61,10 @@ class PointCheck:
         self._lock = threading.Lock()
 
     def gather(self, flight_id: str, log: Log) -> None:
-        for decision in log.decisions if self._is_a_model else ():
-            self._add(flight_id, decision)
+        """Collect the points in a flight's log, if the pilot is a model."""
+        if self._is_a_model:
+            for decision in log.decisions:
+                self._add(flight_id, decision)
 
     def inspect(self, flight_id: str, record: BaseModel) -> None:
         """Stop the run as soon as its points are clearly misread."""
@@ -71,16 +77,18 @@ class PointCheck:
 
     @property
     def voids_the_score(self) -> bool:
+        """Whether the points were misread, under a convention that the user did not choose."""
         return not self._named_by_user and self._tested() is not None
 
     @property
     def error(self) -> str:
-        """In place of each flight's verdict, if the score is void."""
+        """The message that replaces each flight's verdict when the score is void."""
         mismatch = self._tested()
         assert mismatch is not None
         return f"the points were misread; fly again with {self._option(mismatch.better)}"
 
     def warning(self) -> str | None:
+        """Return the evidence that the points were misread and what to do, or None."""
         if (found := self._tested()) is None:
             return None
         evidence = (
@@ -88,17 +96,20 @@ class PointCheck:
             f"{self._used.in_words}: of {found.samples} points, {found.better_hits} hit the "
             f"target that way and {found.used_hits} this way."
         )
-        cure = f"Fly again with {self._option(found.better)} and another --out."
+        advice = f"Fly again with {self._option(found.better)} and another --out."
         if self._named_by_user:
-            return f"{evidence} {cure}"
+            return f"{evidence} {advice}"
         insist = f"To have it scored as it was read, add {self._option(self._used)}."
-        return f"{evidence} So this run has no score. {cure} {insist}"
+        return f"{evidence} So this run has no score. {advice} {insist}"
 
     def _option(self, convention: Convention) -> str:
         return f"--points {convention.name(self._sent_size_px)}"
 
     def _add(self, flight_id: str, decision: Decision) -> None:
-        """A decision may come more than once: from its log, and when its flight is resumed."""
+        """Collect the points of a decision, unless they were collected before.
+
+        A decision may come more than once: from its log, and when its flight is resumed.
+        """
         with self._lock:
             samples, read = self._samples[flight_id], self._times_read[flight_id]
             when = (decision.t, next(iter(decision.drones)))

@@ -1,4 +1,4 @@
-"""Reading a run's logs and judging them. Needs no simulator and no endpoint."""
+"""Reads a run's logs and judges them. This needs no simulator and no endpoint."""
 
 import math
 from collections.abc import Sequence
@@ -33,11 +33,11 @@ def _flips(verdicts: Sequence[Verdict], rule: Rule) -> Flips:
 
 
 class Score(RunScore):
-    """What `verify --json` prints."""
+    """Holds the score of a run of `fly`, which is what `verify --json` prints."""
 
     rule: Rule
     radius_m: float | None  # None: each episode's own
-    points_misread: bool  # if so, no flight has a verdict, and a warning names the cure
+    points_misread: bool  # if so, no flight has a verdict, and a warning says what to do
     restarted_flights: int  # those that could not go on from their replies after a stop
     flips: dict[Rule, Flips]
     flights: tuple[Verdict, ...]
@@ -49,6 +49,7 @@ class Score(RunScore):
 
 
 def flight_plan(folder: RunFolder) -> Plan:
+    """Return a run's plan, or raise `InputError` if `fly` did not make the run."""
     plan = folder.plan()
     if plan.kind != KIND:
         raise InputError(f"{folder.path} is a run of `{plan.kind}`, which has no score")

@@ -1,1 +1,1 @@
-"""Who answers: a model, a baseline or the user's own code."""
+"""Holds the pilots that choose actions: a model, a baseline or the user's own code."""

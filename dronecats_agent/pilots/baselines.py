@@ -12,31 +12,39 @@ ActionFields = dict[str, Any]
 
 
 def reply_with(actions: Sequence[ActionFields]) -> Reply:
-    """With no latency, so that a baseline's flight is the same on any machine."""
+    """Return a reply with one action for each drone.
+
+    It has no latency, so that a baseline's flight is the same on any machine.
+    """
     fleet = {reply_key(index): action for index, action in enumerate(actions)}
     return Reply(json.dumps(actions[0] if len(actions) == 1 else fleet), latency_s=0.0)
 
 
 class Stop:
-    """Declares arrival at once, and ever after."""
+    """Declares arrival at every step, and never moves."""
 
     def decide(self, observation: Observation) -> Reply:
+        """Return the action "finished" for every drone."""
         return reply_with([{"action": "finished"} for _ in observation.views])
 
 
 class Relay:
-    """The commander of a crew that has no model: it gives every drone the mission."""
+    """Commands a crew that has no model, by giving every drone the mission."""
 
     def decide(self, observation: Observation) -> Reply:
+        """Return the instruction, unchanged, as the order for every drone."""
         orders = {reply_key(n): observation.instruction for n in range(len(observation.views))}
         return Reply(json.dumps(orders), latency_s=0.0)
 
 
 class Random:
+    """Chooses actions at random. The same seed gives the same actions."""
+
     def __init__(self, seed: str, can_think: bool) -> None:
         self._rng, self._names = random.Random(seed), action_names(can_think)
 
     def decide(self, observation: Observation) -> Reply:
+        """Return a random action for every drone."""
         return reply_with([self._action() for _ in observation.views])
 
     def _action(self) -> ActionFields:

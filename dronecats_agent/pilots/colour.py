@@ -27,7 +27,10 @@ def _hue(rgb: tuple[int, int, int]) -> int:
 
 
 class Colour:
+    """Flies towards the largest patch of the first colour that the instruction names."""
+
     def decide(self, observation: Observation) -> Reply:
+        """Return an action for each drone: turn to search, go to the patch, or declare."""
         words = re.findall(r"[a-z]+", observation.instruction.lower())
         colour = next((word for word in words if word in PALETTE), None)
         return reply_with(

@@ -1,4 +1,4 @@
-"""Calling the user's code with a deadline. Python cannot stop a call, so it is left behind."""
+"""Calls the user's code with a deadline. Python cannot stop a call, so a late one runs on."""
 
 import queue
 import threading
@@ -36,7 +36,10 @@ def _serve(requests: _Requests) -> None:
 
 
 def call_with_deadline(call: Callable[[], T], deadline_s: float, cancelled: threading.Event) -> T:
-    """Raises `Fault` at the deadline, or soon after `cancelled` is set."""
+    """Run `call` on another thread and return its result.
+
+    Raise `Fault` at the deadline, or soon after `cancelled` is set.
+    """
     helper = getattr(_own, "helper", None) or _Helper()
     _own.helper = None  # it is kept only if the call returns
     result: futures.Future[T] = futures.Future()

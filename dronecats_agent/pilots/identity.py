@@ -51,7 +51,10 @@ _LIBRARY_FOLDERS = (
 
 
 def identity_of(pilot: Any) -> str | None:
-    """A digest that changes with the pilot's code or values. None if that cannot be ensured."""
+    """Return a digest that changes with the pilot's code or values.
+
+    Return None if that cannot be ensured.
+    """
     source = _source(getattr(pilot, "__module__", ""))
     if isinstance(declared := getattr(pilot, "identity", None), str):
         return digest([source, declared])
@@ -67,7 +70,7 @@ class _Describer:
         self._values = 0
 
     def describe(self, thing: Any) -> Any:
-        """A JSON value that stands for this object."""
+        """Return a JSON value that stands for this object."""
         self._values += 1
         if self._values > _MOST_VALUES:
             raise OverflowError("the pilot holds too many values")
@@ -125,7 +128,10 @@ class _Describer:
         ]
 
     def _named_in(self, variables: dict[str, Any], names: list[str]) -> list[Any]:
-        """The variables that have these names, also inside the user's modules among them."""
+        """Describe the variables that have these names.
+
+        The user's modules among these variables are searched for the names too.
+        """
         found = []
         for name in (name for name in names if name in variables):
             found.append([name, self.describe(value := variables[name])])
@@ -148,7 +154,7 @@ class _Describer:
 
 
 def _code_blocks(code: CodeType) -> Iterator[CodeType]:
-    """A function's code, and that of the functions and comprehensions inside it."""
+    """Yield a function's code, and that of the functions and comprehensions inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -156,7 +162,10 @@ def _code_blocks(code: CodeType) -> Iterator[CodeType]:
 
 
 def _imported_by(blocks: list[CodeType]) -> Iterator[str]:
-    """The modules that this code imports as it runs. `from . import x` gives an empty name."""
+    """Yield the modules that this code imports as it runs.
+
+    `from . import x` gives an empty name.
+    """
     for block in blocks:
         yield from (op.argval for op in dis.get_instructions(block) if op.opname == "IMPORT_NAME")
 
@@ -174,7 +183,10 @@ def _source(module_name: str) -> str | None:
 
 
 def _package_source(module_name: str) -> str | None:
-    """All the files of the user's package that this module is in, whether imported yet or not."""
+    """Return a digest of the user's package that this module is in.
+
+    It covers all the Python files, whether they are imported yet or not.
+    """
     top = module_name.partition(".")[0]
     if top == "__main__" or (spec := importlib.util.find_spec(top)) is None:
         return _source(module_name)

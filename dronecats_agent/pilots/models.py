@@ -25,13 +25,16 @@ _PREFIXES: dict[Role, str] = {"model": "", "commander": "commander_"}  # of sett
 
 
 class Models:
-    """A baseline's run has none. Close this when the run is over."""
+    """Holds the endpoints that a run calls, and their shared budget.
+
+    A baseline's run has no endpoints. Close this when the run is over.
+    """
 
     def __init__(self, config: ModelConfig) -> None:
         self.endpoints: dict[Role, Endpoint] = {}
         self.settings: dict[str, Any] = {}
         self.inputs: dict[str, Any] = {}
-        self._thinkers: set[Role] = set()
+        self._thinking_roles: set[Role] = set()
         self._config, self.ledger = config, config.ledger()
 
     def connect(
@@ -42,12 +45,14 @@ class Models:
         can_think: bool,
         **overrides: Any,
     ) -> "Endpoint":
-        """Makes no call. `can_think` says whether any of its calls may have reasoning on.
+        """Create the endpoint for a role and record its settings, without making a call.
+
+        `can_think` says whether any of its calls may have reasoning on.
 
         `overrides` replace fields of the server's profile.
         """
         if can_think:
-            self._thinkers.add(role)
+            self._thinking_roles.add(role)
         endpoint = self.endpoints[role] = self._config.connect(server, self.ledger, **overrides)
         prefix = _PREFIXES[role]
         self.settings |= {prefix + name: value for name, value in endpoint.description.items()}
@@ -56,27 +61,37 @@ class Models:
         return endpoint
 
     def join_run(self, folder: RunFolder, plan: Plan, pool: Pool) -> None:
+        """Share one budget among the run's workers, and link the endpoints to `run.json`.
+
+        Each endpoint starts from what the run has learned about its model, and stores what it
+        learns later.
+        """
         self.ledger = pool.share(Ledger, self._config.max_calls, self._config.max_cost_usd)
         if not self.endpoints:
             return
         profiles = {role: endpoint.profile for role, endpoint in self.endpoints.items()}
-        record = pool.share(_ModelRecord, folder.path.absolute(), profiles, self._thinkers)
+        record = pool.share(_ModelRecord, folder.path.absolute(), profiles, self._thinking_roles)
         for role, endpoint in self.endpoints.items():
             learned = _learned(plan, role)
             record.add(role, learned)
             endpoint.ledger = self.ledger
-            endpoint.join_run(learned, partial(_tell, record, role))
+            endpoint.join_run(learned, partial(_record_learned, record, role))
 
     def spent(self) -> tuple[int, float]:
+        """Return the number of calls so far, and their cost in US dollars."""
         return self.ledger.spent()
 
     def close(self) -> None:
+        """Close every endpoint."""
         for endpoint in self.endpoints.values():
             endpoint.close()
 
 
 def asking_once(endpoint: "Endpoint", replies: Replies) -> Callable[[Question], Answer]:
-    """`endpoint.ask` for one job, which gets the answers of its earlier tries first."""
+    """Wrap `endpoint.ask` for one job, so that no question is asked twice.
+
+    The job first gets the stored answers of its earlier tries.
+    """
     return lambda question: replies.next(
         "model", Answer, partial(endpoint.ask, question), endpoint.recall
     )
@@ -85,9 +100,9 @@ def asking_once(endpoint: "Endpoint", replies: Replies) -> Callable[[Question], 
 class _ModelRecord:
     """Keeps `run.json` true as calls show how each model really behaves."""
 
-    def __init__(self, run: Path, profiles: dict[Role, Profile], thinkers: set[Role]) -> None:
+    def __init__(self, run: Path, profiles: dict[Role, Profile], thinking_roles: set[Role]) -> None:
         self._folder, self._profiles, self._lock = RunFolder(run), profiles, threading.Lock()
-        self._thinkers = thinkers
+        self._thinking_roles = thinking_roles
 
     def add(self, role: Role, more: Learned) -> None:
         with self._lock:
@@ -96,7 +111,7 @@ class _ModelRecord:
             before = _learned(plan, role)
             now, outdated = before.joined(more), before.notes(role, model, profile)
             settings: dict[str, Any] = {prefix + "always_reasons": now.always_reasons}
-            if role in self._thinkers:
+            if role in self._thinking_roles:
                 settings["think"] = "native" if now.reasons_natively(profile) else "written"
             notes = [note for note in plan.notes if note not in outdated]
             update = {
@@ -108,8 +123,11 @@ class _ModelRecord:
             self._folder.store(plan.model_copy(update=update))
 
 
-def _tell(record: _ModelRecord, role: Role, learned: Learned) -> None:
-    """A function, since a method of a cluster's shared object cannot be sent to its nodes."""
+def _record_learned(record: _ModelRecord, role: Role, learned: Learned) -> None:
+    """Add to the record what was learned about a model.
+
+    This is a function, since a method of a cluster's shared object cannot be sent to its nodes.
+    """
     record.add(role, learned)
 
 

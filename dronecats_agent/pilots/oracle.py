@@ -29,10 +29,16 @@ _DETOURS_DEG, _DETOUR_M = (30, -30, 60, -60, 90, -90, 135, -135, 180), 2.5
 
 
 class Oracle:
-    """It keeps apart the drones that it is shown, so the seats of a crew should share one."""
+    """Flies to the target with the help of the ground truth.
+
+    It keeps apart the drones that it is shown, so the seats of a crew should share one oracle.
+    """
 
     def __init__(self, episode: Episode, ground_truth: Callable[[str], GroundTruth]) -> None:
-        """`ground_truth` gives the truth about a drone's last frame."""
+        """Map the episode's obstacles.
+
+        `ground_truth` gives the ground truth of a drone's last frame.
+        """
         self._episode, self._ground_truth = episode, ground_truth
         limits, starts = episode.limits, [start.hover.position for start in episode.starts]
         times_s = range(0, math.ceil(limits.time_cap_s), 10)
@@ -50,6 +56,7 @@ class Oracle:
         self._stalled_steps = Counter[str]()
 
     def decide(self, observation: Observation) -> Reply:
+        """Return the next action of each drone in the observation."""
         truths = {drone: self._ground_truth(drone) for drone in observation.views}
 
         def distance_m(drone: str) -> float:
@@ -97,7 +104,10 @@ class Oracle:
         return _WAIT
 
     def _detours(self, here: Vec3, course_deg: float, attempt: int) -> list[tuple[float, float]]:
-        """The headings and lengths of short clear ways. Each attempt puts another one first."""
+        """Return the headings and lengths of short clear detours.
+
+        Each attempt puts another one first.
+        """
         headings_deg = [course_deg + turn_deg for turn_deg in _DETOURS_DEG]
         ways = deque(
             (way_deg, _DETOUR_M)
@@ -116,7 +126,7 @@ class Oracle:
         slope: float,
         camera: Camera,
     ) -> ActionFields | None:
-        """The action that takes a drone along a course, or None if another drone is in the way."""
+        """Return the action that follows a course, or None if another drone is in the way."""
         limits = self._episode.limits
         bearing_deg = wrap_deg(course_deg - truth.yaw_deg)
         if abs(bearing_deg) > camera.fov_deg / 2 - _EDGE_MARGIN_DEG:

@@ -1,4 +1,4 @@
-"""A way round obstacles at one band of heights, on a grid seen from above."""
+"""Finds a route around the obstacles in one band of heights, on a grid seen from above."""
 
 import math
 from collections.abc import Iterable
@@ -23,8 +23,13 @@ _GROWTHS = [cv2.getStructuringElement(shape, (3, 3)) for shape in (cv2.MORPH_CRO
 
 
 class Route:
+    """Plans where to fly next, on a grid of the obstacles seen from above."""
+
     def __init__(self, solids: Iterable[Floats], places: list[Vec3]) -> None:
-        """`solids` are arrays of triangles; the grid covers `places` with a margin."""
+        """Draw the obstacles on a grid that covers `places` with a margin.
+
+        `solids` are arrays of triangles.
+        """
         self._low = np.min(places, 0)[:2] - _MARGIN_M
         size_m = np.max(places, 0)[:2] + _MARGIN_M - self._low
         self._cell_m = max(_CELL_M, float(size_m.max()) / 1000)
@@ -38,7 +43,10 @@ class Route:
         self._flooded: tuple[Vec3, NDArray[np.int32]] | None = None
 
     def next_point(self, position: Vec3, goal: Vec3, reach_m: float) -> tuple[float, float]:
-        """Where to head, so as to come within `reach_m` of the goal with a clear view of it."""
+        """Return the point to head for next, as north and east.
+
+        The route leads to within `reach_m` of the goal, with a clear view of it.
+        """
         here, there = self._cell(position), self._cell(goal)
         # A drone that has drifted close to something may still leave in a straight line.
         open_way = not self._crosses(self._tight, here, there, 2 * self._cell_m, reach_m)
@@ -54,7 +62,7 @@ class Route:
         return float(x), float(y)
 
     def leads_clear(self, position: Vec3, heading_deg: float, length_m: float) -> bool:
-        """Whether a straight way ends in the open, and passes through nothing on the way."""
+        """Return whether a straight line ends in the open and passes through nothing."""
         heading = math.radians(heading_deg)
         end = add(position, (length_m * math.cos(heading), length_m * math.sin(heading), 0.0))
         here, there = self._cell(position), self._cell(end)
@@ -68,7 +76,10 @@ class Route:
     def _crosses(
         self, mask: NDArray[np.generic], a: Cell, b: Cell, after_m: float, short_m: float
     ) -> bool:
-        """Whether a line meets the mask, leaving out its two ends by these lengths."""
+        """Return whether a line meets the mask.
+
+        The first `after_m` and the last `short_m` of the line are left out.
+        """
         length = max(math.dist(a, b), 1e-9)
         along = np.arange(after_m / self._cell_m, length - short_m / self._cell_m, 0.3) / length
         x, y = (a[k] + (b[k] - a[k]) * along for k in (0, 1))
@@ -78,7 +89,7 @@ class Route:
         )
 
     def _flood(self, goal: Cell, reach_m: float) -> NDArray[np.int32]:
-        """Each cell's number of steps to a free cell that is near the goal and sees it."""
+        """Return each cell's number of steps to a free cell near the goal that sees it."""
         x, y = np.ogrid[: self._solid.shape[0], : self._solid.shape[1]]
         near = (np.hypot(x - goal[0], y - goal[1]) * self._cell_m <= reach_m) & ~self._tight
         front = np.zeros_like(self._solid)
@@ -98,7 +109,7 @@ class Route:
 
 
 def _descend(steps: NDArray[np.int32], start: Cell) -> list[Cell]:
-    """Downhill from the reachable cell nearest to the start."""
+    """Return a path of falling step counts from the reachable cell nearest to the start."""
     low = np.maximum(np.array(start) - 6, 0)
     around = np.argwhere(steps[low[0] : start[0] + 7, low[1] : start[1] + 7] < _UNREACHED) + low
     if not len(around):

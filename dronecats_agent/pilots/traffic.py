@@ -19,6 +19,8 @@ _POINTS_PER_LINE = 16
 
 
 class Traffic:
+    """Tracks the ground that each drone has reserved, so that their steps do not meet."""
+
     def __init__(self) -> None:
         self._poses: dict[str, Pose] = {}
         self._coasting: dict[str, Floats] = {}
@@ -50,7 +52,7 @@ class Traffic:
 
 
 def _line(pose: Pose, heading_deg: float, length_m: float) -> Floats:
-    """Points along a straight way from a pose, as north and east."""
+    """Return points along a straight line from a pose, as north and east."""
     heading = math.radians(heading_deg)
     along_m = np.linspace(0, length_m, _POINTS_PER_LINE)[:, None]
     return np.asarray(pose.position[:2] + along_m * (math.cos(heading), math.sin(heading)))

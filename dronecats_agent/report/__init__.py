@@ -1,1 +1,1 @@
-"""Results as people read them."""
+"""Shows results as tables, pages and videos."""

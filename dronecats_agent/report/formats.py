@@ -49,6 +49,8 @@ def _one_line(text: str) -> str:
 
 
 def csv_text(rows: Sequence[Sequence[object]]) -> str:
+    """Write rows as CSV, in such a way that a spreadsheet runs no cell as a formula."""
+
     def cell(value: object) -> object:
         if not isinstance(value, str):
             return round(value, 4) if isinstance(value, float) else value
@@ -61,7 +63,10 @@ def csv_text(rows: Sequence[Sequence[object]]) -> str:
 
 
 def as_csv(runs: Sequence[Run]) -> str:
-    """A row for each run, overall and by task and map, with plain numbers."""
+    """Return CSV text with plain numbers.
+
+    Each run has one overall row, and one row for each task and each map.
+    """
 
     def rows(run: Run) -> Iterator[list[object]]:
         groups: list[tuple[str, str, Group]] = [("all", "all", run.overall)]
@@ -89,6 +94,8 @@ def as_csv(runs: Sequence[Run]) -> str:
 
 
 def as_markdown(document: Document) -> str:
+    """Return a report as Markdown, with its warnings first."""
+
     def text(words: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$!#])", r"\\\1", _one_line(words))
 
@@ -112,7 +119,10 @@ def as_markdown(document: Document) -> str:
 
 
 def as_latex(document: Document) -> str:
-    """Each caption carries the flags and notes, since a table is pasted on its own."""
+    """Return a report as LaTeX tables.
+
+    Each caption carries the flags and notes, since a table is pasted on its own.
+    """
     caveats = " ".join([*document.flags, *document.notes])
 
     def text(words: str) -> str:
@@ -142,6 +152,7 @@ def as_latex(document: Document) -> str:
 
 
 def as_html(runs: Sequence[Run]) -> str:
+    """Return the report of these runs as an HTML page."""
     series = latency_series(runs)
     slowest_s = max((latency_s for points in series.values() for latency_s, _ in points), default=1)
     return render(

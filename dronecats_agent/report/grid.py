@@ -19,11 +19,13 @@ MAX_SHOWN = 200  # episodes of a run in a page
 
 
 def name_of(score: GridScore) -> str:
+    """Return a run's name in a report: its label, model or baseline, and notable settings."""
     settings = score.settings
     name = str(settings.get("model") or f"{settings['policy']} baseline")
-    name += ", thinking" * bool(settings.get("thinking")) + ", no close-up" * (
-        settings.get("close_up") is False
-    )
+    if settings.get("thinking"):
+        name += ", thinking"
+    if settings.get("close_up") is False:
+        name += ", no close-up"
     if score.uses_fallback:
         name += ", with the paper's fallback"
     return f"{score.label} ({name})" if score.label else name
@@ -40,9 +42,14 @@ def _row(score: GridScore) -> list[str]:
     else:
         low, high = wilson(score.success_rate, len(flights))
         rate = f"{score.success_rate:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
-    won = [flight.steps or 0 for flight in flights if flight.status == "success"]
+    steps_to_goal = [flight.steps or 0 for flight in flights if flight.status == "success"]
     calls, waited_s = sum(f.calls or 0 for f in flights), sum(f.latency_s or 0 for f in flights)
-    figures = [modes["collision"], modes["timed_out"], f"{fmean(won):.1f}" if won else "-", calls]
+    figures = [
+        modes["collision"],
+        modes["timed_out"],
+        f"{fmean(steps_to_goal):.1f}" if steps_to_goal else "-",
+        calls,
+    ]
     figures += [
         sum(f.unusable_replies or 0 for f in flights),
         f"{waited_s / calls:.2f} s" if calls else "-",
@@ -51,6 +58,10 @@ def _row(score: GridScore) -> list[str]:
 
 
 def document(scores: Sequence[GridScore]) -> Document:
+    """Build the report of these grid runs.
+
+    Exactly two complete runs with the same seeds and protocol also get a paired difference.
+    """
     columns = [
         "run",
         "condition",
@@ -90,7 +101,7 @@ def document(scores: Sequence[GridScore]) -> Document:
 
 
 def as_csv(scores: Sequence[GridScore]) -> str:
-    """A row for each episode."""
+    """Return CSV text with one row for each episode."""
     rows = (
         [name_of(s), _condition(s), *f.model_dump().values(), " ".join(s.warnings)]
         for s in scores
@@ -100,7 +111,10 @@ def as_csv(scores: Sequence[GridScore]) -> str:
 
 
 def as_html(scores: Sequence[GridScore], page: Path | None = None) -> str:
-    """For a `page`, the episodes too."""
+    """Return the report as an HTML page.
+
+    If `page`, the path of the output file, is given, the episodes are shown too.
+    """
     folders, episodes = [RunFolder(Path(score.run)) for score in scores], []
     links = page and FrameLinks(
         folders, [f.id for s in scores for f in s.flights[:MAX_SHOWN]], page
@@ -121,9 +135,8 @@ def as_html(scores: Sequence[GridScore], page: Path | None = None) -> str:
             title = f"{verdict.id}: {verdict.failure_mode or 'goal'} ({name_of(score)})"
             episodes.append({"title": title, "cars": played.header.cars, "turns": turns})
     notes = [links.note()] if links else []
-    notes += [f"The first {MAX_SHOWN} episodes of a run are shown."] * any(
-        len(s.flights) > MAX_SHOWN for s in scores
-    )
+    if any(len(s.flights) > MAX_SHOWN for s in scores):
+        notes.append(f"The first {MAX_SHOWN} episodes of a run are shown.")
     return render(
         "grid.html",
         document=document(scores),

@@ -1,4 +1,4 @@
-"""The runs of `lapf` and `grid`, behind the one shape that `verify`, `report` and `replay` need."""
+"""Gives `verify`, `report` and `replay` one interface to the runs of `lapf` and `grid`."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ S = TypeVar("S", bound=RunScore)
 
 
 class Kind(NamedTuple, Generic[S]):
-    """How one agent's runs are judged, and how their scores are shown."""
+    """Holds the functions that judge one agent's runs and show their scores."""
 
     verify: Callable[[Path], S]
     document: Callable[[Sequence[S]], Document]
@@ -22,7 +22,11 @@ class Kind(NamedTuple, Generic[S]):
 
 
 def kind_of(runs: Sequence[Path]) -> Kind[Any] | None:
-    """None for flights, which have more to offer."""
+    """Return the functions that judge and show these runs.
+
+    Return None for runs of `fly`, which have more options and are handled separately. Raise
+    `InputError` if the runs are of different kinds.
+    """
     names = sorted({RunFolder(run).plan().kind for run in runs})
     if len(names) > 1:
         raise InputError(f"runs of {' and '.join(names)} have no measure in common")

@@ -29,9 +29,11 @@ _SHARED = ("protocol", "world", "obstacles", "routes", "constants", "scenery")
 
 
 def name_of(score: LapfScore) -> str:
+    """Return a run's name in a report: its label, method, model and notable settings."""
     settings = score.settings
     name = f"{settings['method']}, {settings.get('model', 'a script')}"
-    name += "" if settings["shield"] else ", no shield"
+    if not settings["shield"]:
+        name += ", no shield"
     if score.uses_fallback:
         name += ", with the paper's fallback"
     return f"{score.label} ({name})" if score.label else name
@@ -67,6 +69,7 @@ def _reached(score: LapfScore) -> str:
 
 
 def document(scores: Sequence[LapfScore]) -> Document:
+    """Build the report of these LAPF runs, with one row for each run."""
     columns = ["run", "world", "reached", *(title for title, _, _ in _COLUMNS.values())]
     note = (
         "Mean ± standard deviation over trials. Efficiency is the mean of the trials' own ratios."
@@ -90,7 +93,7 @@ def document(scores: Sequence[LapfScore]) -> Document:
 
 
 def as_csv(scores: Sequence[LapfScore]) -> str:
-    """A row for each trial."""
+    """Return CSV text with one row for each trial."""
     rows = [
         [
             name_of(score),
@@ -109,7 +112,10 @@ def as_csv(scores: Sequence[LapfScore]) -> str:
 
 
 def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
-    """A plot for each route, with every run's paths. For a `page`, each step and its frame too."""
+    """Return an HTML page that has a plot for each route, with every run's paths.
+
+    If `page`, the path of the output file, is given, each step and its frame are shown too.
+    """
     folders = [RunFolder(Path(score.run)) for score in scores]
     ids = [trial.id for score in scores for trial in score.trials]
     links = page and FrameLinks(folders, ids, page)
@@ -124,7 +130,10 @@ def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
             plots.setdefault(key, []).append((number, flown))
 
     def view(paths: list[tuple[int, Flown]]) -> list[float]:
-        """North runs to the right, as the routes are long and narrow."""
+        """Return the area that a plot shows.
+
+        North runs to the right, as the routes are long and narrow.
+        """
         places = [point for _, each in paths for point in (*each.path, each.header.route.goal)]
         low, high = ([end(p[k] for p in places) for k in (0, 1)] for end in (min, max))
         pad = 0.07 * max(high[0] - low[0], high[1] - low[1])

@@ -1,4 +1,4 @@
-"""Filling in the pages' templates."""
+"""Fills in the templates of the HTML pages."""
 
 from pathlib import Path
 from typing import Any
@@ -16,4 +16,5 @@ _PAGES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def render(name: str, **values: Any) -> str:
+    """Return the template with this name, filled in with these values."""
     return _PAGES.get_template(name).render(values)

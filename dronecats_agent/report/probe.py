@@ -1,4 +1,4 @@
-"""What a probe found."""
+"""Prints what a probe found."""
 
 import json
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ can reach (anyone who can reach it controls the simulator), and give --textures 
 
 
 def print_findings(findings: Iterable[Finding]) -> bool:
-    """Each as soon as it is known. Returns whether everything is as it should be."""
+    """Print each finding as soon as it is known, and return whether all of them passed."""
 
     def show(finding: Finding) -> bool:
         subject, ok, detail = finding
@@ -28,5 +28,6 @@ def print_findings(findings: Iterable[Finding]) -> bool:
 
 
 def print_settings(settings: dict[str, object]) -> None:
+    """Print the settings file that AirSim needs, with advice on how to use it."""
     print(_ADVICE)
     print(json.dumps(settings, indent=2))

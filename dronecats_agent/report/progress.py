@@ -32,11 +32,15 @@ def _summary(status: Status) -> str:
 
 
 class TerminalWatcher(Watcher):
+    """Shows the progress of a run on stderr."""
+
     def __init__(self) -> None:
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)
         self._live: Live | None = None
 
     def begin(self, run: Path, status: Callable[[], Status]) -> None:
+        """Start the progress bar, if stderr is a terminal."""
+
         def bar() -> RenderableType:
             now, row = status(), Table.grid(padding=(0, 1))
             row.add_row(
@@ -51,9 +55,14 @@ class TerminalWatcher(Watcher):
             self._live.start()
 
     def message(self, line: str) -> None:
+        """Print one line on stderr."""
         self._console.print(printable(line), soft_wrap=True)
 
     def flight_ended(self, outcome: Outcome, status: Status) -> None:
+        """Print a flight's error, if it has one.
+
+        Without a progress bar, also print a line of progress at regular intervals.
+        """
         why = outcome.error or getattr(outcome, "failure_mode", None)
         line = f"{outcome.id}: {outcome.status}{f' ({why})' if why else ''}"
         if not self._live and status.done % math.ceil(status.planned / _MOST_LINES) == 0:
@@ -62,19 +71,21 @@ class TerminalWatcher(Watcher):
             self.message(line)
 
     def end(self) -> None:
+        """Remove the progress bar."""
         if self._live:
             self._live.stop()
 
     def close(self) -> None:
-        """After the score is printed."""
+        """Do nothing. This is called after the score is printed, and a subclass may override it."""
 
 
 class LiveWatcher(TerminalWatcher):
-    """Also serves the replay page while the run goes on."""
+    """Shows progress on stderr, and serves the replay page while the run goes on."""
 
     _served = False
 
     def begin(self, run: Path, status: Callable[[], Status]) -> None:
+        """Serve the replay page, open it in a browser, and start the progress bar."""
         from .replay import live_server
 
         server, self._served = live_server(run), True
@@ -84,5 +95,6 @@ class LiveWatcher(TerminalWatcher):
         super().begin(run, status)
 
     def close(self) -> None:
+        """Wait a moment, so that the page can fetch the end of the run."""
         if self._served:
             time.sleep(_LAST_POLLS_S)

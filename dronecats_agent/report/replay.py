@@ -21,43 +21,56 @@ MAX_EMBEDDED_BYTES = 30 << 20  # of frames; past this a page opens slowly, and m
 
 
 class FrameLinks:
-    """Frames go inside the page if they are few enough, and otherwise stay beside it."""
+    """Gives a page the URLs of its frames.
+
+    The frames go inside the page if they are small enough in total, and otherwise stay beside it.
+    """
 
     def __init__(self, folders: Sequence[RunFolder], ids: Sequence[str], page: Path) -> None:
-        self._folders, self._page, self._homes = folders, page.resolve(), set[str]()
+        self._folders, self._page, self._frame_folders = folders, page.resolve(), set[str]()
         frames = {
             f for each in folders for i in ids for f in each.log_path(i).parent.glob("frames/*")
         }
         self._embeds = sum(frame.stat().st_size for frame in frames) <= MAX_EMBEDDED_BYTES
 
     def url(self, number: int, flight_id: str, name: str) -> str | None:
+        """Return the URL of a frame of the run with this index, or None if it has no file.
+
+        A frame that is neither embedded nor under the page's folder is copied there.
+        """
         if (file := frame_file(self._folders[number], flight_id, name)) is None:
             return None
         if self._embeds:
             return "data:image/jpeg;base64," + base64.b64encode(file.read_bytes()).decode()
-        home = self._page.parent
-        if not (file := file.resolve()).is_relative_to(home):
-            copy = home / f"{self._page.stem}_frames" / str(number + 1) / flight_id / file.name
+        page_folder = self._page.parent
+        if not (file := file.resolve()).is_relative_to(page_folder):
+            copy = (
+                page_folder / f"{self._page.stem}_frames" / str(number + 1) / flight_id / file.name
+            )
             copy.parent.mkdir(parents=True, exist_ok=True)
             file = shutil.copyfile(file, copy)
-        self._homes.add(file.relative_to(home).parts[0])
-        return quote(file.relative_to(home).as_posix())
+        self._frame_folders.add(file.relative_to(page_folder).parts[0])
+        return quote(file.relative_to(page_folder).as_posix())
 
     def note(self) -> str | None:
-        homes = " and ".join(f"{home}/" for home in sorted(self._homes))
+        """Return a note that names the folders to keep with the page, if there are any."""
+        names = " and ".join(f"{name}/" for name in sorted(self._frame_folders))
         return (
-            f"Frames are beside this page, as they are too many to go in it. Keep {homes} with it."
-            if homes
+            f"Frames are beside this page, as they are too many to go in it. Keep {names} with it."
+            if names
             else None
         )
 
 
 def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> str | None:
-    """Returns where the frames are, if they are too many to go in the page."""
+    """Write the replay page for these flights.
+
+    Return a note that says where the frames are, if they are too many to go in the page.
+    """
     folders = [RunFolder(Path(run.score.run)) for run in runs]
     links, chosen = FrameLinks(folders, flight_ids, page), set(flight_ids)
 
-    def stories() -> Iterator[tuple[str, Json]]:
+    def timelines() -> Iterator[tuple[str, Json]]:
         for number, (run, folder) in enumerate(zip(runs, folders, strict=True)):
             for planned in (each for each in run.plan.flights if each.id in chosen):
                 if log := log_so_far(folder, run.plan, planned):
@@ -67,7 +80,7 @@ def write_page(runs: Sequence[Run], flight_ids: Sequence[str], page: Path) -> st
                     )
 
     with reading(page):
-        blocks = dict(stories())
+        blocks = dict(timelines())
         blocks |= {f"map/{name}": backdrop(name) for name in {s["map"] for s in blocks.values()}}
         beside = links.note()
         blocks["index"] = {
@@ -131,4 +144,5 @@ class _Live:
 
 
 def live_server(run: Path) -> LoopbackServer:
+    """Return a local server that shows the replay page of a run while it is flown."""
     return LoopbackServer(_Live(RunFolder(run)).respond)

@@ -1,4 +1,4 @@
-"""Which settings a reader must see beside a score."""
+"""Chooses the settings that are shown beside a score."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""95% intervals. The episode is the unit: its repeats are not independent."""
+"""Computes 95% intervals. The episode is the unit, because its repeats are not independent."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 def wilson(rate: float, n: float) -> Interval:
+    """Return Wilson's 95% interval for a success rate that was measured in `n` trials."""
     shrink = 1 + _Z**2 / n
     centre = (rate + _Z**2 / (2 * n)) / shrink
     half = _Z * math.sqrt(rate * (1 - rate) / n + _Z**2 / (4 * n**2)) / shrink
@@ -16,7 +17,10 @@ def wilson(rate: float, n: float) -> Interval:
 
 
 def success_interval(episode_rates: Sequence[float], flights: int) -> Interval:
-    """Wilson's, with n between the episodes and the flights by how much the repeats disagree.
+    """Return Wilson's interval for a success rate, allowing for repeats of an episode.
+
+    The sample size lies between the number of episodes and the number of flights, and grows with
+    how much the repeats disagree.
 
     If an episode's repeats always agree, they add nothing.
     """
@@ -29,10 +33,10 @@ def success_interval(episode_rates: Sequence[float], flights: int) -> Interval:
 
 
 def difference_interval(differences: Sequence[float]) -> Interval:
-    """Of the mean of paired differences in success, each from -1 to 1.
+    """Return the interval of the mean of paired differences in success, each from -1 to 1.
 
-    Agresti and Min's: half an episode is added to each of the four kinds of pair, so that a few
-    episodes that all agree do not give an interval of no width.
+    This is Agresti and Min's method: half an episode is added to each of the four kinds of pair, so
+    that a few episodes that all agree do not give an interval of no width.
     """
     n = len(differences) + 2
     mean = sum(differences) / n

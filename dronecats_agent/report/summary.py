@@ -20,27 +20,31 @@ _SHARED = ("protocol", "constants", "maps", "episodes")
 
 
 class Group(NamedTuple):
-    """Some of a run's flights."""
+    """Holds some of a run's flights, and computes figures over them."""
 
     flights: Sequence[Verdict]
 
     @property
     def by_episode(self) -> dict[str, float]:
-        won = defaultdict(list)
+        """The success rate of each episode over its repeats."""
+        successes = defaultdict(list)
         for flight in self.flights:
-            won[flight.id.split("@")[0]].append(flight.status == "success")
-        return {episode: fmean(outcomes) for episode, outcomes in won.items()}
+            successes[flight.id.split("@")[0]].append(flight.status == "success")
+        return {episode: fmean(outcomes) for episode, outcomes in successes.items()}
 
     @property
     def rate(self) -> float | None:
+        """The success rate, or None if some flights have no verdict."""
         return rate_and_bounds(self.flights)[0]
 
     @property
     def bounds(self) -> Interval:
+        """The lowest and highest success rate that the flights without a verdict allow."""
         return rate_and_bounds(self.flights)[1]
 
     @property
     def interval(self) -> Interval | None:
+        """The 95% interval of the success rate, or None if there is no rate."""
         if self.rate is None:
             return None
         return success_interval(list(self.by_episode.values()), len(self.flights))
@@ -49,19 +53,21 @@ class Group(NamedTuple):
         return [value for f in self.flights if (value := getattr(f, metric)) is not None]
 
     def mean(self, metric: str) -> float | None:
-        """Over the flights that have it."""
+        """Return a metric's mean over the flights that have it, or None if none has it."""
         return fmean(values) if (values := self._known(metric)) else None
 
     def total(self, metric: str) -> float | None:
+        """Return a metric's sum over the flights that have it, or None if none has it."""
         return sum(values) if (values := self._known(metric)) else None
 
     @property
     def outcomes(self) -> Counter[str]:
+        """The number of flights with each failure mode, or else with each status."""
         return Counter(flight.failure_mode or flight.status for flight in self.flights)
 
 
 class Run(NamedTuple):
-    """A judged run, as one row of a report."""
+    """Holds a judged run, which is one row of a report."""
 
     pilot: str  # with the run's label
     score: Score
@@ -75,18 +81,19 @@ class Run(NamedTuple):
 
     @property
     def overall(self) -> Group:
+        """All the flights of the run, as one group."""
         return Group(self.score.flights)
 
     @property
     def setting(self) -> str:
-        """The simulator and the clock."""
+        """The simulator and the clock as text, with the latency if it is fixed."""
         settings = self.score.settings
         latency_s = settings.get("latency_s")
         fixed = "" if latency_s is None else f" {latency_s:g} s"
         return f"{settings.get('simulator')}, {settings.get('clock')}{fixed}"
 
     def groups(self, key: str) -> dict[str, Group]:
-        """By "task" or by "map"."""
+        """Group the flights by `key`, which is "task" or "map"."""
         found = defaultdict(list)
         for planned, flight in zip(self.plan.flights, self.score.flights, strict=True):
             found[str(getattr(planned, key))].append(flight)
@@ -94,7 +101,7 @@ class Run(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """The second run less the first."""
+    """Holds the success of the second run minus that of the first, episode by episode."""
 
     difference: float
     interval: Interval
@@ -103,6 +110,10 @@ class Pair(NamedTuple):
 
 
 def in_order(names: list[str]) -> list[str]:
+    """Sort names and drop repeats.
+
+    Tasks keep the order of `TASKS`, and other names are sorted alphabetically.
+    """
     return sorted(set(names), key=lambda name: (TASKS.index(name) if name in TASKS else 0, name))
 
 
@@ -145,12 +156,16 @@ def _with_inputs(plans: Sequence[Plan]) -> list[dict[str, object]]:
 
 
 def differences(a: Run, b: Run) -> list[str]:
-    """What keeps two runs from being compared."""
+    """Return the parts of the fingerprint that keep two runs from being compared."""
     keys = ("simulator", "clock", "latency_s", *_SHARED)
     return [key for key in keys if a.plan.fingerprint.get(key) != b.plan.fingerprint.get(key)]
 
 
 def flags(runs: Sequence[Run]) -> list[str]:
+    """Return the warnings of a report.
+
+    They name runs that are not comparable, doubtful scores and missing verdicts.
+    """
     found = [
         f"Not comparable: {run.name} ({run.setting}) differs from {runs[0].name} "
         f"({runs[0].setting}) in {', '.join(keys)}."
@@ -165,7 +180,10 @@ def flags(runs: Sequence[Run]) -> list[str]:
 
 
 def notes(runs: Sequence[Run]) -> list[str]:
-    """Each says whose it is, unless it holds for all or says so itself."""
+    """Return the notes of a report.
+
+    A note begins with the names of its runs, unless it holds for all runs or already names its own.
+    """
     owners = defaultdict(list)
     for run in runs:
         for note in run.score.notes:
@@ -192,20 +210,24 @@ def _common_notes(runs: Sequence[Run]) -> list[str]:
 
 
 def paired(runs: Sequence[Run]) -> Pair | None:
+    """Return the paired difference, or None unless these are two comparable runs with rates."""
     if len(runs) != 2 or differences(*runs) or any(run.overall.rate is None for run in runs):
         return None
     return pair_of(runs[0].overall.by_episode, runs[1].overall.by_episode)
 
 
 def pair_of(first: dict[str, float], second: dict[str, float]) -> Pair:
-    """From each run's success in each episode."""
+    """Compute the paired difference from each run's success rate in each episode."""
     gaps = [second[episode] - first[episode] for episode in first]
     unequal = [(e, first[e], second[e]) for e in first if first[e] != second[e]]
     return Pair(fmean(gaps), difference_interval(gaps), len(gaps), unequal)
 
 
 def latency_series(runs: Sequence[Run]) -> dict[str, list[tuple[float, Group]]]:
-    """For each pilot that flew the same episodes at two or more fixed latencies."""
+    """Return the results by latency, for a plot of success against latency.
+
+    There is one series for each pilot that flew the same episodes at two or more fixed latencies.
+    """
     series = defaultdict(list)
     for run in runs:
         settings = run.score.settings

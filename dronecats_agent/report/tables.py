@@ -1,4 +1,4 @@
-"""A report's tables as text, whatever they are then written in."""
+"""Builds a report's tables as plain text, for use in any output format."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, get_args
@@ -10,6 +10,8 @@ OUTCOMES = ("success", *get_args(FailureMode), "undecided", "error", "missing")
 
 
 class Table(NamedTuple):
+    """Holds one table of a report, with every cell already written as text."""
+
     title: str
     note: str
     columns: Sequence[str]
@@ -18,16 +20,23 @@ class Table(NamedTuple):
 
 
 class Document(NamedTuple):
+    """Holds a whole report: its tables, its warnings (`flags`) and its notes."""
+
     tables: Sequence[Table]
     flags: Sequence[str]  # reasons for doubt
     notes: Sequence[str]
 
 
 def document(runs: Sequence[Run]) -> Document:
+    """Build the report of these runs of `fly`."""
     return Document(_tables(runs), flags(runs), notes(runs))
 
 
 def rate_text(group: Group | None) -> str:
+    """Write a group's success rate with its 95% interval and its number of flights.
+
+    If some flights have no verdict, write the bounds of the rate instead.
+    """
     if group is None:
         return "-"
     if (interval := group.interval) is None:
@@ -144,6 +153,10 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
 
 
 def pair_table(pair: Pair, first: str, second: str, kind: str, setting: str) -> Table:
+    """Build the table of the paired difference between the runs `first` and `second`.
+
+    `kind` is the heading of the column that shows `setting`.
+    """
     low, high = (round(100 * end) for end in pair.interval)
     row = [
         f"{second} less {first}",

@@ -1,4 +1,4 @@
-"""A run's score as a table."""
+"""Prints scores, reports and cost estimates in the terminal."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -52,6 +52,7 @@ class _Out:
 
 
 def print_document(document: Document) -> None:
+    """Print a report's tables, then its notes, then its warnings."""
     out = _Out()
     for table in document.tables:
         out.table(table)
@@ -62,13 +63,18 @@ def print_document(document: Document) -> None:
 
 
 def print_score(score: Score, audit: bool = False) -> None:
+    """Print each flight's verdict and the run's success rate.
+
+    With `audit`, also print how many verdicts each rule changes.
+    """
     out = _Out()
     console, line = out.console, out.line
     line(_title(score), "bold")
     console.print(_flights(score.flights))
     tasks = dict.fromkeys(flight.task for flight in score.flights)
-    for task in tasks if len(tasks) > 1 else ():
-        line(f"  {task:<18}{_rate([f for f in score.flights if f.task == task])}")
+    if len(tasks) > 1:
+        for task in tasks:
+            line(f"  {task:<18}{_rate([f for f in score.flights if f.task == task])}")
     line(f"Success: {_rate(score.flights)}", "bold")
     if audit:
         rows = [
@@ -136,14 +142,15 @@ def _flights(flights: Sequence[Verdict]) -> Table:
 
 def _rate(flights: Sequence[Verdict]) -> str:
     rate, (low, high) = rate_and_bounds(flights)
-    won = sum(flight.status == "success" for flight in flights)
+    successes = sum(flight.status == "success" for flight in flights)
     if rate is not None:
-        return f"{won}/{len(flights)} ({rate:.0%})"
+        return f"{successes}/{len(flights)} ({rate:.0%})"
     unknown = sum(flight.status not in ("success", "failure") for flight in flights)
     return f"between {low:.0%} and {high:.0%}: {unknown} of {len(flights)} have no verdict"
 
 
 def print_estimate(most: "Estimate") -> None:
+    """Print the most calls, tokens and money that a run could use."""
     cost = "unknown; give --prices IN,OUT" if most.cost_usd is None else f"${most.cost_usd:,.2f}"
     print(f"{most.flights:,} flights to fly. If each goes to the cap, at most:")
     print(f"  calls              {most.calls:,}")

@@ -1,6 +1,6 @@
-"""Keeping text from files, models and servers as text."""
+"""Makes text from files, models and servers safe to print."""
 
 
 def printable(text: str) -> str:
-    """So that it cannot steer a terminal."""
+    """Replace unprintable characters with "?", so that the text cannot control a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)

@@ -1,4 +1,4 @@
-"""A flight as the replay page and the video tell it."""
+"""Turns a flight's log into the data that the replay page and the video show."""
 
 import re
 from collections.abc import Callable
@@ -20,6 +20,7 @@ _FRAME = re.compile(r"frames/[\w-]+\.jpg")
 
 
 def log_so_far(folder: RunFolder, plan: Plan, planned: Planned) -> Log | None:
+    """Return as much of a flight's log as can be read, or None if it has no tick yet."""
     try:
         return read_log(folder, plan, planned)
     except BrokenFlight as broken:
@@ -27,13 +28,17 @@ def log_so_far(folder: RunFolder, plan: Plan, planned: Planned) -> Log | None:
 
 
 def frame_file(folder: RunFolder, flight_id: str, name: str) -> Path | None:
-    """A log may come from anyone, so it cannot name a file outside its run."""
+    """Return the file of a frame that a log names, or None if there is no such frame.
+
+    A log may come from anyone, so it is not allowed to name a file outside its run.
+    """
     path = folder.log_path(flight_id).parent / name
     inside = _FRAME.fullmatch(name) and path.resolve().is_relative_to(folder.path.resolve())
     return path if inside and path.is_file() else None
 
 
 def in_words(action: Action) -> str:
+    """Describe an action in a few words, for a caption."""
     if isinstance(action, Go):
         return f"GO to [{action.point[0]:.0f}, {action.point[1]:.0f}], depth {action.depth_m:.3g} m"
     if isinstance(action, Rotate):
@@ -44,7 +49,10 @@ def in_words(action: Action) -> str:
 
 
 def backdrop(map_name: str) -> Json:
-    """Unreal's maps are not known here, so they are plain ground."""
+    """Return a map's ground colour and the outlines of its props, seen from above.
+
+    Unreal's maps are not known here, so they are plain ground.
+    """
     place = load_map(map_name if map_name in map_names() else "open")
     return {
         "ground": ground_colour(place.ground),
@@ -53,21 +61,29 @@ def backdrop(map_name: str) -> Json:
 
 
 def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
+    """Return a flight's scene, tracks, steps and orders as JSON data.
+
+    `frame_url` turns a frame's name in the log into its URL.
+    """
     episode, systems = log.episode, dict[str, int]()
 
-    def said(call: Exchange) -> Json:
-        """The system prompt is the same at each step, so it is kept once."""
+    def call_as_json(call: Exchange) -> Json:
+        """Return one call to a pilot or a commander as JSON data.
+
+        The system prompt is the same at each step, so it is kept once.
+        """
         system = systems.setdefault(call.prompt.system, len(systems)) if call.prompt else None
         kept = call.model_dump(include={"t", "reply", "reasoning", "latency_s", "tokens"})
         return kept | {"system": system, "user": call.prompt and call.prompt.user}
 
     steps = [
-        said(decision)
+        call_as_json(decision)
         | {"moves": {d: _move(log, m, frame_url) for d, m in decision.drones.items()}}
         for decision in sorted(log.decisions, key=lambda decision: decision.t)
     ]
     orders = [
-        said(each) | {"orders": each.orders, "unusable": each.unusable} for each in log.orders
+        call_as_json(each) | {"orders": each.orders, "unusable": each.unusable}
+        for each in log.orders
     ]
     known = target_prop(episode) if episode.map in map_names() else episode.target.prop
     outline = known and footprint(known.model_copy(update={"position": (0, 0, 0), "yaw_deg": 0}))

@@ -34,6 +34,7 @@ _FONT = cv2.FontFace("sans")
 
 
 def write_video(run: Run, flight_ids: Sequence[str], file: Path) -> None:
+    """Write these flights to `file`, as an MP4 or a GIF according to its suffix."""
     kind = file.suffix.lower()
     if kind not in (".mp4", ".gif"):
         raise InputError("--video writes a .mp4 or a .gif")
@@ -71,7 +72,7 @@ def _write_mp4(first: Picture, rest: Iterator[Picture], file: Path) -> None:
         raise missing_extra("An MP4, unlike a GIF,", "video") from None
     with av.open(str(file.resolve()), "w", "mp4", {"movflags": "faststart"}) as container:
         height, width, _ = first.shape
-        form: Any = {"width": width, "height": height, "pix_fmt": "yuv420p"}  # every browser's
+        form: Any = {"width": width, "height": height, "pix_fmt": "yuv420p"}  # for any browser
         stream = container.add_stream("libx264", _STEPS_PER_S, {"preset": "veryfast"}, **form)
         for picture in chain([first], rest):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
@@ -83,21 +84,21 @@ def _pictures(run: Run, flight_ids: Sequence[str]) -> Iterator[Picture]:
     for planned, verdict in zip(run.plan.flights, run.score.flights, strict=True):
         if planned.id not in flight_ids or (log := log_so_far(folder, run.plan, planned)) is None:
             continue
-        told, latest = timeline(log, str), dict[str, Json]()
-        board = _Map(told)
-        for number, step in enumerate(told["steps"], 1):
+        flight, latest = timeline(log, str), dict[str, Json]()
+        flight_map = _Map(flight)
+        for number, step in enumerate(flight["steps"], 1):
             latest |= step["moves"]
-            tiles = [_view(folder, verdict.id, latest.get(drone)) for drone in told["tracks"]]
+            tiles = [_view(folder, verdict.id, latest.get(drone)) for drone in flight["tracks"]]
             if len(tiles) > 1:
                 tiles += [np.zeros_like(tiles[0])] * (4 - len(tiles))
                 tiles = [np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])]
             view = cv2.resize(tiles[0], _VIEW_PX, interpolation=cv2.INTER_AREA)
-            last = number == len(told["steps"])
+            last = number == len(flight["steps"])
             ending = f"  |  {verdict.failure_mode or verdict.status}" if last else ""
             bar = np.full((_BAR_PX, _VIEW_PX[0] + _MAP_PX, 3), _PAPER, np.uint8)
-            _write(bar, told["instruction"], (10, 19), 16)
+            _write(bar, flight["instruction"], (10, 19), 16)
             _write(bar, f"{run.name}  |  {run.setting}  |  {step['t']:g} s{ending}", (10, 37), 13)
-            yield from [np.vstack([np.hstack([view, board.at(step["t"])]), bar])] * (
+            yield from [np.vstack([np.hstack([view, flight_map.at(step["t"])]), bar])] * (
                 _HOLD_STEPS if last else 1
             )
 
@@ -128,24 +129,25 @@ def _view(folder: RunFolder, flight_id: str, move: Json | None) -> Picture:
 
     if box := move["box"]:
         cv2.rectangle(picture, pixel(box[:2]), pixel(box[2:]), _BOX, 2)
-    for colour, width in ((_PAPER, 5), (_INK, 2)) if move["point"] else ():
-        cv2.circle(picture, pixel(move["point"]), 9, colour, width, cv2.LINE_AA)
+    if move["point"]:
+        for colour, width in ((_PAPER, 5), (_INK, 2)):
+            cv2.circle(picture, pixel(move["point"]), 9, colour, width, cv2.LINE_AA)
     picture[:30] //= 3
     _write(picture, move["words"], (10, 21), 17)
     return picture
 
 
 class _Map:
-    def __init__(self, told: Json) -> None:
-        self._told = told
+    def __init__(self, flight: Json) -> None:
+        self._flight = flight
         places = np.array(
-            [row[:2] for rows in (told["target"], *told["tracks"].values()) for row in rows]
+            [row[:2] for rows in (flight["target"], *flight["tracks"].values()) for row in rows]
         )
         self._centre = (places.min(0) + places.max(0)) / 2
-        self._px_per_m = _MAP_PX / (np.ptp(places, axis=0).max() + 3.5 * told["radius_m"])
-        scenery = backdrop(told["map"])
+        self._px_per_m = _MAP_PX / (np.ptp(places, axis=0).max() + 3.5 * flight["radius_m"])
+        scenery = backdrop(flight["map"])
         self._ground = np.full((_MAP_PX, _MAP_PX, 3), _bgr(scenery["ground"]), np.uint8)
-        for points, colour in (*scenery["shapes"], *told["props"]):
+        for points, colour in (*scenery["shapes"], *flight["props"]):
             cv2.fillPoly(self._ground, [self._pixels(points)], _bgr(colour), cv2.LINE_AA)
         self._ground = (self._ground * 0.75).astype(np.uint8)
 
@@ -154,7 +156,7 @@ class _Map:
         return np.round(np.column_stack([east, -north]) + _MAP_PX / 2).astype(np.int32)
 
     def at(self, t_s: float) -> Picture:
-        told, picture, ticks = self._told, self._ground.copy(), round(t_s / TICK_S) + 1
+        flight, picture, ticks = self._flight, self._ground.copy(), round(t_s / TICK_S) + 1
 
         def ring(place: Any, radius_px: float, colour: tuple[int, int, int], width: int) -> None:
             cv2.circle(
@@ -166,21 +168,21 @@ class _Map:
                 cv2.LINE_AA,
             )
 
-        target = told["target"][:ticks][-1]
-        if told["outline"]:
-            outline, colour = told["outline"]
+        target = flight["target"][:ticks][-1]
+        if flight["outline"]:
+            outline, colour = flight["outline"]
             turned = [
                 to_world(Pose((target[0], target[1], 0), target[2]), (x, y, 0)) for x, y in outline
             ]
             cv2.fillPoly(picture, [self._pixels(turned)], _bgr(colour), cv2.LINE_AA)
         ring(target, 2, _BOX, -1)
-        for goal in told["anchors"] or [target]:
-            ring(goal, told["radius_m"] * self._px_per_m, _BOX, 1)
-        for track, colour in zip(told["tracks"].values(), _DRONES, strict=False):
+        for goal in flight["anchors"] or [target]:
+            ring(goal, flight["radius_m"] * self._px_per_m, _BOX, 1)
+        for track, colour in zip(flight["tracks"].values(), _DRONES, strict=False):
             cv2.polylines(picture, [self._pixels(track[:ticks])], False, colour, 2, cv2.LINE_AA)
             ring(track[:ticks][-1], 5, colour, -1)
         for move in (
-            m for step in told["steps"] if step["t"] <= t_s for m in step["moves"].values()
+            m for step in flight["steps"] if step["t"] <= t_s for m in step["moves"].values()
         ):
             if move["kind"] == "finished":
                 ring(move["at"], 9, _GOOD if move["qualifies"] else _BAD, 2)

@@ -22,7 +22,9 @@ _MAY_CHANGE = {
 
 
 def fingerprint(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> dict[str, Any]:
-    """It has named parts, so that a refused resume can say what differs.
+    """Return everything that can change a run's score.
+
+    It has named parts, so that a refused resume can say what differs.
 
     The settings are kept as they are. Each bulky input, such as the prompts, becomes a digest.
     """
@@ -34,5 +36,5 @@ def fingerprint(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> dict[
 
 
 def digest(value: Any) -> str:
-    """A short stand-in for any JSON value."""
+    """Return a short hash of any JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

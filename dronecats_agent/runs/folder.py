@@ -25,29 +25,37 @@ _RESTARTS = re.compile(rb'"restarts":([0-9]+)')  # a kill may have left half of 
 
 
 class LogWriter:
-    """Each record reaches the disk as it is written, so a killed run loses at most a line."""
+    """Writes the log of one job.
+
+    Each record reaches the disk as it is written, so a killed run loses at most a line.
+    """
 
     def __init__(self, log_path: Path) -> None:
         log_path.parent.mkdir(parents=True)
         self._folder, self._file = log_path.parent, log_path.open("xb")
 
     def begin(self, job_id: str, fields: dict[str, Any]) -> None:
+        """Write the header, which holds the job's id and these fields."""
         header = {"type": "header", "version": LOG_VERSION, "id": job_id, **fields}
         self.write_json(json.dumps(header, separators=(",", ":")))
 
     def write(self, record: BaseModel) -> None:
+        """Append a record as one line of JSON."""
         self.write_json(record.model_dump_json(exclude_none=True))
 
     def attach(self, path: str, data: bytes) -> None:
+        """Save a file, such as a frame, at a path that is relative to the log's folder."""
         file = self._folder / path
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(data)
 
     def end(self, end: End) -> None:
+        """Write the last record, and wait until the log is on the disk."""
         self.write(end)
         os.fsync(self._file.fileno())
 
     def close(self) -> None:
+        """Close the log's file."""
         self._file.close()
 
     def write_json(self, text: str) -> None:
@@ -57,11 +65,14 @@ class LogWriter:
 
 
 class RunFolder:
+    """Reads and writes the files of one run."""
+
     def __init__(self, path: Path | None) -> None:
-        """With no path, a fresh one under `runs/`."""
+        """Use the folder at `path`, or choose a new one under `runs/` if it is None."""
         self.path = path or _fresh_folder()
 
     def plan(self) -> Plan:
+        """Read `run.json`, or raise `InputError` if it is missing or not valid."""
         file = self.path / _PLAN
         with reading(file):
             if not file.exists():
@@ -71,21 +82,24 @@ class RunFolder:
             return Plan.model_validate(data)
 
     def setting(self, name: str) -> JsonValue:
-        """Of the run that is here, if any."""
+        """Return a setting of the run in this folder, or None if there is no run."""
         return self.plan().settings.get(name) if self.holds_a_run() else None
 
     def log_path(self, job_id: str) -> Path:
+        """Return the path of a job's log, which may not exist yet."""
         return self.path / _FLIGHTS / job_id / "log.jsonl"
 
     @property
     def replies_path(self) -> Path:
+        """The absolute path of the folder that holds the stored replies."""
         return self.path.absolute() / _REPLIES
 
     @contextmanager
     def claim(self, plan: Plan) -> Iterator[Plan]:
-        """Start a run here, or resume the same one. Anything else is refused, and left as it is.
+        """Lock the folder, and start a run in it or resume the same one.
 
-        Gives the plan as it is stored.
+        A folder that holds anything else is refused, and left as it is. This yields the plan as it
+        is stored.
         """
         self.resumes(plan)
         with reading(self.path):
@@ -98,10 +112,12 @@ class RunFolder:
             yield plan
 
     def holds_a_run(self) -> bool:
+        """Return whether the folder has a `run.json`."""
         with reading(self.path):
             return (self.path / _PLAN).exists()
 
     def refuse_if_busy(self) -> None:
+        """Raise `InputError` if another process is writing a run into this folder."""
         if self.holds_a_run():
             with self._lock():
                 pass
@@ -114,7 +130,11 @@ class RunFolder:
                 raise InputError(f"another process is flying into {self.path}") from None
 
     def resumes(self, plan: Plan) -> bool:
-        """Whether this is that very run. Raises unless it is, or is free to become it."""
+        """Return whether the folder already holds the run that `plan` describes.
+
+        Return False if that run may start here, and raise `InputError` if the folder holds anything
+        else.
+        """
         if not self.holds_a_run():
             with reading(self.path):
                 names = {path.name for path in self.path.iterdir()} if self.path.exists() else set()
@@ -136,31 +156,33 @@ class RunFolder:
         )
 
     def _never_began(self) -> bool:
-        """Whether jobs were tried, and each ended in an error before its first reply."""
+        """Return whether jobs were tried, and each ended in an error before its first reply."""
         logs = list(self.path.glob("*/*/log.jsonl"))
         if not logs or self.replies_path.exists():
             return False
         return all(_ended_in_error(log) and not _has_a_step(log) for log in logs)
 
     def store(self, plan: Plan) -> None:
+        """Write the plan to `run.json`."""
         save(self.path / _PLAN, plan.model_dump_json(indent=2) + "\n")
 
     def new_log(self, job_id: str) -> LogWriter:
+        """Open a new log for a job, after setting aside any earlier try."""
         self.set_aside(job_id)
         return LogWriter(self.log_path(job_id))
 
     def set_aside(self, job_id: str) -> None:
-        """Keep a try that gave no verdict, and leave the job unflown."""
+        """Move a try that gave no verdict to `set-aside/`, so that the job is unflown again."""
         if (tried := self.log_path(job_id).parent).exists():
             (self.path / _SET_ASIDE).mkdir(exist_ok=True)
             tried.rename(next(place for place in self._places_aside(job_id) if not place.exists()))
 
     def tries_given_up(self, job_id: str) -> int:
-        """How many of a job's tries were set aside after their first step."""
+        """Return how many of a job's tries were set aside after their first step."""
         return sum(map(_has_a_step, self._earlier_logs(job_id)))
 
     def restarts_so_far(self, job_id: str) -> int:
-        """The count in the headers of a job's earlier tries."""
+        """Return the highest count of restarts in the headers of a job's earlier tries."""
         found = (_RESTARTS.search(x) for log in self._earlier_logs(job_id) for x in _lines(log)[:1])
         return max((int(count[1]) for count in found if count), default=0)
 
@@ -173,7 +195,10 @@ class RunFolder:
 
 
 def _resumed(stored: Plan, now: Plan) -> Plan:
-    """The stored plan, with the settings that may change, and the label, as they are now."""
+    """Return the stored plan with the current label and the current settings.
+
+    Only the settings that may change on a resume can differ.
+    """
     notes = list(stored.notes)
     for name in ("base_url", "commander_base_url"):
         if (before := stored.settings.get(name)) != now.settings.get(name):

@@ -15,7 +15,7 @@ RUN_VERSION = 2
 
 
 class Planned(Record):
-    """One job of a run."""
+    """Describes one job of a run."""
 
     id: Annotated[str, Field(pattern=r"^\w[\w.@-]*$")]  # its folder's name
     task: str
@@ -24,7 +24,7 @@ class Planned(Record):
 
 
 class Plan(Record):
-    """`run.json`. Version 1 has no `run_id`, `inputs` or `learned`."""
+    """Holds the contents of `run.json`. Version 1 has no `run_id`, `inputs` or `learned`."""
 
     version: Literal[1, 2]
     kind: str  # which command made the run
@@ -39,7 +39,7 @@ class Plan(Record):
     flights: Annotated[tuple[Planned, ...], Field(min_length=1)]
 
     def contradiction(self, header: LogHeader) -> str | None:
-        """How a log's header shows that the log is not this run's, if it does."""
+        """Return how a log's header shows that the log is not this run's, or None."""
         differing = [
             name
             for name, value in header.settings.items()
@@ -61,7 +61,10 @@ def new_plan(
     notes: Iterable[str] = (),
     digested_inputs: Mapping[str, Any] | None = None,
 ) -> Plan:
-    """Both kinds of input are in the fingerprint. `inputs` are also stored whole."""
+    """Return the plan of a new run, with a new `run_id`.
+
+    Both `inputs` and `digested_inputs` go into the fingerprint. `inputs` are also stored whole.
+    """
     return Plan(
         version=RUN_VERSION,
         kind=kind,

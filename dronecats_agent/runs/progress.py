@@ -1,4 +1,4 @@
-"""How far a run has got, for whoever is watching."""
+"""Counts how far a run has got, and defines how a watcher is told about it."""
 
 import threading
 import time
@@ -11,19 +11,24 @@ from ..core.errors import Fault
 
 
 class Outcome(Protocol):
-    """Of one job, as its log tells it."""
+    """Describes how one job ended, according to its log."""
 
     @property
-    def id(self) -> str: ...
+    def id(self) -> str:
+        """The id of the job."""
 
     @property
-    def status(self) -> str: ...
+    def status(self) -> str:
+        """How the job ended, such as "success", "failure" or "error"."""
 
     @property
-    def error(self) -> str | None: ...
+    def error(self) -> str | None:
+        """The error message, or None if there was no error."""
 
 
 class Status(NamedTuple):
+    """Holds a run's counts so far, its cost, and an estimate of the time left."""
+
     done: int
     planned: int
     successes: int
@@ -34,30 +39,35 @@ class Status(NamedTuple):
 
 
 class Watcher:
-    """Override what you want to see. Any thread may call."""
+    """Receives the events of a run.
+
+    Override the methods for the events that you want to see. Any thread may call them.
+    """
 
     def begin(self, run: Path, status: Callable[[], Status]) -> None:
-        """`status` may be called at any time until `end`."""
+        """Handle the start of the run. `status` may be called at any time until `end`."""
 
     def message(self, line: str) -> None:
-        """Something about the run as a whole."""
+        """Handle a message about the run as a whole."""
 
     def flight_ended(self, outcome: Outcome, status: Status) -> None:
-        """A flight is over."""
+        """Handle the end of one flight."""
 
     def stopped(self, fault: Fault) -> None:
-        """The run has given up its waiting flights, because they would meet this fault too."""
+        """Report that the run gave up its waiting flights, as they would meet this fault too."""
         self.message(f"The run stopped: {fault}")
 
     def interrupted(self, run: Path) -> None:
-        """The user has pressed Ctrl-C."""
+        """Report that the user pressed Ctrl-C, and say how to resume."""
         self.message(f"Interrupted. To resume, repeat the command with --out {run}")
 
     def end(self) -> None:
-        """Nothing more will be flown."""
+        """Handle the end of the run, after which nothing more is flown."""
 
 
 class ProgressCounter:
+    """Counts the jobs that have ended, including those from before a resume."""
+
     def __init__(
         self, planned: int, earlier: Iterable[Outcome], spent: Callable[[], tuple[int, float]]
     ) -> None:
@@ -67,12 +77,17 @@ class ProgressCounter:
         self._began, self._lock = time.monotonic(), threading.Lock()
 
     def add(self, outcome: Outcome) -> Status:
+        """Count a job that has ended, and return the new status."""
         with self._lock:
             self._counts[outcome.status] += 1
             self._done += 1
             return self.status()
 
     def status(self) -> Status:
+        """Return the current status.
+
+        The time left is estimated only from the jobs that ended since this counter was made.
+        """
         done, successes = self._done, self._counts["success"]
         flown, elapsed_s = done - self._earlier, time.monotonic() - self._began
         left_s = elapsed_s / flown * (self._planned - done) if flown else None

@@ -1,4 +1,4 @@
-"""A log's lines as records, whichever command wrote it."""
+"""Reads a log's lines as records, whichever command wrote it."""
 
 import codecs
 from collections.abc import Iterable, Iterator
@@ -16,10 +16,14 @@ T = TypeVar("T")
 
 
 class BrokenLog(Exception):
-    """The log gives no verdict; the message says why."""
+    """Raised when a log gives no verdict. The message says why."""
 
 
 def numbered(path: Path, kinds: TypeAdapter[T]) -> Iterator[tuple[int, T]]:
+    """Yield each record of a log with its line number.
+
+    Raise `BrokenLog` if the file cannot be read, or at the first line that is not valid.
+    """
     try:
         lines = path.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n")
     except OSError as error:
@@ -34,13 +38,16 @@ def numbered(path: Path, kinds: TypeAdapter[T]) -> Iterator[tuple[int, T]]:
 
 
 def check_belongs(header: LogHeader, plan: Plan) -> None:
-    """Raises `BrokenLog` unless this log was written by this run."""
+    """Raise `BrokenLog` unless this log was written by this run."""
     if contradiction := plan.contradiction(header):
         raise BrokenLog(contradiction)
 
 
 def restart_warning(restarts: Iterable[int | None]) -> str | None:
-    """`restarts` has each flight's count."""
+    """Return a warning if any flight was restarted, and otherwise None.
+
+    `restarts` has each flight's number of restarts.
+    """
     if not (count := sum(map(bool, restarts))):
         return None
     flights = "1 flight was" if count == 1 else f"{count} flights were"
@@ -53,7 +60,11 @@ def restart_warning(restarts: Iterable[int | None]) -> str | None:
 def whole(
     path: Path, job_id: str, kinds: TypeAdapter[Any], header: type[H], step: type[T]
 ) -> tuple[H, list[T], End]:
-    """A log that is a header, steps of one kind, and an end that is no error."""
+    """Read a complete log, and return its header, its steps and its end.
+
+    Raise `BrokenLog` unless the log has this job's header, steps of one kind, and an end that is
+    not an error.
+    """
     first, *rest = [record for _, record in numbered(path, kinds)] or [None]
     if not rest or not isinstance(end := rest.pop(), End):
         raise BrokenLog(f"{path} has no end: it was cut short")

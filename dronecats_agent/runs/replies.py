@@ -28,13 +28,16 @@ class _Line(Record):
 
 
 class ReplyFiles:
-    """A file of replies for each job of one run. On a cluster, every node calls one of these."""
+    """Keeps a file of replies for each job of one run.
+
+    On a cluster, all nodes call the same instance.
+    """
 
     def __init__(self, folder: Path, run_id: str | None) -> None:
         self._folder, self._run_id, self._lock = folder, run_id, threading.Lock()
 
     def read(self, job_id: str) -> dict[str, JsonValue] | str:
-        """The replies by call, or why they cannot be used."""
+        """Return a job's stored replies by call, or a message on why they cannot be used."""
         path = self._path(job_id)
         if not path.exists():
             return {}
@@ -50,9 +53,11 @@ class ReplyFiles:
         return {line.call: line.reply for line in lines}
 
     def has_any(self, job_id: str) -> bool:
+        """Return whether a job has a file of stored replies."""
         return self._path(job_id).exists()
 
     def add(self, job_id: str, call: str, reply: JsonValue) -> None:
+        """Append the reply to one call to a job's file."""
         line = _Line(run_id=self._run_id, call=call, reply=reply).model_dump_json()
         with self._lock:
             self._folder.mkdir(exist_ok=True)
@@ -64,7 +69,7 @@ class ReplyFiles:
 
 
 class Replies:
-    """The calls of one try of one job."""
+    """Answers the calls of one try of one job, from the stored replies where it can."""
 
     def __init__(self, files: ReplyFiles, job_id: str) -> None:
         if isinstance(stored := files.read(job_id), str):
@@ -79,10 +84,10 @@ class Replies:
         ask: Callable[[], T],
         recall: Callable[[T], None] | None = None,
     ) -> T:
-        """The caller's next reply: the stored one if there is one, and otherwise a new one.
+        """Return the caller's next stored reply, or else get one from `ask` and store it.
 
-        `recall` is shown a stored reply. Different callers may overlap, but each makes one call
-        at a time.
+        `recall` is shown a stored reply. Different callers may overlap, but each makes one call at
+        a time.
         """
         self._counts[caller] = self._counts.get(caller, 0) + 1
         call, adapter = f"{caller} {self._counts[caller]}", _adapter(kind)
