@@ -172,7 +172,7 @@ class CrewFactory:
         self.digested_inputs["the pilot's code or values"] = identity or uuid.uuid4().hex
         # It may send the observation's messages to a model.
         self.digested_inputs["prompts"] = self._pilots_prompter.prompts.sources
-        self._record_points(is_named=True)
+        self._record_points(is_named=False)
 
     def _choose_model(self, server: Server) -> None:
         self._pilots_prompter = self._connect("model", server, uses_points_option=True)

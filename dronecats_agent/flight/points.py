@@ -61,14 +61,13 @@ class PointCheck:
         self._lock = threading.Lock()
 
     def gather(self, flight_id: str, log: Log) -> None:
-        """Collect the points in a flight's log, if the pilot is a model."""
-        if self._is_a_model:
-            for decision in log.decisions:
-                self._add(flight_id, decision)
+        """Collect the points in a flight's log, if a model wrote them."""
+        for decision in log.decisions:
+            self._add(flight_id, decision)
 
     def inspect(self, flight_id: str, record: BaseModel) -> None:
         """Stop the run as soon as its points are clearly misread."""
-        if not self._is_a_model or self._named_by_user:
+        if self._named_by_user:
             return
         if isinstance(record, Decision):
             self._add(flight_id, record)
@@ -110,6 +109,9 @@ class PointCheck:
 
         A decision may come more than once: from its log, and when its flight is resumed.
         """
+        # The user's own pilot may pass on the reply of a `ModelPilot`, which says what was sent.
+        if not (self._is_a_model or decision.sent):
+            return
         with self._lock:
             samples, read = self._samples[flight_id], self._times_read[flight_id]
             when = (decision.t, next(iter(decision.drones)))

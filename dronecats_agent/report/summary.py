@@ -16,7 +16,7 @@ from .settings import changed_from_default, differing, in_words, pilot_name
 from .statistics import Interval, difference_interval, success_interval
 
 # Beside the simulator and the clock, what two runs must share to be compared.
-_SHARED = ("protocol", "constants", "maps", "episodes")
+_SHARED = ("protocol", "constants", "maps", "episodes", "the simulator's code or values")
 
 
 class Group(NamedTuple):

@@ -16,7 +16,7 @@ OUTDOOR = Limits()
 
 
 def fly_to(x, y, depth_m, captured=HIGH, current=HIGH, limits=OUTDOOR):
-    return plan(Go(point=(x, y), depth_m=depth_m), captured, current, limits, ground_z=0)
+    return plan(Go(point=(x, y), depth_m=depth_m), captured, current, limits, 0, PAPER_CAMERA)
 
 
 def test_back_projection_follows_the_pinhole():
@@ -44,7 +44,7 @@ def test_transforms_undo_each_other():
 @pytest.mark.parametrize(
     ("depth_m", "limits", "step_m"),
     [
-        (1.99, OUTDOOR, 0),
+        (1.99, OUTDOOR, 0, PAPER_CAMERA),
         (2, OUTDOOR, 1.2),
         (4.9, OUTDOOR, 2.94),
         (5, OUTDOOR, 3),
@@ -81,10 +81,10 @@ def test_a_shallow_slope_is_dropped():
 
 
 def test_rotate_and_hover():
-    turn, _ = plan(Rotate(angle_deg=90), HIGH, HIGH, OUTDOOR, 0)
+    turn, _ = plan(Rotate(angle_deg=90), HIGH, HIGH, OUTDOOR, 0, PAPER_CAMERA)
     assert (turn.yaw_rate_dps, turn.duration_s) == (60, 1.5)
     for action in (Think(), Finished(), Unusable(reason="x"), Rotate(angle_deg=0)):
-        (hover,) = plan(action, HIGH, HIGH, OUTDOOR, 0)
+        (hover,) = plan(action, HIGH, HIGH, OUTDOOR, 0, PAPER_CAMERA)
         assert (hover.duration_s, hover.forward_mps, hover.yaw_rate_dps) == (2.5, 0, 0)
 
 
@@ -94,6 +94,6 @@ def test_no_move_is_too_fast_or_ends_under_the_floor():
         ground_z = rng.uniform(-5, 5)
         pose = Pose((0, 0, ground_z - rng.uniform(0.3, 4)), rng.uniform(-180, 180))
         action = Go(point=(rng.uniform(0, 1000), rng.uniform(0, 1000)), depth_m=rng.uniform(2, 40))
-        move = plan(action, pose, pose, OUTDOOR, ground_z)[-1]
+        move = plan(action, pose, pose, OUTDOOR, ground_z, PAPER_CAMERA)[-1]
         assert math.hypot(move.forward_mps, move.down_mps) <= 1.2 + 1e-9
         assert pose.position[2] + move.down_mps * 2.5 <= ground_z - 1 + 1e-9

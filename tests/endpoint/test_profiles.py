@@ -9,6 +9,7 @@ from mock_endpoint import Raw
 from dronecats_agent import InputError
 from dronecats_agent.endpoint.address import resolve
 from dronecats_agent.endpoint.profile import choose_profile
+from dronecats_agent.flight.config import FlyConfig
 from dronecats_agent.flight.model_probe import probe_model
 
 CONVENTIONS = {
@@ -103,7 +104,7 @@ def test_probe_passes_a_capable_model_in_six_calls(endpoint):
 
 @pytest.mark.parametrize("name", [*CONVENTIONS][1:])
 def test_probe_names_the_convention(name, endpoint):
-    findings = probe_model(endpoint="vllm", **endpoint(capable(CONVENTIONS[name])).options)
+    findings = probe_model(FlyConfig(endpoint="vllm", **endpoint(capable(CONVENTIONS[name])).options))
     (failed,) = (finding for finding in findings if not finding.ok)
     assert (
         failed.subject == "pointing" and f"3 of 3 points hit the target as {name}" in failed.detail
@@ -123,7 +124,8 @@ def test_probe_finds_what_a_poor_server_lacks(endpoint):
     server = endpoint(
         lambda r: Raw(400, "At most 1 image(s)") if len(r.jpegs) > 1 else "I am a text model."
     )
-    failed = [f.subject for f in probe_model(endpoint="vllm", **server.options) if not f.ok]
+    findings = probe_model(FlyConfig(endpoint="vllm", **server.options))
+    failed = [f.subject for f in findings if not f.ok]
     assert failed == ["schema", "pointing", "sees images", "four images", "reasoning"]
     assert (
         "FAIL answers"

@@ -97,7 +97,7 @@ def test_a_pilot_gets_five_actions_of_history_and_no_truth(tmp_path):
     flown(tmp_path, episode(8), pilot)
     view = pilot.seen[7].views["Drone1"]
     assert [past.action.angle_deg for past in view.history] == [3, 4, 5, 6, 7]
-    assert view.truth is None
+    assert view.pose is None and not hasattr(view, "truth")
 
 
 def test_contact_blocks_is_logged_and_does_not_end_the_flight(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from helpers import BALL, dronecats, episode, go, profile_file, records, write
 from mock_endpoint import Raw, completion, steer_by_pixels
 
-from dronecats_agent import fly
+from dronecats_agent import ModelPilot, fly
 from dronecats_agent.core import pointing
 from dronecats_agent.core.convention import Convention
 from dronecats_agent.geodesics.run import run_grid
@@ -46,6 +46,11 @@ def test_misread_points_stop_the_run_and_the_option_that_it_names_is_scored(
     assert fly(BALL, **options).success_rate is None and len(server.requests) == calls
     named = fly(BALL, points=name, out=tmp_path / "named", **server.options)
     assert (named.success_rate, named.warnings, named.settings["points"]) == (1, (), name)
+
+
+def test_a_wrapped_models_misread_points_are_found_too(endpoint, tmp_path):
+    with ModelPilot("mock", endpoint(accurate("xy:unit")).url) as model:
+        assert fly(BALL, pilot=model, out=tmp_path).points_misread
 
 
 def test_repeats_that_fly_side_by_side_do_not_hide_misread_points(endpoint, tmp_path):
