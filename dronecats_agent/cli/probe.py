@@ -36,5 +36,6 @@ def probe(
 
         (simulator,) = airsims(config, config.camera)
         good &= print_findings(simulator.examine())
-        print_settings(needed_settings(simulator.address.port, simulator.dialect, lidar=lidar))
+        port, dialect = simulator.address.port, simulator.dialect
+        print_settings(needed_settings(port, dialect, lidar=lidar, camera=config.camera))
     raise typer.Exit(0 if good else 1)

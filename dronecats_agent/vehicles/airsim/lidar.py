@@ -7,7 +7,7 @@ from ...core.errors import Fault, InputError
 from ...core.geometry import axes
 from ...core.pictures import Image
 from ...core.vehicle import Points
-from . import camera, wire
+from . import images, wire
 from .drone import AirSimDrone
 from .rpc import Connection
 from .settings import lidar_mode, settings_of
@@ -15,7 +15,7 @@ from .settings import lidar_mode, settings_of
 
 def scan(rpc: Connection, vehicle: AirSimDrone) -> tuple[Image, Points]:
     """The returns are in the world frame. The world must be paused."""
-    image = camera.any_frame(rpc, vehicle.name, wire.DOWNWARD_CAMERA).image
+    image = images.any_frame(rpc, vehicle.name, wire.DOWNWARD_CAMERA).image
     sensor = settings_of(rpc).vehicle(vehicle.name).sensors.get(wire.LIDAR, {})
     if (
         image.shape[0] < PAPER_CAMERA.size_px[1]

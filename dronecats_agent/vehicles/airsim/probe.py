@@ -4,22 +4,28 @@ import math
 import time
 from collections.abc import Iterator
 
-from ...core.camera import PAPER_CAMERA
+from ...core.camera import Camera
 from ...core.episode import Prop
 from ...core.errors import Finding
 from ...core.geometry import Pose, axes, dot, scaled, to_world
 from ...world.assets.surfaces import Look, surface
-from . import camera, wire
+from . import images, wire
 from .rpc import Connection
 from .scenery import Scenery, actor_pose
-from .settings import FLEET, Settings, settings_of
+from .settings import (
+    FLEET,
+    FOV_TOLERANCE_DEG,
+    Settings,
+    depth_suits,
+    least_depth_size_px,
+    settings_of,
+)
 
 _MOUNT_TOLERANCE_M = 0.2  # admits the stock forward camera
-_FOV_TOLERANCE_DEG = 0.1
-_LEAST_DEPTH_WIDTH_PX = 256  # AirSim's default
 _CLOCK_READINGS, _CLOCK_PERIOD_S = 8, 0.02
-_PAINT_LOOKS = 15
+_PAINT_TRIES = 15
 _CLEAR_TINT = 0.08
+_PATCH_SLOPE = 0.1  # the painted cube fills at least this much around the optical axis
 
 TEXTURE_ADVICE = (
     "AirSim opens texture files on its own machine. Share a folder and give --textures with its "
@@ -28,7 +34,9 @@ TEXTURE_ADVICE = (
 )
 
 
-def examine(rpc: Connection, scenery: Scenery, drones: int, paint: bool) -> Iterator[Finding]:
+def examine(
+    rpc: Connection, scenery: Scenery, camera: Camera, drones: int, paint: bool
+) -> Iterator[Finding]:
     settings = settings_of(rpc)
     served = ", as `dronecats serve` speaks it" if settings.levels else ""
     yield Finding("dialect", True, f"{rpc.dialect.name}: {rpc.dialect.title}{served}")
@@ -37,10 +45,10 @@ def examine(rpc: Connection, scenery: Scenery, drones: int, paint: bool) -> Iter
     if usable:
         yield _clock(rpc, usable[0])
     for name in usable:
-        yield _camera(rpc, name)
-        yield _depth(settings, name)
+        yield _camera(rpc, name, camera)
+        yield _depth(settings, name, camera)
     if paint and usable:
-        yield _paint(rpc, scenery, usable[0])
+        yield _paint(rpc, scenery, usable[0], camera)
 
 
 def _vehicles(
@@ -91,8 +99,8 @@ def _clock(rpc: Connection, drone: str) -> Finding:
     return Finding("clock", False, f"runs on while the world is paused; {advice}")
 
 
-def _camera(rpc: Connection, drone: str) -> Finding:
-    height, width, _ = camera.any_frame(rpc, drone).image.shape
+def _camera(rpc: Connection, drone: str, camera: Camera) -> Finding:
+    height, width, _ = images.any_frame(rpc, drone).image.shape
     rpc.call("simPause", True)
     try:
         arguments = (wire.FORWARD_CAMERA, drone, *rpc.dialect.camera_arguments)
@@ -102,46 +110,45 @@ def _camera(rpc: Connection, drone: str) -> Finding:
         rpc.call("simPause", False)
     # `info.fov` is that of another camera, which takes no pictures, and is always about 89.9.
     fov_deg = math.degrees(2 * math.atan2(1, info.proj_mat.matrix[0][1]))
-    lens = info.pose.pose
-    off_m = math.dist(
-        lens.position, to_world(body, scaled(PAPER_CAMERA.mount_m, _scale(rpc, drone)))
-    )
-    aligned = min(map(dot, axes(lens), axes(body))) > math.cos(math.radians(1))
+    camera_pose = info.pose.pose
+    wanted = camera._replace(mount_m=scaled(camera.mount_m, _scale(rpc, drone))).pose(body)
+    off_m = math.dist(camera_pose.position, wanted.position)
+    aligned = min(map(dot, axes(camera_pose), axes(wanted))) > math.cos(math.radians(1))
     mounted = aligned and off_m < _MOUNT_TOLERANCE_M
-    same_view = (width, height) == PAPER_CAMERA.size_px and abs(
-        fov_deg - PAPER_CAMERA.fov_deg
-    ) < _FOV_TOLERANCE_DEG
+    same_fov = abs(fov_deg - camera.fov_deg) < FOV_TOLERANCE_DEG
+    same_view = same_fov and (width, height) == camera.size_px
     detail = f"{width}x{height}, {round(fov_deg, 1):g}° field of view"
     if not (same_view and mounted):
-        detail += "; needs {}x{} and {:g}°".format(*PAPER_CAMERA.size_px, PAPER_CAMERA.fov_deg)
+        detail += f"; needs {camera.width_px}x{camera.height_px} and {camera.fov_deg:g}°"
     if not mounted:
-        detail += f", facing forward from {PAPER_CAMERA.mount_m}"
+        detail += f", facing forward from {camera.mount_m}"
     return Finding(f"{drone} camera", same_view and mounted, detail)
 
 
-def _depth(settings: Settings, drone: str) -> Finding:
+def _depth(settings: Settings, drone: str, camera: Camera) -> Finding:
     """The depth image must cover the frame. No call gives its field of view."""
     capture = settings.capture(drone, wire.FORWARD_CAMERA, wire.DEPTH_PLANAR)
-    ok = (
-        abs(capture.fov_deg - PAPER_CAMERA.fov_deg) < _FOV_TOLERANCE_DEG
-        and capture.width >= _LEAST_DEPTH_WIDTH_PX
-        and capture.height * PAPER_CAMERA.size_px[0] >= capture.width * PAPER_CAMERA.size_px[1]
-    )
+    ok = depth_suits(capture, camera)
     detail = f"{capture.width}x{capture.height}, {capture.fov_deg:g}° field of view"
     if not ok:
+        width, height = least_depth_size_px(camera)
         detail += (
-            f"; ImageType {wire.DEPTH_PLANAR} needs {PAPER_CAMERA.fov_deg:g}°, at 256x144 or finer"
+            f"; ImageType {wire.DEPTH_PLANAR} needs {camera.fov_deg:g}°, at {width}x{height} "
+            "or finer, in a shape that is at least as tall as the frame's"
         )
     return Finding(f"{drone} depth", ok, detail)
 
 
-def _paint(rpc: Connection, scenery: Scenery, drone: str) -> Finding:
+def _paint(rpc: Connection, scenery: Scenery, drone: str, camera: Camera) -> Finding:
     """Hold a cube before the camera, and see whether it turns red and then blue."""
     if "cube" not in scenery.assets:
         return Finding("textures", True, "not checked: the map has no Cube to paint")
     try:
-        name = scenery.spawn(Prop(asset="Cube", position=_before_camera(rpc, drone).position))
-        seen = [_looks_when_painted(rpc, scenery, drone, name, each) for each in ("red", "blue")]
+        name = scenery.spawn(Prop(asset="Cube", position=_ahead_of_camera(rpc, drone).position))
+        seen = [
+            _colour_after_painting(rpc, scenery, drone, camera, name, each)
+            for each in ("red", "blue")
+        ]
     finally:
         scenery.clear()
     if seen == ["red", "blue"]:
@@ -152,33 +159,35 @@ def _paint(rpc: Connection, scenery: Scenery, drone: str) -> Finding:
     return Finding("textures", False, f"paint does not show. {TEXTURE_ADVICE}")
 
 
-def _looks_when_painted(
-    rpc: Connection, scenery: Scenery, drone: str, cube: str, colour: str
+def _colour_after_painting(
+    rpc: Connection, scenery: Scenery, drone: str, camera: Camera, cube: str, colour: str
 ) -> str | None:
     """Paint the cube, wait for that colour to show, and return the colour that it has then."""
     picture = surface(Look(colour))
     assert picture is not None
     scenery.paint(cube, picture)
     seen = None
-    for _ in range(_PAINT_LOOKS):
+    for _ in range(_PAINT_TRIES):
         # The drone may still be coasting, or falling.
-        rpc.call("simSetObjectPose", cube, wire.Pose.of(_before_camera(rpc, drone)), True)
-        if (seen := _red_or_blue(rpc, drone)) == colour:
+        rpc.call("simSetObjectPose", cube, wire.Pose.of(_ahead_of_camera(rpc, drone)), True)
+        if (seen := _red_or_blue(rpc, drone, camera)) == colour:
             break
         time.sleep(0.2)
     return seen
 
 
-def _before_camera(rpc: Connection, drone: str) -> Pose:
+def _ahead_of_camera(rpc: Connection, drone: str) -> Pose:
     body = actor_pose(rpc, drone)
     return body._replace(position=to_world(body, (1.8, 0, -0.1)))
 
 
-def _red_or_blue(rpc: Connection, drone: str) -> str | None:
+def _red_or_blue(rpc: Connection, drone: str, camera: Camera) -> str | None:
     """The colour of the middle of the frame, if it is clearly one of the two."""
-    image = camera.any_frame(rpc, drone).image
+    image = images.any_frame(rpc, drone).image
     height, width, _ = image.shape
-    patch = image[height * 2 // 5 : height // 2, width * 9 // 20 : width * 11 // 20 + 1]
+    reach_px = math.ceil(_PATCH_SLOPE * camera.focal_px * width / camera.width_px)
+    top, left = max(height // 2 - reach_px, 0), max(width // 2 - reach_px, 0)
+    patch = image[top : height // 2 + 1, left : width // 2 + reach_px]
     blue, green, red = patch.mean((0, 1))
     redness = (red - blue) / (blue + green + red + 1)
     if abs(redness) < _CLEAR_TINT:

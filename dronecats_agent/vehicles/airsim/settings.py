@@ -1,13 +1,14 @@
 """AirSim's settings.json: the parts that we read, and the file that we ask for."""
 
 import json
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_pascal
 
-from ...core.camera import PAPER_CAMERA
+from ...core.camera import PAPER_CAMERA, Camera
 from ...files import reading
 from . import wire
 from .dialects import Dialect
@@ -15,6 +16,8 @@ from .rpc import Connection
 
 FLEET = ("Drone1", "Drone2", "Drone3", "Drone4")
 LEVELS_KEY = "DronecatsLevels"
+FOV_TOLERANCE_DEG = 0.1
+_LEAST_DEPTH_WIDTH_PX = 256  # AirSim's default
 
 
 class _Section(BaseModel):
@@ -105,25 +108,45 @@ def _lidar(dialect: Dialect) -> dict[str, Any]:
     } | lidar_mode(dialect)
 
 
+def least_depth_size_px(camera: Camera) -> tuple[int, int]:
+    """Return the size of the smallest depth image that is accepted for this camera."""
+    width_px = min(_LEAST_DEPTH_WIDTH_PX, camera.width_px)
+    return width_px, math.ceil(width_px * camera.height_px / camera.width_px)
+
+
+def depth_suits(depth: Capture, camera: Camera) -> bool:
+    """Return whether a depth image is fine enough, and covers the whole of the camera's frame."""
+    return (
+        abs(depth.fov_deg - camera.fov_deg) < FOV_TOLERANCE_DEG
+        and depth.width >= least_depth_size_px(camera)[0]
+        and depth.height * camera.width_px >= depth.width * camera.height_px
+    )
+
+
+def _capture_entry(image_type: int, size_px: tuple[int, int], fov_deg: float) -> dict[str, Any]:
+    width, height = size_px
+    return {"ImageType": image_type, "Width": width, "Height": height, "FOV_Degrees": fov_deg}
+
+
 def needed_settings(
     port: int,
     dialect: Dialect,
     vehicles: Sequence[str] = FLEET,
     spacing_m: float = 8.0,
     lidar: bool = False,
+    camera: Camera = PAPER_CAMERA,
 ) -> dict[str, Any]:
-    width, height = PAPER_CAMERA.size_px
-    capture = {
-        "ImageType": 0,
-        "Width": width,
-        "Height": height,
-        "FOV_Degrees": PAPER_CAMERA.fov_deg,
-    }
-    mount = dict(zip("XYZ", PAPER_CAMERA.mount_m, strict=True)) | {"Pitch": 0, "Roll": 0, "Yaw": 0}
+    forward = [_capture_entry(wire.SCENE_IMAGE, camera.size_px, camera.fov_deg)]
+    if not depth_suits(Capture(), camera):
+        size_px = least_depth_size_px(camera)
+        forward.append(_capture_entry(wire.DEPTH_PLANAR, size_px, camera.fov_deg))
+    downward = [_capture_entry(wire.SCENE_IMAGE, PAPER_CAMERA.size_px, PAPER_CAMERA.fov_deg)]
+    mount = dict(zip("XYZ", camera.mount_m, strict=True))
+    mount |= {"Pitch": camera.tilt_deg, "Roll": 0, "Yaw": 0}
     below = {"X": 0, "Y": 0, "Z": 0.2, "Pitch": -90, "Roll": 0, "Yaw": 0}
     cameras = {
-        wire.FORWARD_CAMERA: {**mount, "CaptureSettings": [capture]},
-        wire.DOWNWARD_CAMERA: {**below, "CaptureSettings": [capture]},
+        wire.FORWARD_CAMERA: {**mount, "CaptureSettings": forward},
+        wire.DOWNWARD_CAMERA: {**below, "CaptureSettings": downward},
     }
     return {
         "SettingsVersion": dialect.settings_version,

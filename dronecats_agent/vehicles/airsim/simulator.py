@@ -6,8 +6,12 @@ pose and detection are of one instant and a slow GPU costs the flight nothing.
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
+from functools import cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ...core.camera import PAPER_CAMERA, Camera
 from ...core.controller import MOVE_S, Setpoint
@@ -16,20 +20,20 @@ from ...core.errors import Fault, Finding, InputError, SimulatorLost
 from ...core.geometry import Pose, Vec3, add
 from ...core.log import GroundTruth
 from ...core.pictures import Image
-from ...core.vehicle import Frame, Points
+from ...core.vehicle import DepthImage, Frame, Points
 from ...world.maps import load_map
 from ..names import SERVED_PREFIX
-from . import camera, lidar, probe, wire
+from . import images, lidar, probe, wire
 from .dialects import AIRSIM
 from .drone import AirSimDrone
+from .inspector import Inspector, Shape
 from .rpc import Address, Connection, Unsupported, connect
 from .scenery import Scenery, Textures, actor_pose
 from .settings import FLEET, settings_of
-from .survey import Shape, Survey
 from .target import StagedTarget, check_shapes
 
 DEADLINE_S = 20.0
-_FAREWELL_DEADLINE_S = 3.0
+_CLOSING_DEADLINE_S = 3.0
 _POLL_S = 0.005  # well inside the 60 ms after which an uncommanded drone starts to hold
 _DRAW_S = 0.1  # for a teleport to show in the frames
 _PLACING_TRIES = 10  # a teleport soon after a reset can be ignored
@@ -48,6 +52,8 @@ class AirSimSimulator:
         self.address, self._textures, self._deadline_s = address, textures, deadline_s
         self._camera, self._real_time = camera, True
         self._truths: dict[str, GroundTruth] = {}
+        # For each drone with a frame of this instant: a function that fetches its depth once.
+        self._depth_readers: dict[str, Callable[[], NDArray[np.float64]]] = {}
         self._opened = contextlib.ExitStack()
         self._examined = (0, False)  # for how many drones, and whether for paint
         self._shapes: dict[str, Shape] = {}  # of the assets that have been looked at
@@ -66,7 +72,7 @@ class AirSimSimulator:
         self._rpc.call("simPause", False)
         self._paused = False
         settings = settings_of(self._rpc)
-        # At another speed a second of thought is not a second of flight.
+        # At another speed a second of the model's time is not a second of flight.
         self._real_time = settings.clock_speed == 1
         self._levels = levels = settings.levels
         # Only on `dronecats serve`, and only for a change: the user may have spawned things.
@@ -82,7 +88,7 @@ class AirSimSimulator:
     def examine(self, drones: int = len(FLEET), paint: bool = True) -> Iterator[Finding]:
         try:
             self._open()
-            yield from probe.examine(self._rpc, self._scenery, drones, paint)
+            yield from probe.examine(self._rpc, self._scenery, self._camera, drones, paint)
         except Unsupported as error:
             yield Finding("dialect", False, str(error))
         finally:
@@ -124,9 +130,12 @@ class AirSimSimulator:
         if wrong := [
             f"  {f.subject}: {f.detail}\n" for f in self.examine(drones, paint) if not f.ok
         ]:
+            options = f"--sim {self.address}"
+            if self._camera != PAPER_CAMERA:
+                options += f" --camera {self._camera.name}"
             raise InputError(
                 f"{self.address} is not set up for these flights:\n{''.join(wrong)}"
-                f"`dronecats probe --sim {self.address}` prints the settings.json to use"
+                f"`dronecats probe {options}` prints the settings.json to use"
             )
         self._examined = max(self._examined[0], drones), self._examined[1] or paint
 
@@ -167,13 +176,15 @@ class AirSimSimulator:
         self._park_spare_drones(episode)  # again, now that teleports are known to work
 
         scenery.set_weather(episode.weather)
-        survey = Survey(rpc, scenery, self._vehicles[FLEET[0]], self._draw_and_pause)
-        check_shapes(episode, survey, self._shapes)
+        inspector = Inspector(
+            rpc, scenery, self._vehicles[FLEET[0]], self._camera, self._draw_and_pause
+        )
+        check_shapes(episode, inspector, self._shapes)
         # Before the props, which may hide the target on purpose.
-        target = StagedTarget(rpc, episode, scenery, survey, self._shapes)
-        if survey.moved_drone:
+        target = StagedTarget(rpc, self._camera, episode, scenery, inspector, self._shapes)
+        if inspector.moved_drone:
             self._place_drones(episode)
-        self._wait(0.0)  # the survey leaves the world paused
+        self._wait(0.0)  # the inspector leaves the world paused
         for prop in episode.props:
             scenery.spawn(prop)
         self._open_cameras(target)
@@ -225,14 +236,14 @@ class AirSimSimulator:
 
     def _open_cameras(self, target: StagedTarget | None) -> None:
         # One connection for each camera: a frame would hold up whatever came behind it.
-        self._cameras = {
+        self._camera_rpcs = {
             drone: self._opened.enter_context(self._connect()) for drone in self._flying
         }
-        self._pool = self._opened.enter_context(futures.ThreadPoolExecutor(len(self._cameras)))
-        for drone, link in self._cameras.items():
+        self._pool = self._opened.enter_context(futures.ThreadPoolExecutor(len(self._camera_rpcs)))
+        for drone, rpc in self._camera_rpcs.items():
             if target:
-                camera.watch_for(link, drone, target.name)
-            camera.frame(link, drone)  # a camera draws only once it has been asked
+                images.set_detection_filter(rpc, drone, target.name)
+            images.frame(rpc, drone, self._camera)  # a camera draws only once it has been asked
 
     def _start_clock(self) -> None:
         self.pause()
@@ -244,15 +255,15 @@ class AirSimSimulator:
 
     def _place_drones(self, episode: Episode) -> None:
         goals = {self._vehicles[name]: start.hover for name, start in episode.drones.items()}
-        astray = [vehicle for vehicle, goal in goals.items() if not vehicle.hovers_at(goal)]
+        misplaced = [vehicle for vehicle, goal in goals.items() if not vehicle.hovers_at(goal)]
         for _ in range(_PLACING_TRIES):
-            for vehicle in astray:
+            for vehicle in misplaced:
                 vehicle.teleport(goals[vehicle])
             self._wait(_SETTLE_S)
-            if not (astray := [v for v, goal in goals.items() if not v.hovers_at(goal)]):
+            if not (misplaced := [v for v, goal in goals.items() if not v.hovers_at(goal)]):
                 return
         raise Fault(
-            f"{astray[0].name} does not stay at its start {goals[astray[0]].position}; "
+            f"{misplaced[0].name} does not stay at its start {goals[misplaced[0]].position}; "
             "is the episode's map the one that is loaded?"
         )
 
@@ -271,12 +282,13 @@ class AirSimSimulator:
         if self._paused:
             self._rpc.call("simPause", False)
             self._paused = False
-        ticked = time.monotonic()
+            self._depth_readers.clear()
+        changed_at = time.monotonic()
         while True:
             now_s = (self._clock_ns() - self._zero_ns) / 1e9
             if now_s > self._now_s:
-                self._now_s, ticked = now_s, time.monotonic()
-            elif time.monotonic() - ticked > self._deadline_s:
+                self._now_s, changed_at = now_s, time.monotonic()
+            elif time.monotonic() - changed_at > self._deadline_s:
                 raise SimulatorLost(f"the clock of {self.address} has stopped")
             for vehicle in self._vehicles.values():
                 vehicle.steer(now_s)
@@ -288,14 +300,14 @@ class AirSimSimulator:
 
     def pause(self) -> None:
         if not self._paused:
-            self._let_moves_land()
+            self._wait_for_sent_moves()
             self._rpc.call("simPause", True)
             self._paused = True
 
-    def _let_moves_land(self) -> None:
-        unsettled = [vehicle.preempted for vehicle in self._vehicles.values()]
-        unsettled.append(self._target.moving if self._target else None)
-        futures.wait([pending for pending in unsettled if pending], timeout=0.5)
+    def _wait_for_sent_moves(self) -> None:
+        sent = [vehicle.preempted for vehicle in self._vehicles.values()]
+        sent.append(self._target.last_move if self._target else None)
+        futures.wait([pending for pending in sent if pending], timeout=0.5)
 
     def pose(self, drone: str) -> Pose:
         return self._vehicles[drone].pose()
@@ -311,25 +323,35 @@ class AirSimSimulator:
         target = self._target
         bounds = target.bounds(self._now_s) if target else None
 
-        def shoot(drone: str) -> Frame:
-            link, vehicle = self._cameras[drone], self._vehicles[drone]
-            shot = camera.frame(link, drone)
+        def capture(drone: str) -> Frame:
+            rpc, vehicle = self._camera_rpcs[drone], self._vehicles[drone]
+            frame = images.frame(rpc, drone, self._camera)
+            depth_m = self._depth_readers[drone] = cache(partial(images.depth_m, rpc, drone))
             box = position = extent = None
             if target and bounds:  # now, since detection works only straight after a frame
-                box = target.box_in_frame(link, drone, shot.pose(vehicle.origin), bounds)
+                box = target.box_in_frame(rpc, drone, frame.pose(vehicle.origin), bounds, depth_m)
                 position, extent = bounds.pose.position, bounds.extent
             pose = vehicle.drawn_pose()
             self._truths[drone] = GroundTruth.of(pose, position, box, extent)
-            return Frame(shot.image, pose)
+            return Frame(frame.image, pose)
 
-        return list(self._pool.map(shoot, drones))
+        return list(self._pool.map(capture, drones))
 
     def ground_truth(self, drone: str) -> GroundTruth:
         return self._truths[drone]
 
+    def depth_m(self, drone: str) -> DepthImage:
+        """Return the depth along the optical axis at each pixel of the drone's last frame.
+
+        Call this before the next `advance`: AirSim can draw only the present instant.
+        """
+        if drone not in self._depth_readers:
+            raise Fault(f"{drone} has no frame of this instant; call observe before depth_m")
+        return images.depth_at_frame_size(self._depth_readers[drone](), self._camera)
+
     def scan(self, drone: str) -> tuple[Image, Points]:
         self.pause()
-        return lidar.scan(self._cameras[drone], self._vehicles[drone])
+        return lidar.scan(self._camera_rpcs[drone], self._vehicles[drone])
 
     def sees_target(self, drones: Sequence[str]) -> list[bool]:
         """Take new frames, since detection works only straight after one."""
@@ -338,14 +360,14 @@ class AirSimSimulator:
 
     def _stop_drones(self) -> None:
         """A move outlives our connection, so the last one sent must be zero velocity."""
-        self._rpc.deadline_s = _FAREWELL_DEADLINE_S
+        self._rpc.deadline_s = _CLOSING_DEADLINE_S
         with contextlib.suppress(Fault):
             self._rpc.call("simPause", False)
             for _ in range(2):  # again, in case it overtook a move that was just before it
                 for vehicle in self._vehicles.values():
                     vehicle.stop()
                     vehicle.steer(self._now_s)
-                self._let_moves_land()
+                self._wait_for_sent_moves()
             for name, vehicle in self._vehicles.items():
                 if name not in self._flying:
                     vehicle.teleport_local(Pose((0.0, 0.0, 0.0)))
@@ -353,4 +375,5 @@ class AirSimSimulator:
                     vehicle.take_control(1.0)
 
     def close(self) -> None:
+        self._depth_readers.clear()
         self._opened.close()

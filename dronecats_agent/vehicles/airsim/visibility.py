@@ -14,12 +14,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.camera import PAPER_CAMERA
+from ...core.camera import Camera
 from ...core.geometry import POINT_SCALE, Box, Extent, Pose, Vec3, axes, to_body
 from ...core.vehicle import Points
 
-# The frame's half width and half height at a depth of one.
-_HALF_FRAME = np.array(PAPER_CAMERA.back_project((POINT_SCALE, POINT_SCALE), 1.0)[1:])
 # Unreal gives depths as half floats, which are right to about one part in a thousand.
 _MARGIN_M, _MARGIN_SHARE = 0.01, 0.002
 
@@ -53,7 +51,7 @@ class Bounds(NamedTuple):
         """No part of it is further than this from the actor's origin."""
         return math.hypot(*map(max, map(abs, self.low), map(abs, self.high)))
 
-    def holds(self, points: Points, seen_from: Vec3) -> NDArray[np.bool_]:
+    def contains(self, points: Points, seen_from: Vec3) -> NDArray[np.bool_]:
         """Which points of a depth image lie inside it or on its faces."""
         own = _in_frame_of(self.pose, points)
         range_m = math.dist(seen_from, self.pose.position) + self.reach_m
@@ -66,7 +64,8 @@ class Bounds(NamedTuple):
 
 
 def visible_box(
-    camera: Pose,
+    camera: Camera,
+    camera_pose: Pose,
     target: Bounds,
     props: Sequence[Bounds],
     detect: Callable[[], Box | None],
@@ -77,7 +76,7 @@ def visible_box(
     `detect` and `depth_m` ask the simulator, and are called only if they are needed. There is no
     `depth_m` for a target that depth images do not show, such as one of glass.
     """
-    beyond = _beyond_frame_edges(_in_frame_of(camera, target.corners))
+    beyond = _beyond_frame_edges(_in_frame_of(camera_pose, target.corners), camera)
     if beyond.all(axis=0).any():
         return None
     detected = detect()
@@ -85,49 +84,54 @@ def visible_box(
         return detected
 
     depths_m = depth_m()
-    ahead = _points_ahead(depths_m)
-    ahead = ahead[~_beyond_frame_edges(ahead).any(axis=1)]
-    points = ahead @ axes(camera) + camera.position
-    on_target = target.holds(points, camera.position)
+    ahead = points_ahead(depths_m, camera)
+    ahead = ahead[~_beyond_frame_edges(ahead, camera).any(axis=1)]
+    points = ahead @ axes(camera_pose) + camera_pose.position
+    on_target = target.contains(points, camera_pose.position)
     ahead, points = ahead[on_target], points[on_target]
     if not detected:
         # A prop that hides the target may reach into the target's bounds.
         for prop in props:
             if math.dist(prop.pose.position, target.pose.position) < prop.reach_m + target.reach_m:
-                bare = ~prop.holds(points, camera.position)
-                ahead, points = ahead[bare], points[bare]
-    return _box_round(ahead, depths_m.shape[1]) if len(ahead) else None
+                uncovered = ~prop.contains(points, camera_pose.position)
+                ahead, points = ahead[uncovered], points[uncovered]
+    return _box_around(ahead, depths_m.shape[1], camera) if len(ahead) else None
 
 
 def _in_frame_of(pose: Pose, points: Points) -> Points:
     return np.asarray((points - pose.position) @ np.transpose(axes(pose)))
 
 
-def _beyond_frame_edges(ahead: Points) -> NDArray[np.bool_]:
+def half_frame(camera: Camera) -> NDArray[np.float64]:
+    """Return half the width and half the height of the frame, in metres at a depth of 1 m."""
+    return np.array(camera.back_project((POINT_SCALE, POINT_SCALE), 1.0)[1:])
+
+
+def _beyond_frame_edges(ahead: Points, camera: Camera) -> NDArray[np.bool_]:
     """For each point in the camera's frame: is it beyond the right, bottom, left and top edge?"""
-    half_frame = ahead[:, :1] * _HALF_FRAME
-    return np.hstack([ahead[:, 1:] > half_frame, ahead[:, 1:] < -half_frame])
+    edges = ahead[:, :1] * half_frame(camera)
+    return np.hstack([ahead[:, 1:] > edges, ahead[:, 1:] < -edges])
 
 
-def _pixel_size(width_px: int) -> float:
+def _pixel_size(width_px: int, camera: Camera) -> float:
     """At a depth of one, in a depth image with the frame's field of view."""
-    return 2 * math.tan(math.radians(PAPER_CAMERA.fov_deg) / 2) / width_px
+    return 2 * math.tan(math.radians(camera.fov_deg) / 2) / width_px
 
 
-def _points_ahead(depths_m: NDArray[np.float64]) -> Points:
+def points_ahead(depths_m: NDArray[np.float64], camera: Camera) -> Points:
     """Forward, right and down to whatever each pixel shows."""
     height, width = depths_m.shape
     rows, columns = np.nonzero(np.isfinite(depths_m) & (depths_m > 0))
-    right = (columns - (width - 1) / 2) * _pixel_size(width)
-    down = (rows - (height - 1) / 2) * _pixel_size(width)
+    right = (columns - (width - 1) / 2) * _pixel_size(width, camera)
+    down = (rows - (height - 1) / 2) * _pixel_size(width, camera)
     rays = np.column_stack([np.ones(len(rows)), right, down])
     return np.asarray(rays * depths_m[rows, columns, None])
 
 
-def _box_round(ahead: Points, width_px: int) -> Box:
+def _box_around(ahead: Points, width_px: int, camera: Camera) -> Box:
     """The image points round the pixels that show these points."""
-    slopes, half_pixel = ahead[:, 1:] / ahead[:, :1], _pixel_size(width_px) / 2
+    slopes, half_pixel = ahead[:, 1:] / ahead[:, :1], _pixel_size(width_px, camera) / 2
     corners = np.array([slopes.min(0) - half_pixel, slopes.max(0) + half_pixel])
-    shares = np.clip((corners / _HALF_FRAME + 1) / 2, 0, 1)
+    shares = np.clip((corners / half_frame(camera) + 1) / 2, 0, 1)
     left, top, right, bottom = (shares * POINT_SCALE).ravel().tolist()
     return (left, top, right, bottom)

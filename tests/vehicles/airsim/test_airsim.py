@@ -177,9 +177,8 @@ def test_probe_finds_a_dead_port():
 def test_textures_on_another_machine(fast_airsim, tmp_path):
     def windows(method, params):  # only its own paths open
         if method == "simSetObjectMaterialFromTexture":
-            params[1] = params[1].replace("C:/share", str(tmp_path / "share"), 1) * params[
-                1
-            ].startswith("C:")
+            path = params[1] if params[1].startswith("C:") else ""
+            params[1] = path.replace("C:/share", str(tmp_path / "share"), 1)
 
     path, share = (
         write(tmp_path, episode()),
@@ -241,7 +240,7 @@ def test_step_stands_still_while_the_pilot_thinks(airsim_port, tmp_path):
 @pytest.mark.parametrize("clock", ["realtime", "step"])
 def test_ctrl_c_leaves_the_drones_at_zero_velocity(airsim_port, endpoint, tmp_path, clock):
     everyone = {f"drone_{n}": go() for n in (1, 2, 3, 4)}
-    server = endpoint(lambda request: time.sleep(60 * (request.number > 1)) or everyone)
+    server = endpoint(lambda request: time.sleep(60 if request.number > 1 else 0) or everyone)
     with Tap(airsim_port) as tap:
         args = (*server.args, "--sim", tap.url, "--clock", clock, "--out", tmp_path / "run")
         with start("fly", write(tmp_path, fleet()), *args) as process:
@@ -281,13 +280,13 @@ def test_a_fast_move_gets_time_to_begin_before_it_counts_as_ignored(airsim_port)
     rpc = Connection(Address("127.0.0.1", airsim_port), 20)
     vehicle = AirSimDrone(rpc, "Drone1")
     vehicle.take_control(1.0)
-    rpc.call("simPause", True)  # so the drone never stirs, while our clock goes on
-    vehicle.whereabouts()
+    rpc.call("simPause", True)  # so the drone never moves, while our clock goes on
+    vehicle.contact()
     vehicle.command([Setpoint(kind="move", duration_s=2.5, forward_mps=8)])
     for now_s in (0, 0.5, 1.0):
         vehicle.steer(now_s)
-        assert vehicle.whereabouts().position[0] == 0
+        assert vehicle.contact() is None and vehicle.pose().position[0] == 0
     vehicle.steer(1.5)
     with pytest.raises(Fault, match="ignores commands"):
-        vehicle.whereabouts()
+        vehicle.contact()
     rpc.close()

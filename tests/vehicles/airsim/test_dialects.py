@@ -7,7 +7,7 @@ import threading
 
 import numpy as np
 import pytest
-from dronecats_agent.flight.simulators import airsim
+from airsim_client import client_for
 from helpers import dronecats, episode, serving, write
 from pytest import approx
 from rpc_tap import Tap
@@ -74,10 +74,11 @@ def test_probe_names_the_dialect_and_prints_its_settings(ports, fork):
 
 @pytest.mark.parametrize("fork", FORKS)
 def test_a_red_cube_is_red_and_the_lidar_finds_it(ports, fork):
-    sim = airsim(url(ports[fork]), None, None, 20)
+    sim = client_for(url(ports[fork]))
     with contextlib.closing(sim):
         sim.reset(Episode(**episode(starts=[{"position": [0, 3, 0], "yaw_deg": -14}])))
-        ((image, seen),) = sim.capture(["Drone1"])
+        ((image, _),) = sim.observe(["Drone1"])
+        seen = sim.ground_truth("Drone1")
         _, points = sim.scan("Drone1")
     left, top, right, bottom = seen.box
     blue, green, red = image[int((top + bottom) * 0.36), int((left + right) * 0.64)]
@@ -135,7 +136,7 @@ def test_only_known_server_versions_are_flown(ports, version, name):
         return version if method == "getServerVersion" else result
 
     with Tap(ports["cosys"], reply=reply) as tap:
-        sim = airsim(tap.url, None, None, 20)
+        sim = client_for(tap.url)
         if name:
             assert sim.name() == name
         else:

@@ -1,7 +1,7 @@
 """SimpleFlight climbs on every step. Our flights must keep the height that the pilot asked for."""
 
 import pytest
-from dronecats_agent.flight.simulators import airsim, airsims
+from airsim_client import client_for
 from helpers import THINK, episode, go, records, rotate, script, serving, write
 from pytest import approx
 
@@ -40,8 +40,7 @@ def test_level_steps_keep_their_height(url, tmp_path, cap_s, clock, step_m, with
 
 @pytest.mark.parametrize("steps", [3, pytest.param(110, marks=pytest.mark.slow)])
 def test_a_lapf_route_keeps_its_height(url, tmp_path, steps):
-    pool = airsims([url], None, None, 20)
-    run_lapf(pool, routes=1, obstacles=False, constants={"steps": steps}, out=tmp_path)
+    run_lapf(sim=url, routes=1, obstacles=False, constants={"steps": steps}, out=tmp_path)
     track = [point for step in records(tmp_path, "route-01", "step") for point in step["track"]]
     worst_m = max(abs(z + 20) for _, _, z in track)
     print(f"worst height error: {worst_m:.3f} m")
@@ -62,7 +61,7 @@ def test_a_lapf_route_keeps_its_height(url, tmp_path, steps):
 def test_a_climb_or_descent_that_was_blocked_is_not_flown_later(
     url, kind, obstacle, forward_mps, down_mps, stopped_z
 ):
-    sim = EmbeddedSimulator() if kind == "embedded" else airsim(url, None, None, 20)
+    sim = EmbeddedSimulator() if kind == "embedded" else client_for(url)
     starts = [{"position": [0, 0, 0], "height_m": 5}]
     sim.reset(Episode(**episode(starts=starts, props=[{"asset": "Cube"} | obstacle])))
     blocked = Setpoint(kind="move", duration_s=4, forward_mps=forward_mps, down_mps=down_mps)
@@ -70,7 +69,8 @@ def test_a_climb_or_descent_that_was_blocked_is_not_flown_later(
     sim.command("Drone1", [blocked, rest, Setpoint(kind="move", duration_s=4, forward_mps=-1)])
     for tick in range(1, 29):
         sim.advance(tick / 2)
-        x, _, z = sim.tick(tick / 2).drones["Drone1"].position
+        sim.contact("Drone1")
+        x, _, z = sim.pose("Drone1").position
     sim.close()
     assert x < -2.5
     assert z == approx(stopped_z, abs=0.25)

@@ -6,16 +6,16 @@ import random
 
 import numpy as np
 import pytest
-from dronecats_agent.flight.simulators import airsim
+from airsim_client import client_for
 from helpers import FINISHED, episode, go, records, script, serving, write
 from pytest import approx
 
-from dronecats_agent import fly, load_episodes
+from dronecats_agent import Fault, fly, load_episodes
 from dronecats_agent.core.camera import PAPER_CAMERA
 from dronecats_agent.core.episode import Episode, Prop
 from dronecats_agent.core.geometry import Pose
 from dronecats_agent.servers.airsim.detection import Viewer, detect
-from dronecats_agent.vehicles.airsim import camera
+from dronecats_agent.vehicles.airsim import images
 from dronecats_agent.vehicles.airsim.rpc import Address, Connection
 from dronecats_agent.vehicles.airsim.settings import Capture
 from dronecats_agent.vehicles.airsim.visibility import Bounds, visible_box
@@ -99,10 +99,11 @@ def test_so_does_one_after_a_flight_to_each_still_target_of_portable(port, tmp_p
 
 
 def test_serve_misses_a_target_that_fills_the_frame_and_we_do_not(port):
-    sim = airsim(url(port), None, None, 20)
+    sim = client_for(url(port))
     with contextlib.closing(sim):
         sim.reset(Episode(**facing("pillar", 2, "near")))
-        seen = sim.capture(["Drone1"])[0].sighting
+        sim.observe(["Drone1"])
+        seen = sim.ground_truth("Drone1")
         rpc = Connection(Address("127.0.0.1", port), 20)
         assert rpc.call("simGetDetections", "0", 0, "Drone1", False) == []
     # Its face is 0.8 m wide and 1.1 m from the camera.
@@ -113,10 +114,10 @@ def test_serve_detects_a_target_whose_bare_part_is_off_the_screen_and_we_do_not(
     # The wall covers the frame as far as its right edge, and the bar reaches beyond that.
     bar = {"asset": "Cube", "position": [4, 4, -1.5], "scale": [0.5, 6, 0.5]}
     wall = {"asset": "Cube", "position": [2, -1, -2], "scale": [0.1, 5.4, 4]}
-    sim = airsim(url(port), None, None, 20)
+    sim = client_for(url(port))
     with contextlib.closing(sim):
         sim.reset(Episode(**episode(target=bar, props=[wall])))
-        assert not sim.capture(["Drone1"])[0].sighting.visible
+        assert sim.sees_target(["Drone1"]) == [False]
         rpc = Connection(Address("127.0.0.1", port), 20)
         assert len(rpc.call("simGetDetections", "0", 0, "Drone1", False)) == 1
 
@@ -154,10 +155,11 @@ def test_it_agrees_with_the_pixels_from_anywhere_near_a_target():
         )
         depth_m = (1 / np.maximum(frame.nearness[2::5, 2::5], 1e-4)).astype(np.float16)
         box = visible_box(
+            PAPER_CAMERA,
             lens,
             Bounds.of(target.pose, UNIT_CUBE, target.scale),
             [Bounds.of(wall.pose, UNIT_CUBE, wall.scale)],
-            lambda found=found: found and camera.box(found),
+            lambda found=found: found and images.box(found, PAPER_CAMERA),
             lambda depth_m=depth_m: depth_m.astype(float),
         )
         assert (box is not None) == shown.any(), (target, wall, drone)
@@ -174,13 +176,21 @@ def test_it_agrees_with_the_pixels_from_anywhere_near_a_target():
     [
         ({"target": {"asset": "BP_FlyingPawn", "position": [12, 0, -1.5]}}, "Blueprint"),
         ({"props": [{"asset": "bp_flyingpawn", "position": [6, 0, -1.5]}]}, "Blueprint"),
-        ({"target": {"asset": "Cube", "position": [12, 0, 30]}}, "buried"),
     ],
-    ids=["blueprint target", "blueprint prop", "underground"],
+    ids=["blueprint target", "blueprint prop"],
 )
 def test_what_cannot_be_seen_is_an_error_and_not_the_pilots_failure(port, tmp_path, changes, cause):
     score = fly(write(tmp_path, episode(5, **changes)), sim=url(port), out=tmp_path / "run")
     assert score.flights[0].status == "error" and cause in score.flights[0].error
+    rpc = Connection(Address("127.0.0.1", port), 20)
+    assert rpc.call("simListSceneObjects", "dronecats_.*") == []
+
+
+def test_the_simulator_itself_finds_that_a_target_is_buried(port):
+    """`fly` refuses this episode earlier, but it cannot know the ground of every Unreal map."""
+    buried = episode(5, target={"asset": "Cube", "position": [12, 0, 30]})
+    with contextlib.closing(client_for(url(port))) as sim, pytest.raises(Fault, match="buried"):
+        sim.reset(Episode(**buried))
     rpc = Connection(Address("127.0.0.1", port), 20)
     assert rpc.call("simListSceneObjects", "dronecats_.*") == []
 

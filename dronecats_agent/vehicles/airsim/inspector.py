@@ -11,21 +11,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.camera import Camera
 from ...core.episode import Prop
 from ...core.errors import Fault
 from ...core.geometry import Extent, Pose, Vec3, add, to_world
-from . import camera, wire
+from . import images, wire
 from .drone import AirSimDrone
 from .rpc import Connection
 from .scenery import Scenery, actor_pose
+from .visibility import half_frame, points_ahead
 
 _IN_THE_SKY = Pose((0.0, 0.0, -800.0))  # from the drone's spawn point
 _SKY_IS_EMPTY_M = 500.0
 _SAMPLE_DISTANCES_M = (60.0, 300.0) * 3  # far off, since an asset may be as large as a house
-_BLIND_DISTANCES_M = (60.0, 15.0, 4.0)  # for an asset of unknown size
-_VANTAGE_DISTANCES_M = (6.0, 15.0, 3.0, 40.0, 1.5)
-_VANTAGE_HEADINGS_DEG = (0, 180, 90, 270, 45, 225, 135, 315)
-_SLOPE = 0.25  # things are seen from a little above, so that flat ones show too
+_UNKNOWN_SIZE_DISTANCES_M = (60.0, 15.0, 4.0)  # for an asset that cannot be measured
+_VIEWPOINT_DISTANCES_M = (6.0, 15.0, 3.0, 40.0, 1.5)
+_VIEWPOINT_HEADINGS_DEG = (0, 180, 90, 270, 45, 225, 135, 315)
+# Things are seen from a little above, so that flat ones show too. They then lie below the frame's
+# centre, by no more than this share of the way to its bottom edge.
+_MAX_SLOPE, _MAX_SHARE_BELOW_CENTRE = 0.25, 0.45
 _DETECTION_TRIES = 10  # AirSim's random rays often miss a thin mesh
 
 
@@ -36,12 +40,19 @@ class Shape(NamedTuple):
     shows_in_depth: bool
 
 
-class Survey:
+class Inspector:
     def __init__(
-        self, rpc: Connection, scenery: Scenery, vehicle: AirSimDrone, settle: Callable[[], None]
+        self,
+        rpc: Connection,
+        scenery: Scenery,
+        vehicle: AirSimDrone,
+        camera: Camera,
+        settle: Callable[[], None],
     ) -> None:
         """`settle` lets the world run for a few frames, and then pauses it."""
         self._rpc, self._scenery, self._vehicle, self._settle = rpc, scenery, vehicle, settle
+        self._camera = camera
+        self._slope = min(_MAX_SLOPE, _MAX_SHARE_BELOW_CENTRE * float(half_frame(camera)[1]))
         self.moved_drone = False
 
     def shape_of(self, asset: str) -> Shape:
@@ -50,38 +61,38 @@ class Survey:
         self._vehicle.teleport_local(_IN_THE_SKY)
         self._settle()
         name = self._scenery.spawn(Prop(asset=asset, position=self._ahead(_SAMPLE_DISTANCES_M[0])))
-        camera.watch_for(self._rpc, self._vehicle.name, name)
+        images.set_detection_filter(self._rpc, self._vehicle.name, name)
         extent = None
         for distance_m in _SAMPLE_DISTANCES_M:
             self._move_sample(name, distance_m)
             if extent := self._measure(name):
                 break
         reach_m = math.hypot(*np.abs(extent).max(0)) if extent else None
-        distances_m = _BLIND_DISTANCES_M if reach_m is None else (1 + 2 * reach_m,)
+        distances_m = _UNKNOWN_SIZE_DISTANCES_M if reach_m is None else (1 + 2 * reach_m,)
         shows = any(self._shows_in_depth(name, distance_m) for distance_m in distances_m)
         self._scenery.destroy(name)
         return Shape(extent, shows)
 
-    def find(self, name: str, called: str) -> Extent:
+    def find(self, name: str, label: str) -> Extent:
         """Look at an actor where it stands, from one side after another, and measure it."""
-        camera.watch_for(self._rpc, self._vehicle.name, name)
+        images.set_detection_filter(self._rpc, self._vehicle.name, name)
         self._settle()
         if extent := self._measure(name):
             return extent
         self.moved_drone = True
-        for vantage in _vantage_points(actor_pose(self._rpc, name).position):
-            self._vehicle.teleport(vantage)
+        for viewpoint in _viewpoints(actor_pose(self._rpc, name).position, self._slope):
+            self._vehicle.teleport(viewpoint)
             self._settle()
             if extent := self._measure(name):
                 return extent
         raise Fault(
-            f"the target {called} cannot be seen from any side: it is buried or walled in, or it "
+            f"the target {label} cannot be seen from any side: it is buried or walled in, or it "
             "has no mesh with collision. Is the episode's map the one that is loaded?"
         )
 
     def _ahead(self, distance_m: float) -> Vec3:
         drone = actor_pose(self._rpc, self._vehicle.name)
-        return to_world(drone, (distance_m, 0.0, _SLOPE * distance_m))
+        return to_world(drone, (distance_m, 0.0, self._slope * distance_m))
 
     def _move_sample(self, name: str, distance_m: float) -> None:
         pose = wire.Pose.of(Pose(self._ahead(distance_m)))
@@ -89,17 +100,21 @@ class Survey:
         self._settle()
 
     def _measure(self, name: str) -> Extent | None:
-        shot = camera.frame(self._rpc, self._vehicle.name)
-        found = camera.detect(self._rpc, self._vehicle.name, name, _DETECTION_TRIES)
-        return camera.extent(found, shot.local_pose, self._vehicle.scale) if found else None
+        frame = images.frame(self._rpc, self._vehicle.name, self._camera)
+        found = images.detect(self._rpc, self._vehicle.name, name, _DETECTION_TRIES)
+        return images.extent(found, frame.local_pose, self._vehicle.scale) if found else None
 
     def _shows_in_depth(self, name: str, distance_m: float) -> bool:
         self._move_sample(name, distance_m)
-        return bool((camera.depth_m(self._rpc, self._vehicle.name) < _SKY_IS_EMPTY_M).any())
+        points = points_ahead(images.depth_m(self._rpc, self._vehicle.name), self._camera)
+        # Compare distances, not depths: in a wide frame the far ground can have a small depth.
+        return bool((np.linalg.norm(points, axis=1) < _SKY_IS_EMPTY_M).any())
 
 
-def _vantage_points(position: Vec3) -> Iterator[Pose]:
+def _viewpoints(position: Vec3, slope: float) -> Iterator[Pose]:
     """Poses that face a position from all round."""
-    for distance_m, heading_deg in itertools.product(_VANTAGE_DISTANCES_M, _VANTAGE_HEADINGS_DEG):
+    for distance_m, heading_deg in itertools.product(
+        _VIEWPOINT_DISTANCES_M, _VIEWPOINT_HEADINGS_DEG
+    ):
         behind = to_world(Pose(position, heading_deg), (-distance_m, 0.0, 0.0))
-        yield Pose(add(behind, (0.0, 0.0, -0.3 - _SLOPE * distance_m)), heading_deg)
+        yield Pose(add(behind, (0.0, 0.0, -0.3 - slope * distance_m)), heading_deg)

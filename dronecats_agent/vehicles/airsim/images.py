@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.camera import PAPER_CAMERA
+from ...core.camera import Camera
 from ...core.errors import Fault
 from ...core.geometry import Box, Extent, Pose, Vec3, add, scaled, subtract, to_world
 from ...core.pictures import Image
+from ...core.vehicle import DepthImage
 from . import wire
 from .rpc import Connection
 
@@ -18,9 +19,11 @@ _FILTER = (wire.FORWARD_CAMERA, wire.SCENE_IMAGE)
 _DETECTION_RADIUS_CM = 100_000.0
 # A request now and then returns no pixels, and detection uses random rays, so it flickers.
 _TRIES = 3
+# AirSim gives the sky a finite depth, which is at most 65504 m, the largest half float.
+_SKY_M = 10_000.0
 
 
-class Shot(NamedTuple):
+class CameraFrame(NamedTuple):
     image: Image  # BGR
     local_pose: Pose  # the camera's, from its vehicle's spawn point
 
@@ -34,7 +37,7 @@ def _images(rpc: Connection, drone: str, request: wire.ImageRequest) -> list[wir
     return rpc.read(list[wire.ImageResponse], "simGetImages", *arguments)
 
 
-def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> Shot:
+def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> CameraFrame:
     """A frame at whatever size the camera is set to."""
     for _ in range(_TRIES):
         for response in _images(rpc, drone, wire.ImageRequest(camera_name=name)):
@@ -45,17 +48,19 @@ def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> S
                 if rpc.dialect.frames_are_rgb:
                     image = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), np.uint8)
                 angles_deg = response.camera_orientation.angles_deg
-                return Shot(image, Pose(response.camera_position.xyz, *angles_deg))
+                return CameraFrame(image, Pose(response.camera_position.xyz, *angles_deg))
     raise Fault(f"{rpc.address} keeps returning an empty image for {drone}")
 
 
-def frame(rpc: Connection, drone: str) -> Shot:
+def frame(rpc: Connection, drone: str, camera: Camera) -> CameraFrame:
     """A frame of the size that a pilot is promised."""
-    shot = any_frame(rpc, drone)
-    height, width, _ = shot.image.shape
-    if (width, height) != PAPER_CAMERA.size_px:
-        raise Fault(f"{rpc.address} returned a frame of {width}x{height}")
-    return shot
+    captured = any_frame(rpc, drone)
+    height, width, _ = captured.image.shape
+    if (width, height) != camera.size_px:
+        raise Fault(
+            f"{rpc.address} returned a frame of {width}x{height} for the camera {camera.name}"
+        )
+    return captured
 
 
 def depth_m(rpc: Connection, drone: str) -> NDArray[np.float64]:
@@ -71,7 +76,25 @@ def depth_m(rpc: Connection, drone: str) -> NDArray[np.float64]:
     raise Fault(f"{rpc.address} keeps returning an empty depth image for {drone}")
 
 
-def watch_for(rpc: Connection, drone: str, actor: str) -> None:
+def depth_at_frame_size(depths_m: NDArray[np.float64], camera: Camera) -> DepthImage:
+    """Give each pixel of the frame the depth of the nearest pixel of AirSim's depth image.
+
+    Both images have square pixels, the same centre and the same horizontal field of view. So a
+    depth image of a taller shape is cropped, and not squeezed. The sky becomes infinite.
+    """
+    height, width = depths_m.shape
+    if height * camera.width_px < width * camera.height_px:
+        raise Fault(f"a depth image of {width}x{height} does not cover the camera {camera.name}")
+
+    def nearest(frame_side_px: int, depth_side_px: int) -> NDArray[np.intp]:
+        from_centre_px = np.arange(frame_side_px) + 0.5 - frame_side_px / 2
+        return (from_centre_px * width / camera.width_px + depth_side_px / 2).astype(np.intp)
+
+    with_sky = np.where(depths_m < _SKY_M, depths_m, np.inf).astype(np.float32)
+    return with_sky[np.ix_(nearest(camera.height_px, height), nearest(camera.width_px, width))]
+
+
+def set_detection_filter(rpc: Connection, drone: str, actor: str) -> None:
     """Make this actor the only one that the drone's forward camera detects."""
     last = (drone, *rpc.dialect.detection_arguments)
     rpc.call("simSetDetectionFilterRadius", *_FILTER, _DETECTION_RADIUS_CM, *last)
@@ -90,18 +113,19 @@ def detect(rpc: Connection, drone: str, actor: str, tries: int = _TRIES) -> wire
     return None
 
 
-def box(detection: wire.Detection) -> Box:
+def box(detection: wire.Detection, camera: Camera) -> Box:
     low, high = detection.box2D.min, detection.box2D.max
-    return PAPER_CAMERA.box_from_pixels((low.x_val, low.y_val, high.x_val, high.y_val))
+    return camera.box_from_pixels((low.x_val, low.y_val, high.x_val, high.y_val))
 
 
-def extent(detection: wire.Detection, camera: Pose, drone_scale: float) -> Extent:
+def extent(detection: wire.Detection, camera_pose: Pose, drone_scale: float) -> Extent:
     """The actor's box along the world's axes, measured from its origin.
 
     `box3D` has two opposite corners of that box, unsorted and in the camera's own frame. That
     frame has the drone's scale, so a drone of half the size measures everything twice as large.
     """
-    origin, attitude = detection.relative_pose.position.xyz, camera._replace(position=(0, 0, 0))
+    origin = detection.relative_pose.position.xyz
+    attitude = camera_pose._replace(position=(0, 0, 0))
     corners = [
         to_world(attitude, scaled(subtract(corner.xyz, origin), drone_scale))
         for corner in (detection.box3D.min, detection.box3D.max)
