@@ -19,18 +19,22 @@ DIP_M, DIP_LAG_S = 0.1, 1.0
 
 @dataclass
 class SimpleFlightBody(Body):
+    """A drone's body that climbs, sinks and dips as one flown by SimpleFlight does."""
+
     dip_left_m: float = 0.0
     # The pitch and roll that a teleport gave it. They stay until the motors level the body.
     tilt_deg: tuple[float, float] = (0.0, 0.0)
 
     @property
     def pose(self) -> Pose:
+        """The body's pose, including any tilt that is left from a teleport."""
         pose = super().pose
         return pose._replace(
             pitch_deg=pose.pitch_deg + self.tilt_deg[0], roll_deg=pose.roll_deg + self.tilt_deg[1]
         )
 
     def step(self, goal: Goal | None, dt_s: float) -> None:
+        """Fly towards a goal for one time step. Without a goal the motors are off."""
         if goal:
             north_mps, east_mps, down_mps = goal.velocity_mps
             down_mps += LEAK_MPS + self._dip_mps(dt_s) - self._climb_mps(goal)

@@ -28,33 +28,36 @@ from .engine import Engine, Refusal
 _FORWARD_NAMES = ("", "0", "front_center", "fpv")
 _DOWNWARD_NAMES = ("3", "bottom_center")
 _FAR_M = 65504.0  # the sky, in Unreal's half floats
-_WATCH_RADIUS_M = 200.0
+_DETECTION_RADIUS_M = 200.0
 _MAX_SIDE_PX = 4096
 # What simGetCameraInfo reports, whatever the settings: an 11.9 mm lens on a 23.76 mm film.
 _CINE_CAMERA_FOV_DEG = math.degrees(2 * math.atan(23.76 / 2 / 11.9))
 _LIDAR_BEAMS = 64 * 200  # of the LiDAR in the settings that we ask for
 
 T = TypeVar("T")
-Later = Callable[[], T]  # what is left of a call once the world need no longer stand still
+Deferred = Callable[[], T]  # the slow part of a call, which runs after the lock is released
 
 
 class _View(NamedTuple):
-    """One kind of image of one camera, as it is now."""
+    """The present pose and the settings of one camera, for one kind of image."""
 
     vehicle: str
-    lens: Pose  # in the world
+    camera_pose: Pose  # in the world
     capture: Capture
 
 
-class _Eye:
-    """A vehicle's camera. It draws once for a picture and the depth that goes with it."""
+class _CameraRenderer:
+    """The renderer of one vehicle. A picture and its depth share one rendering if they can."""
 
     def __init__(self) -> None:
-        self._camera, self._lock = Renderer(), threading.Lock()
+        self._renderer, self._lock = Renderer(), threading.Lock()
         self._last: tuple[object, Rendering] | None = None
 
-    def shot(self, world: World, view: _View, read: Callable[[Rendering], T]) -> Later[T]:
-        """The frame has the renderer's size, and shows what an image of the wanted size would."""
+    def prepare(self, world: World, view: _View, read: Callable[[Rendering], T]) -> Deferred[T]:
+        """Copy the world's present state, and return a function that draws it and calls `read`.
+
+        The rendering has the renderer's own size, but covers the same view as the wanted image.
+        """
         capture = view.capture
         across = math.tan(math.radians(PAPER_CAMERA.fov_deg) / 2) / math.tan(
             math.radians(capture.fov_deg) / 2
@@ -63,30 +66,35 @@ class _Eye:
             capture.height * PAPER_CAMERA.size_px[0]
         )
         zoom = (across, across * stretch)
-        state = (view.lens, zoom, world.scene, world.scene.revision, world.weather)
+        state = (view.camera_pose, zoom, world.scene, world.scene.revision, world.weather)
         packed, weather = world.scene.packed.still(), world.weather
 
-        def develop() -> T:
+        def draw() -> T:
             with self._lock:
                 if self._last is None or self._last[0] != state:
-                    frame = self._camera.render(packed, view.lens, weather, view.vehicle, zoom)
+                    frame = self._renderer.render(
+                        packed, view.camera_pose, weather, view.vehicle, zoom
+                    )
                     self._last = state, frame
                 return read(self._last[1])
 
-        return develop
+        return draw
 
 
 class CameraCalls:
-    """The server takes the last arguments of these calls, which depend on the dialect."""
+    """The RPC methods of the cameras and the LiDAR.
+
+    The server removes the last arguments of these calls, which depend on the dialect.
+    """
 
     def __init__(self, engine: Engine, dialect: Dialect, settings: Settings) -> None:
         self._engine, self._dialect, self._settings = engine, dialect, settings
-        self._eyes: dict[str, _Eye] = defaultdict(_Eye)
+        self._renderers: dict[str, _CameraRenderer] = defaultdict(_CameraRenderer)
         self._rng = random.Random(0)
 
     def _view(self, camera: str, image_type: int, vehicle: str) -> _View:
         served = camera in (*_FORWARD_NAMES, *_DOWNWARD_NAMES)
-        if not served or (vehicle and vehicle not in self._engine.crafts):
+        if not served or (vehicle and vehicle not in self._engine.multirotors):
             raise Refusal(
                 f"There is no camera '{camera}' on '{vehicle}'; this call would crash Unreal. "
                 "Only each vehicle's forward and downward cameras are served"
@@ -95,11 +103,11 @@ class CameraCalls:
         actor = self._engine.world.scene.actors[name]
         if camera in _DOWNWARD_NAMES:
             aliases: tuple[str, ...] = _DOWNWARD_NAMES
-            lens = downward_camera_pose(actor.pose)
+            camera_pose = downward_camera_pose(actor.pose)
         else:
             aliases = _FORWARD_NAMES
             mount = to_world(actor.pose, scaled(PAPER_CAMERA.mount_m, actor.scale[0]))
-            lens = actor.pose._replace(position=mount)
+            camera_pose = actor.pose._replace(position=mount)
         declared = self._settings.vehicle(name).cameras
         key = next((alias for alias in aliases if alias in declared), camera)
         capture = self._settings.capture(name, key, image_type)
@@ -109,28 +117,30 @@ class CameraCalls:
                 f"The settings ask for {capture.width}x{capture.height} at {capture.fov_deg:g} "
                 f"degrees. Sides of up to {_MAX_SIDE_PX} and under 180 degrees are served"
             )
-        return _View(name, lens, capture)
+        return _View(name, camera_pose, capture)
 
     def _local_pose(self, view: _View) -> wire.Pose:
-        return wire.Pose.of(self._engine.crafts[view.vehicle].local(view.lens))
+        return wire.Pose.of(self._engine.multirotors[view.vehicle].local(view.camera_pose))
 
     def getLidarData(self, lidar_name: str, vehicle: str) -> wire.LidarData:
+        """Return one sweep of a vehicle's LiDAR, along the axes that the dialect uses."""
         name, scene = self._engine.name_of(vehicle), self._engine.world.scene
         if lidar_name not in ("", wire.LIDAR):
             raise Refusal(f"No lidar with name {lidar_name} exist on vehicle")
-        craft = self._engine.crafts[name]
-        body = craft.body.pose
+        multirotor = self._engine.multirotors[name]
+        body = multirotor.body.pose
         points = lidar.returns(scene, body.position, name)[::3]  # about as many as AirSim's
         if self._dialect.lidar_in_sensor_frame:
             misses = np.zeros((max(_LIDAR_BEAMS - len(points), 0), 3))
             points = np.vstack([(points - body.position) @ np.transpose(axes(body)), misses])
             pose = wire.Pose()  # its mount on the body
         else:
-            points, pose = points - craft.spawn.position, wire.Pose.of(craft.local(body))
+            points, pose = points - multirotor.spawn.position, wire.Pose.of(multirotor.local(body))
         cloud = points.astype(np.float32).ravel().tolist()
         return wire.LidarData(time_stamp=self._engine.clock_ns, point_cloud=cloud, pose=pose)
 
     def simGetCameraInfo(self, camera: str, vehicle: str) -> wire.CameraInfo:
+        """Return a camera's pose and projection. As in AirSim, `fov` is always 89.9°."""
         view = self._view(camera, wire.SCENE_IMAGE, vehicle)
         across = 2 * focal_px(view.capture) / view.capture.width
         down = 2 * focal_px(view.capture) / view.capture.height
@@ -143,16 +153,18 @@ class CameraCalls:
 
     def simGetImages(
         self, requests: list[wire.ImageRequest], vehicle: str
-    ) -> Later[list[wire.ImageResponse]]:
+    ) -> Deferred[list[wire.ImageResponse]]:
+        """Take an image for each request, all at one instant."""
         images = [self._image(request, vehicle) for request in requests]
         return lambda: [image() for image in images]
 
-    def simGetImage(self, camera: str, image_type: Int, vehicle: str) -> Later[bytes]:
+    def simGetImage(self, camera: str, image_type: Int, vehicle: str) -> Deferred[bytes]:
+        """Take one picture, and return it as a PNG."""
         request = wire.ImageRequest(camera_name=camera, image_type=image_type, compress=True)
         image = self._image(request, vehicle)
         return lambda: image().image_data_uint8
 
-    def _image(self, request: wire.ImageRequest, vehicle: str) -> Later[wire.ImageResponse]:
+    def _image(self, request: wire.ImageRequest, vehicle: str) -> Deferred[wire.ImageResponse]:
         self._engine.draw_teleports()
         view = self._view(request.camera_name, request.image_type, vehicle)
         local = self._local_pose(view)
@@ -168,7 +180,7 @@ class CameraCalls:
         def read(frame: Rendering) -> wire.ImageResponse:
             return response.model_copy(update=self._pixels(request, view.capture, frame))
 
-        return self._eyes[view.vehicle].shot(self._engine.world, view, read)
+        return self._renderers[view.vehicle].prepare(self._engine.world, view, read)
 
     def _pixels(
         self, request: wire.ImageRequest, capture: Capture, frame: Rendering
@@ -194,33 +206,37 @@ class CameraCalls:
     def simAddDetectionFilterMeshName(
         self, camera: str, image_type: Int, wildcard: str, vehicle: str
     ) -> None:
+        """Make a camera also detect the actors that match a wildcard."""
         name = self._view(camera, image_type, vehicle).vehicle
-        self._engine.crafts[name].watched.setdefault(image_type, []).append(wildcard)
+        self._engine.multirotors[name].detection_filters.setdefault(image_type, []).append(wildcard)
 
     def simClearDetectionMeshNames(self, camera: str, image_type: Int, vehicle: str) -> None:
+        """Remove all wildcards of a camera, so that it detects nothing."""
         name = self._view(camera, image_type, vehicle).vehicle
-        self._engine.crafts[name].watched.pop(image_type, None)
+        self._engine.multirotors[name].detection_filters.pop(image_type, None)
 
     def simSetDetectionFilterRadius(
         self, camera: str, image_type: Int, radius_cm: Float, vehicle: str
     ) -> None:
+        """Set the distance beyond which a camera detects nothing."""
         name = self._view(camera, image_type, vehicle).vehicle
-        self._engine.crafts[name].watch_radius_m[image_type] = radius_cm / 100
+        self._engine.multirotors[name].detection_radius_m[image_type] = radius_cm / 100
 
     def simGetDetections(self, camera: str, image_type: Int, vehicle: str) -> list[wire.Detection]:
-        """A wildcard matches an actor's name or its mesh's."""
+        """Return the detected actors whose name, or whose mesh's name, matches a wildcard."""
         view = self._view(camera, image_type, vehicle)
-        craft, world = self._engine.crafts[view.vehicle], self._engine.world
+        multirotor, world = self._engine.multirotors[view.vehicle], self._engine.world
         wildcards = [
-            fnmatch.translate(w.replace("[", "[[]")) for w in craft.watched.get(image_type, [])
+            fnmatch.translate(w.replace("[", "[[]"))
+            for w in multirotor.detection_filters.get(image_type, [])
         ]
         wanted = re.compile("|".join(wildcards), re.IGNORECASE).fullmatch
-        radius_m = craft.watch_radius_m.get(image_type, _WATCH_RADIUS_M)
-        viewer = Viewer(*view, craft.spawn.position)
+        radius_m = multirotor.detection_radius_m.get(image_type, _DETECTION_RADIUS_M)
+        viewer = Viewer(*view, multirotor.spawn.position)
         detections = (
             detect(world, name, viewer, self._rng)
             for name, actor in world.scene.actors.items()
             if (wanted(name) or wanted(actor.asset))
-            and math.dist(actor.pose.position, view.lens.position) <= radius_m
+            and math.dist(actor.pose.position, view.camera_pose.position) <= radius_m
         )
         return [detection for detection in detections if detection]

@@ -22,17 +22,21 @@ _RANDOM_RAYS = 10
 
 
 class Viewer(NamedTuple):
+    """The camera that a detection is made for, and the vehicle that carries it."""
+
     vehicle: str
-    lens: Pose  # in the world
+    camera_pose: Pose  # in the world
     capture: Capture
     spawn_point: Vec3
 
 
 def focal_px(capture: Capture) -> float:
+    """Return the focal length of a camera that has these settings."""
     return capture.width / (2 * math.tan(math.radians(capture.fov_deg) / 2))
 
 
 def detect(world: World, name: str, viewer: Viewer, rng: random.Random) -> wire.Detection | None:
+    """Return what AirSim would report about an actor, or None if it would not detect it."""
     actor, capture = world.scene.actors[name], viewer.capture
     low, high = _world_bounds(actor)
     corners = [(x, y, z) for x, y, z in itertools.product(*zip(low, high, strict=True))]
@@ -52,10 +56,13 @@ def detect(world: World, name: str, viewer: Viewer, rng: random.Random) -> wire.
     scale = world.scene.actors[viewer.vehicle].scale[0]
 
     def relative(point: Vec3) -> Vec3:
-        """The camera has its drone's scale. AirSim also takes off the spawn point, by mistake."""
-        return subtract(scaled(to_body(viewer.lens, point), 1 / scale), viewer.spawn_point)
+        """Return a point along the camera's axes, which have the drone's scale.
 
-    yaw_deg = wrap_deg(actor.pose.yaw_deg - viewer.lens.yaw_deg)
+        AirSim also subtracts the spawn point, by mistake.
+        """
+        return subtract(scaled(to_body(viewer.camera_pose, point), 1 / scale), viewer.spawn_point)
+
+    yaw_deg = wrap_deg(actor.pose.yaw_deg - viewer.camera_pose.yaw_deg)
     return wire.Detection(
         name=name,
         geo_point=geo_point(actor.pose.position),
@@ -72,15 +79,15 @@ def detect(world: World, name: str, viewer: Viewer, rng: random.Random) -> wire.
 
 
 def _world_bounds(actor: Actor) -> Extent:
-    """As in Unreal, this holds the turned box of the mesh, so it can be larger than the mesh."""
+    """Return the box around the mesh's turned box, as Unreal does. It can be too large."""
     own_centre, own_half = bounds(actor.asset)
     centre, half = actor.matrix @ own_centre, np.abs(actor.matrix[:, :3]) @ own_half
     return tuple((centre - half).tolist()), tuple((centre + half).tolist())
 
 
 def _pixel(viewer: Viewer, point: Vec3) -> tuple[float, float] | None:
-    """Where a point is on the screen or beyond its edges. None if it is behind the camera."""
-    forward, right, down = to_body(viewer.lens, point)
+    """Return a point's pixel, which may be off the screen, or None if it is behind the camera."""
+    forward, right, down = to_body(viewer.camera_pose, point)
     if forward <= 0:
         return None
     px_per_m = focal_px(viewer.capture) / forward
@@ -88,7 +95,7 @@ def _pixel(viewer: Viewer, point: Vec3) -> tuple[float, float] | None:
 
 
 def _ray_hits(world: World, viewer: Viewer, point: Vec3, name: str) -> bool:
-    """Whether the actor is the first thing on the straight way from the camera to a point."""
-    way = subtract(point, viewer.lens.position)
-    hit = world.cast(viewer.lens.position, way, ignore=viewer.vehicle) if any(way) else None
+    """Return whether the actor is the first thing on the line from the camera to a point."""
+    way = subtract(point, viewer.camera_pose.position)
+    hit = world.cast(viewer.camera_pose.position, way, ignore=viewer.vehicle) if any(way) else None
     return hit is not None and hit.name == name and hit.distance_m <= math.hypot(*way) + 1e-6

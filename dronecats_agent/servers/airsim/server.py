@@ -1,4 +1,4 @@
-"""msgpack-rpc on loopback, with the dispatch rules and the error texts of AirSim's rpclib."""
+"""A msgpack-rpc server on loopback, with the rules and the error texts of AirSim's rpclib."""
 
 import contextlib
 import inspect
@@ -29,11 +29,12 @@ from .world_calls import WorldCalls
 
 HOST = "127.0.0.1"
 SPARE_WORKERS = 4  # beyond one for each vehicle at start-up; a move keeps one until it is over
-_DOUBLES = ("latitude", "longitude", "image_data_float", "point_cloud")  # two are single already
+# AirSim sends the first two as doubles. The other two are long, and have been rounded already.
+_NOT_ROUNDED = ("latitude", "longitude", "image_data_float", "point_cloud")
 
 
 def _last_arguments(name: str, dialect: Dialect) -> tuple[Any, ...]:
-    """The arguments that a dialect adds to a call, with the only values that are served."""
+    """Return the arguments that a dialect adds to a call, with the only values that we serve."""
     if name in ("simGetImages", "simGetCameraInfo"):
         return dialect.camera_arguments
     if name == "simGetImage" or "Detection" in name:
@@ -56,7 +57,7 @@ class _Method(NamedTuple):
         return len(self.parameters) + len(self.last_arguments)
 
     def read(self, params: list[Any], dialect: Dialect) -> list[Any]:
-        """The arguments for the function. Raises if one has the wrong type or is not served."""
+        """Return the function's arguments. Raise if one has the wrong type or is not served."""
         count, form = len(self.parameters), list if dialect.structs_are_arrays else dict
         for given, served in zip(params[count:], self.last_arguments, strict=True):
             if type(given) is not type(served):
@@ -68,6 +69,8 @@ class _Method(NamedTuple):
 
 
 class Server(socketserver.ThreadingTCPServer):
+    """A server that answers AirSim's calls from an engine, on a fixed number of workers."""
+
     daemon_threads = True
     # On Windows the same option would let two servers share a port.
     allow_reuse_address = not hasattr(socket, "SO_EXCLUSIVEADDRUSE")
@@ -93,7 +96,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._engine, self._dialect, self.report = engine, dialect, report
         if settings_text is None:
-            vehicles = list(engine.crafts)
+            vehicles = list(engine.multirotors)
             needed = needed_settings(self.port, dialect, vehicles, SPAWN_SPACING_M, lidar=True)
             settings_text = json.dumps(needed)
         groups = (
@@ -108,14 +111,14 @@ class Server(socketserver.ThreadingTCPServer):
             if not name.startswith("_")
         }
         # Compile the kernels now, not inside some client's deadline.
-        engine.world.look(next(iter(engine.crafts)))
+        engine.world.look(next(iter(engine.multirotors)))
         engine.world.cast((0.0, 0.0, 0.0), (1.0, 0.0, 0.0))
 
     def run(self) -> None:
-        """Until `shutdown` or an interrupt."""
+        """Run the world and answer calls, until `shutdown` is called or an interrupt comes."""
         stop = threading.Event()
         threading.Thread(target=self._engine.run, args=(stop,), daemon=True).start()
-        for _ in range(len(self._engine.crafts) + SPARE_WORKERS):
+        for _ in range(len(self._engine.multirotors) + SPARE_WORKERS):
             threading.Thread(target=self._work, daemon=True).start()
         try:
             self.serve_forever()
@@ -127,7 +130,7 @@ class Server(socketserver.ThreadingTCPServer):
             self.jobs.get()()
 
     def answer(self, name: str, params: list[Any]) -> tuple[str | None, Any]:
-        """The error and the result."""
+        """Carry out one call, and return its error and its result. The error is None on success."""
         count = len(params)
         if name not in self._methods:
             return (
@@ -146,7 +149,7 @@ class Server(socketserver.ThreadingTCPServer):
             with self._engine.lock:
                 result = method.function(*arguments)
             rest = result.result if isinstance(result, Future) else result
-            return None, self._dialect.encode(_single(rest() if callable(rest) else rest))
+            return None, self._dialect.encode(_as_float32(rest() if callable(rest) else rest))
         except Exception as error:  # rpclib reports any exception, and carries on
             cause = "std::bad_cast" if isinstance(error, ValidationError) else error
             return (
@@ -173,7 +176,7 @@ class _Handler(socketserver.StreamRequestHandler):
     def _reply(self, number: int, name: str, params: list[Any]) -> None:
         error, result = self.server.answer(name, params)
         if error:
-            with contextlib.suppress(OSError):  # a closed terminal must not cost a worker
+            with contextlib.suppress(OSError):  # a closed terminal must not end this worker
                 self.server.report(error)
         message = umsgpack.packb([RESPONSE, number, error, result])
         with self._sending, contextlib.suppress(OSError):
@@ -188,10 +191,12 @@ def _refuse_non_finite(value: Any, allow_nan: bool) -> None:
             _refuse_non_finite(item, allow_nan)
 
 
-def _single(value: Any) -> Any:
-    """AirSim's numbers are float32."""
+def _as_float32(value: Any) -> Any:
+    """Round the numbers in a result to float32, which is what AirSim sends."""
     if isinstance(value, Struct):
-        return value.model_copy(update={k: _single(item) for k, item in value if k not in _DOUBLES})
+        return value.model_copy(
+            update={k: _as_float32(item) for k, item in value if k not in _NOT_ROUNDED}
+        )
     if isinstance(value, list):
-        return [_single(item) for item in value]
+        return [_as_float32(item) for item in value]
     return float(np.float32(value)) if isinstance(value, float) else value

@@ -33,6 +33,8 @@ _MAX_TEXTURE_BYTES = 64 << 20
 
 
 class WorldCalls:
+    """The RPC methods of the whole world. Positions of objects are in the world's frame."""
+
     def __init__(self, engine: Engine, dialect: Dialect, settings_text: str) -> None:
         self._engine, self._dialect, self._settings_text = engine, dialect, settings_text
         self._weather_on, self._rain = False, 0.0
@@ -42,21 +44,25 @@ class WorldCalls:
         return self._engine.world.scene
 
     def simLoadLevel(self, name: str) -> bool:
+        """Load one of our maps, and return whether there is one with this name."""
         if found := name in map_names():
             self._engine.load(name)
         return found
 
     def ping(self) -> bool:
+        """Return true, to show that the server answers."""
         return True
 
     def getServerVersion(self) -> int:
+        """Return the newest version that a server of this dialect reports."""
         return self._dialect.server_versions[-1]
 
     def getMinRequiredClientVersion(self) -> int:
+        """Return the oldest client version that this dialect accepts."""
         return self._dialect.server_versions[-1]
 
     def getSettingsString(self) -> str:
-        """The text as it was written, as in AirSim, but with our own keys put first."""
+        """Return the settings.json as it was written, with our own keys added at its start."""
         engine = self._engine
         levels = {"Home": engine.home_level, "Loaded": engine.level, "All": map_names()}
         ours = json.dumps({LEVELS_KEY: levels, "ClockSpeed": engine.speed}).removesuffix("}")
@@ -64,26 +70,31 @@ class WorldCalls:
         return ours + (theirs if theirs.lstrip().startswith("}") else f",{theirs}")
 
     def listVehicles(self) -> list[str]:
-        return list(self._engine.crafts)
+        """Return the names of all vehicles."""
+        return list(self._engine.multirotors)
 
     def simAddVehicle(self, name: str, kind: str, pose: wire.Pose, pawn_path: str) -> bool:
+        """Add a SimpleFlight vehicle. Return false for another kind, or for a name in use."""
         if kind.lower() != "simpleflight" or name in self._scene.actors:
             return False
-        self._engine.add_craft(name, pose.pose)
+        self._engine.add_multirotor(name, pose.pose)
         self._engine.added_vehicles.add(name)
         return True
 
     def reset(self) -> None:
+        """Put each vehicle back at its spawn point. Spawned objects stay."""
         self._engine.reset()
 
     def simPause(self, paused: Bool) -> None:
+        """Pause the world, or let it run again."""
         self._engine.paused = paused
 
     def simIsPaused(self) -> bool:
+        """Return whether the world is paused."""
         return self._engine.paused
 
     def simContinueForTime(self, seconds: Float) -> Future[None]:
-        """Counts wall time, as AirSim does."""
+        """Let the world run for some seconds of wall time, as AirSim does, and then pause it."""
         done: Future[None] = Future()
 
         def pause() -> None:
@@ -97,21 +108,26 @@ class WorldCalls:
         return done
 
     def simContinueForFrames(self, frames: Int) -> Future[None]:
+        """Let the world run for some frames of 1/60 s, and then pause it."""
         return self.simContinueForTime(frames / 60)
 
     def simEnableWeather(self, enabled: Bool) -> None:
+        """Turn the weather's effects on or off."""
         self._weather_on = enabled
         self._engine.world.weather = "rain" if enabled and self._rain > 0 else "clear"
 
     def simSetWeatherParameter(self, parameter: Int, value: Float) -> None:
+        """Set one weather parameter. Only rain has an effect here."""
         if parameter == _RAIN:
             self._rain = value
         self.simEnableWeather(self._weather_on)
 
     def simListAssets(self) -> list[str]:
+        """Return the names of the assets that can be spawned."""
         return _ASSETS
 
     def simListSceneObjects(self, name_regex: str) -> list[str]:
+        """Return the actors' names that match a regular expression."""
         names = [*self._scene.actors, *self._engine.empty_actors]
         return [name for name in names if re.fullmatch(name_regex, name)]
 
@@ -124,6 +140,7 @@ class WorldCalls:
         physics: Bool,
         is_blueprint: Bool,
     ) -> str:
+        """Spawn an asset and return its name, which gets a number if a similar one is in use."""
         if is_blueprint:
             raise Refusal("Blueprints are not served")
         if not props.known(asset) and asset != _BLUEPRINT:
@@ -139,26 +156,29 @@ class WorldCalls:
         return name
 
     def _is_prop(self, name: str) -> bool:
-        fixed = name == GROUND_NAME or name in self._engine.crafts
+        fixed = name == GROUND_NAME or name in self._engine.multirotors
         return name in self._scene.actors and not fixed
 
     def _object(self, name: str) -> Actor | None:
-        """AirSim's object calls do not know the vehicles that were added after it started."""
+        """Return an actor. AirSim's object calls do not know vehicles from `simAddVehicle`."""
         if name in self._engine.added_vehicles:
             return None
         return self._scene.actors.get(name) or self._engine.empty_actors.get(name)
 
     def simDestroyObject(self, name: str) -> bool:
+        """Remove an object, and return whether there was one. The ground and vehicles stay."""
         if self._is_prop(name):
             self._scene.destroy(name)
             return True
         return self._engine.empty_actors.pop(name, None) is not None
 
     def simGetObjectPose(self, name: str) -> wire.Pose:
+        """Return an object's pose. Every number is NaN if the name is unknown."""
         actor = self._object(name)
         return wire.Pose.of(actor.pose) if actor else _NOWHERE
 
     def simSetObjectPose(self, name: str, pose: wire.Pose, teleport: Bool) -> bool:
+        """Move an object, and return whether it could be moved."""
         if self._is_prop(name):
             self._scene.move(name, pose.pose)
             return True
@@ -167,10 +187,12 @@ class WorldCalls:
         return empty is not None
 
     def simGetObjectScale(self, name: str) -> wire.Vector:
+        """Return an object's scale, or zeros if the name is unknown."""
         actor = self._object(name)
         return wire.Vector.of(actor.scale) if actor else wire.Vector()
 
     def simSetObjectScale(self, name: str, scale: wire.Vector) -> bool:
+        """Set an object's scale, and return whether the name is known."""
         if actor := self._object(name):
             actor.scale = scale.xyz
             if name in self._scene.actors:
@@ -178,7 +200,10 @@ class WorldCalls:
         return actor is not None
 
     def simSetObjectMaterialFromTexture(self, name: str, path: str, component: Int) -> bool:
-        """True even if the file cannot be read, or the actor has no mesh, as in AirSim."""
+        """Paint an actor with a picture file.
+
+        As in AirSim, this returns true even if the file cannot be read or the actor has no mesh.
+        """
         if name not in self._scene.actors:
             return name in self._engine.empty_actors
         file = Path(path)

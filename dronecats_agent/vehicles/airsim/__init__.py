@@ -1,1 +1,1 @@
-"""Flying in AirSim 1.8.1 over its RPC."""
+"""The client that flies in AirSim, Colosseum or Cosys-AirSim over their RPC."""

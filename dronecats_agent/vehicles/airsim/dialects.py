@@ -8,6 +8,8 @@ from . import wire
 
 @dataclass(frozen=True)
 class Dialect:
+    """The details in which the messages of one fork of AirSim differ from the others'."""
+
     name: str  # as `serve --as` and a run give it
     title: str
     server_versions: tuple[int, ...]  # what getServerVersion may report, the newest last
@@ -23,7 +25,7 @@ class Dialect:
     extra_fields: dict[type[wire.Struct], dict[str, Any]]
 
     def encode(self, value: Any) -> Any:
-        """The value with its structs as this dialect writes them, ready for msgpack."""
+        """Return a value with its structs in this dialect's form, ready for msgpack."""
         if isinstance(value, wire.Struct):
             fields = {name: self.encode(item) for name, item in value}
             fields |= self.extra_fields.get(type(value), {})

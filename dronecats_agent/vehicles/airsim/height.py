@@ -12,7 +12,7 @@ _FLAT_NORMAL_Z = 0.5  # a surface with such a normal is more like a roof or a ce
 
 
 class HeightHold:
-    """All heights are z, which grows downwards."""
+    """A controller that keeps the commanded height. Heights are z, which grows downwards."""
 
     def __init__(self, z: float) -> None:
         self._wanted_z = z
@@ -20,11 +20,11 @@ class HeightHold:
         self._contact: tuple[float, float] | None = None  # its z, and the z of its normal
 
     def descend(self, down_m: float) -> None:
-        """Note a part of a command that has been flown."""
+        """Lower the wanted height by the distance that a command has asked for so far."""
         self._wanted_z += down_m
 
     def correction_mps(self, z: float, duration_s: float) -> float:
-        """The downward speed to add to a command that begins now."""
+        """Return the downward speed to add to a command that begins now."""
         speed_mps = (self._wanted_z - z) / max(duration_s, CORRECTION_S)
         return max(-_MAX_CORRECTION_MPS, min(_MAX_CORRECTION_MPS, speed_mps))
 

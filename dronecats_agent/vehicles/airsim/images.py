@@ -24,11 +24,13 @@ _SKY_M = 10_000.0
 
 
 class CameraFrame(NamedTuple):
+    """A picture from a camera, and the camera's pose when it was taken."""
+
     image: Image  # BGR
     local_pose: Pose  # the camera's, from its vehicle's spawn point
 
     def pose(self, spawn_point: Vec3) -> Pose:
-        """The camera's pose in the world."""
+        """Return the camera's pose in the world."""
         return self.local_pose._replace(position=add(self.local_pose.position, spawn_point))
 
 
@@ -38,7 +40,7 @@ def _images(rpc: Connection, drone: str, request: wire.ImageRequest) -> list[wir
 
 
 def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> CameraFrame:
-    """A frame at whatever size the camera is set to."""
+    """Take a frame, at whatever size the server's camera is set to."""
     for _ in range(_TRIES):
         for response in _images(rpc, drone, wire.ImageRequest(camera_name=name)):
             shape = (response.height, response.width, 3)
@@ -53,7 +55,7 @@ def any_frame(rpc: Connection, drone: str, name: str = wire.FORWARD_CAMERA) -> C
 
 
 def frame(rpc: Connection, drone: str, camera: Camera) -> CameraFrame:
-    """A frame of the size that a pilot is promised."""
+    """Take a frame from the forward camera. Raise `Fault` unless it has this camera's size."""
     captured = any_frame(rpc, drone)
     height, width, _ = captured.image.shape
     if (width, height) != camera.size_px:
@@ -64,7 +66,7 @@ def frame(rpc: Connection, drone: str, camera: Camera) -> CameraFrame:
 
 
 def depth_m(rpc: Connection, drone: str) -> NDArray[np.float64]:
-    """The forward camera's depth along its optical axis, at whatever size that is set to."""
+    """Return the depth along the forward camera's optical axis, at the size in the settings."""
     request = wire.ImageRequest(
         camera_name=wire.FORWARD_CAMERA, image_type=wire.DEPTH_PLANAR, pixels_as_float=True
     )
@@ -88,7 +90,7 @@ def depth_at_frame_size(depths_m: NDArray[np.float64], camera: Camera) -> DepthI
 
     def nearest(frame_side_px: int, depth_side_px: int) -> NDArray[np.intp]:
         from_centre_px = np.arange(frame_side_px) + 0.5 - frame_side_px / 2
-        return (from_centre_px * width / camera.width_px + depth_side_px / 2).astype(np.intp)
+        return np.asarray(from_centre_px * width / camera.width_px + depth_side_px / 2, np.intp)
 
     with_sky = np.where(depths_m < _SKY_M, depths_m, np.inf).astype(np.float32)
     return with_sky[np.ix_(nearest(camera.height_px, height), nearest(camera.width_px, width))]
@@ -103,7 +105,10 @@ def set_detection_filter(rpc: Connection, drone: str, actor: str) -> None:
 
 
 def detect(rpc: Connection, drone: str, actor: str, tries: int = _TRIES) -> wire.Detection | None:
-    """Call this straight after a frame: after 0.3 s, detection silently finds nothing."""
+    """Return AirSim's detection of an actor, or None if it finds none in these tries.
+
+    Call this straight after a frame. After 0.3 s, detection finds nothing and reports no error.
+    """
     arguments = (*_FILTER, drone, *rpc.dialect.detection_arguments)
     for _ in range(tries):
         for detection in rpc.read(list[wire.Detection], "simGetDetections", *arguments):
@@ -114,15 +119,16 @@ def detect(rpc: Connection, drone: str, actor: str, tries: int = _TRIES) -> wire
 
 
 def box(detection: wire.Detection, camera: Camera) -> Box:
+    """Return the 2-D box of a detection as image points."""
     low, high = detection.box2D.min, detection.box2D.max
     return camera.box_from_pixels((low.x_val, low.y_val, high.x_val, high.y_val))
 
 
 def extent(detection: wire.Detection, camera_pose: Pose, drone_scale: float) -> Extent:
-    """The actor's box along the world's axes, measured from its origin.
+    """Return the actor's box along the world's axes, measured from the actor's origin.
 
-    `box3D` has two opposite corners of that box, unsorted and in the camera's own frame. That
-    frame has the drone's scale, so a drone of half the size measures everything twice as large.
+    `box3D` has two opposite corners of that box, unsorted and along the camera's own axes. Those
+    axes have the drone's scale, so a drone of half the size measures everything twice as large.
     """
     origin = detection.relative_pose.position.xyz
     attitude = camera_pose._replace(position=(0, 0, 0))

@@ -34,13 +34,15 @@ _DETECTION_TRIES = 10  # AirSim's random rays often miss a thin mesh
 
 
 class Shape(NamedTuple):
-    """What an asset is like at a scale of one, with no turn."""
+    """The size of an unscaled and unturned asset, and whether depth images show it."""
 
     extent: Extent | None  # None if AirSim cannot detect it: it has no mesh, or no collision
     shows_in_depth: bool
 
 
 class Inspector:
+    """A tool that moves a drone and uses its camera to measure assets and actors."""
+
     def __init__(
         self,
         rpc: Connection,
@@ -56,7 +58,7 @@ class Inspector:
         self.moved_drone = False
 
     def shape_of(self, asset: str) -> Shape:
-        """Spawn a sample of the asset in the empty sky, and look at it there."""
+        """Spawn a sample of an asset in the empty sky, and measure it there."""
         self.moved_drone = True
         self._vehicle.teleport_local(_IN_THE_SKY)
         self._settle()
@@ -74,7 +76,10 @@ class Inspector:
         return Shape(extent, shows)
 
     def find(self, name: str, label: str) -> Extent:
-        """Look at an actor where it stands, from one side after another, and measure it."""
+        """Look at an actor from one side after another, and return its extent.
+
+        Raise `Fault` if no side shows it. The error calls the actor `label`.
+        """
         images.set_detection_filter(self._rpc, self._vehicle.name, name)
         self._settle()
         if extent := self._measure(name):
@@ -112,7 +117,7 @@ class Inspector:
 
 
 def _viewpoints(position: Vec3, slope: float) -> Iterator[Pose]:
-    """Poses that face a position from all round."""
+    """Yield poses that face a position from all sides, and from a little above."""
     for distance_m, heading_deg in itertools.product(
         _VIEWPOINT_DISTANCES_M, _VIEWPOINT_HEADINGS_DEG
     ):

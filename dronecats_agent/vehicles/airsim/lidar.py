@@ -14,7 +14,7 @@ from .settings import lidar_mode, settings_of
 
 
 def scan(rpc: Connection, vehicle: AirSimDrone) -> tuple[Image, Points]:
-    """The returns are in the world frame. The world must be paused."""
+    """Return the downward frame, and the LiDAR's points in the world. Pause the world first."""
     image = images.any_frame(rpc, vehicle.name, wire.DOWNWARD_CAMERA).image
     sensor = settings_of(rpc).vehicle(vehicle.name).sensors.get(wire.LIDAR, {})
     if (
@@ -34,6 +34,6 @@ def scan(rpc: Connection, vehicle: AirSimDrone) -> tuple[Image, Points]:
             points = points @ axes(frame) + frame.position
     else:
         points = points + vehicle.origin
-    if not len(points):  # the shield would take blindness for a clear way
+    if not len(points):  # with no points, the shield would think that the way is clear
         raise Fault(f"the LiDAR of {vehicle.name} has no returns, not even from the ground")
     return image, points

@@ -1,4 +1,7 @@
-"""Whether an AirSim is set up as the benchmark needs. No call names what it has not listed."""
+"""Checks that an AirSim is set up as the benchmark needs.
+
+An unknown name can crash Unreal, so the checks use only names that the server has listed.
+"""
 
 import math
 import time
@@ -37,6 +40,10 @@ TEXTURE_ADVICE = (
 def examine(
     rpc: Connection, scenery: Scenery, camera: Camera, drones: int, paint: bool
 ) -> Iterator[Finding]:
+    """Check the server for this camera and this number of drones, and yield each finding.
+
+    With `paint`, also check that the server can open our texture files.
+    """
     settings = settings_of(rpc)
     served = ", as `dronecats serve` speaks it" if settings.levels else ""
     yield Finding("dialect", True, f"{rpc.dialect.name}: {rpc.dialect.title}{served}")
@@ -54,7 +61,7 @@ def examine(
 def _vehicles(
     rpc: Connection, settings: Settings, needed: tuple[str, ...]
 ) -> tuple[list[str], Finding]:
-    """Those of the needed vehicles that can be flown, and the finding."""
+    """Return those of the needed vehicles that can be flown, and the finding."""
     listed = rpc.call("listVehicles")
     lacking = [
         name
@@ -80,7 +87,7 @@ def _scale(rpc: Connection, drone: str) -> float:
 
 
 def _clock(rpc: Connection, drone: str) -> Finding:
-    """Every capture pauses the world, and so may every call to the model."""
+    """Check that a pause stops the clock, since every capture pauses the world."""
 
     def clock_ns() -> int:
         return rpc.read(wire.MultirotorState, "getMultirotorState", drone).timestamp
@@ -100,6 +107,7 @@ def _clock(rpc: Connection, drone: str) -> Finding:
 
 
 def _camera(rpc: Connection, drone: str, camera: Camera) -> Finding:
+    """Check the size, the field of view and the mount of a drone's forward camera."""
     height, width, _ = images.any_frame(rpc, drone).image.shape
     rpc.call("simPause", True)
     try:
@@ -126,7 +134,7 @@ def _camera(rpc: Connection, drone: str, camera: Camera) -> Finding:
 
 
 def _depth(settings: Settings, drone: str, camera: Camera) -> Finding:
-    """The depth image must cover the frame. No call gives its field of view."""
+    """Check the depth image by the settings, since no call gives its field of view."""
     capture = settings.capture(drone, wire.FORWARD_CAMERA, wire.DEPTH_PLANAR)
     ok = depth_suits(capture, camera)
     detail = f"{capture.width}x{capture.height}, {capture.fov_deg:g}° field of view"
@@ -182,7 +190,7 @@ def _ahead_of_camera(rpc: Connection, drone: str) -> Pose:
 
 
 def _red_or_blue(rpc: Connection, drone: str, camera: Camera) -> str | None:
-    """The colour of the middle of the frame, if it is clearly one of the two."""
+    """Return the colour of the middle of the frame, if it is clearly red or blue."""
     image = images.any_frame(rpc, drone).image
     height, width, _ = image.shape
     reach_px = math.ceil(_PATCH_SLOPE * camera.focal_px * width / camera.width_px)

@@ -29,6 +29,8 @@ class Unsupported(InputError):
 
 
 class Address(NamedTuple):
+    """The host and the port of an AirSim server."""
+
     host: str
     port: int
 
@@ -37,11 +39,14 @@ class Address(NamedTuple):
 
 
 class Pending(Future[Any]):
+    """The future result of a call that has been sent."""
+
     def __init__(self, connection: "Connection", method: str) -> None:
         super().__init__()
         self._connection, self._method = connection, method
 
     def get(self) -> Any:
+        """Wait for the result. Raise `SimulatorLost` if the connection's deadline passes."""
         address, deadline_s = self._connection.address, self._connection.deadline_s
         try:
             return self.result(deadline_s)
@@ -52,6 +57,8 @@ class Pending(Future[Any]):
 
 
 class Connection:
+    """One socket to an AirSim server. Several calls may wait for their replies at once."""
+
     def __init__(self, address: Address, deadline_s: float, dialect: Dialect = AIRSIM) -> None:
         self.address, self.deadline_s, self.dialect = address, deadline_s, dialect
         try:
@@ -72,6 +79,7 @@ class Connection:
         threading.Thread(target=self._read, daemon=True).start()
 
     def send(self, method: str, *params: Any) -> Pending:
+        """Send a call, and return without waiting for its result."""
         number, pending = next(self._ids), Pending(self, method)
         message = umsgpack.packb([REQUEST, number, method, list(map(self.dialect.encode, params))])
         with self._lock:
@@ -85,6 +93,7 @@ class Connection:
         return pending
 
     def call(self, method: str, *params: Any) -> Any:
+        """Make a call and return its result. Raise `Fault` if the server refuses it."""
         return self.send(method, *params).get()
 
     def read(self, kind: type[T], method: str, *params: Any) -> T:
@@ -96,6 +105,7 @@ class Connection:
         return result
 
     def close(self) -> None:
+        """Close the socket. Calls that are still waiting fail."""
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()

@@ -24,14 +24,14 @@ _RAIN = {0: 0.5, 1: 0.9, 7: 0.015}
 
 
 class Textures(NamedTuple):
-    """AirSim opens texture files by a path on its own machine."""
+    """The folder for texture files, which AirSim opens by a path on its own machine."""
 
     folder: Path | None = None  # where we write them; None for a temporary folder
     seen_as: str | None = None  # the same folder as AirSim sees it, if that differs
 
 
 def actor_pose(rpc: Connection, name: str) -> Pose:
-    """In the world frame, as it is drawn."""
+    """Return the pose in the world at which an actor is drawn."""
     pose = rpc.read(wire.Pose, "simGetObjectPose", name, *rpc.dialect.object_pose_arguments).pose
     if not all(map(math.isfinite, (*pose.position, *pose[1:]))):
         raise Fault(f"{rpc.address} has no pose for {name}")
@@ -39,6 +39,8 @@ def actor_pose(rpc: Connection, name: str) -> Pose:
 
 
 class Scenery:
+    """The assets and actors of the loaded map, and the props that we have spawned in it."""
+
     def __init__(self, rpc: Connection, textures: Textures) -> None:
         self._rpc, self._textures = rpc, textures
         self._temporary = tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
@@ -46,15 +48,15 @@ class Scenery:
         Path(self._temporary.name).chmod(0o755)
         self.assets = {name.casefold(): name for name in rpc.call("simListAssets")}
         self.actors = {name.casefold(): name for name in rpc.call("simListSceneObjects", ".*")}
-        # What a killed run left behind is cleared with our own.
+        # Props that a killed run left behind are removed together with our own.
         self._spawned = [name for key, name in self.actors.items() if key.startswith(_PREFIX)]
 
     def spawn(self, prop: Prop) -> str:
-        """Returns the name that Unreal gave it, which may differ from the one asked for."""
+        """Spawn and paint a prop. Return its name, which Unreal may have changed."""
         asset = self.assets.get(prop.asset.casefold())
         if asset is None:  # Unreal would crash
             raise Fault(f"{self._rpc.address} has no asset {prop.asset}")
-        # Never a name used before: destroying is asynchronous, and a respawn can crash.
+        # Never use a name twice: destroying is asynchronous, and a second spawn can crash Unreal.
         wanted = f"{_PREFIX}{secrets.token_hex(5)}_"
         pose, scale = wire.Pose.of(prop.pose), wire.Vector.of(prop.scale)
         name: str = self._rpc.call("simSpawnObject", wanted, asset, pose, scale, False, False)
@@ -66,7 +68,10 @@ class Scenery:
         return name
 
     def paint(self, name: str, picture: Image) -> None:
-        """AirSim reports success even when it cannot open the file; the probe checks by pixels."""
+        """Give an actor a picture as its texture.
+
+        AirSim reports success even when it cannot open the file, so the probe checks the pixels.
+        """
         png = cv2.imencode(".png", picture)[1].tobytes()
         folder = self._textures.folder or Path(self._temporary.name)
         # Named by content: Unreal may keep what it has read, and a pool may share the folder.
@@ -80,21 +85,24 @@ class Scenery:
             raise Fault(f"{self._rpc.address} could not paint {name}")
 
     def set_weather(self, weather: str) -> None:
-        """Always in full, since weather outlives a reset."""
+        """Set every weather parameter that we use, since a reset does not clear them."""
         self._rpc.call("simEnableWeather", True)
         for parameter, value in _RAIN.items():
             self._rpc.call("simSetWeatherParameter", parameter, value if weather == "rain" else 0.0)
         self._rpc.call("simEnableWeather", weather != "clear")
 
     def destroy(self, name: str) -> None:
+        """Remove one prop that we spawned."""
         self._spawned.remove(name)
         self._rpc.call("simDestroyObject", name)
 
     def clear(self) -> None:
+        """Remove every prop that this run or an earlier one spawned."""
         while self._spawned:
             self.destroy(self._spawned[0])
 
     def close(self) -> None:
+        """Remove our props if the server still answers, and delete the temporary textures."""
         with contextlib.suppress(Fault):
             self.clear()
         self._temporary.cleanup()

@@ -25,7 +25,7 @@ class _Section(BaseModel):
 
 
 class Capture(_Section):
-    """One kind of image of one camera. The defaults are AirSim's."""
+    """The settings for one kind of image of one camera. The defaults are AirSim's."""
 
     image_type: int = wire.SCENE_IMAGE
     width: int = 256
@@ -38,13 +38,15 @@ class _Camera(_Section):
 
 
 class VehicleSettings(_Section):
+    """The type, the cameras and the sensors of one vehicle."""
+
     vehicle_type: str = "SimpleFlight"
     cameras: dict[str, _Camera] = {}
     sensors: dict[str, dict[str, Any]] = {}
 
 
 class Levels(_Section):
-    """Our maps, which only `dronecats serve` has and can load."""
+    """The names of our maps. Only `dronecats serve` reports them and can load them."""
 
     home: str
     loaded: str
@@ -52,6 +54,8 @@ class Levels(_Section):
 
 
 class Settings(_Section):
+    """The parts of a settings.json that we read."""
+
     clock_type: str = ""
     clock_speed: Annotated[float, Field(gt=0)] = 1.0
     camera_defaults: _Camera = _Camera()
@@ -60,16 +64,20 @@ class Settings(_Section):
 
     @property
     def clock_runs_when_paused(self) -> bool:
-        """A ScalableClock does. It is the default as soon as any vehicle is a PX4."""
+        """Whether the clock is a ScalableClock, which is the default if any vehicle is a PX4."""
         if self.clock_type:
             return self.clock_type == "ScalableClock"
         return any(each.vehicle_type.lower() == "px4multirotor" for each in self.vehicles.values())
 
     def vehicle(self, name: str) -> VehicleSettings:
+        """Return a vehicle's settings, or the defaults if it is not declared."""
         return self.vehicles.get(name, VehicleSettings())
 
     def capture(self, vehicle: str, camera: str, image_type: int) -> Capture:
-        """A camera's own entry for a kind of image replaces the whole of the default one."""
+        """Return the settings for one kind of image of a vehicle's camera.
+
+        If the camera has its own entry for that kind, it replaces the whole default entry.
+        """
         own = self.vehicle(vehicle).cameras.get(camera, _Camera())
         entries = [*self.camera_defaults.capture_settings, *own.capture_settings]
         by_type = {entry.image_type: entry for entry in entries}
@@ -77,25 +85,26 @@ class Settings(_Section):
 
 
 def parse_settings(text: str, source: object) -> Settings:
-    """Like AirSim, this reads the first JSON value and ignores whatever follows it."""
+    """Read a settings.json. Like AirSim, ignore whatever follows the first JSON value."""
     with reading(source):
         value, _ = json.JSONDecoder().raw_decode(text.removeprefix("\ufeff").strip() or "{}")
         return Settings.model_validate(value)
 
 
 def settings_of(rpc: Connection) -> Settings:
+    """Fetch the settings that a server is running with."""
     return parse_settings(rpc.call("getSettingsString"), f"the settings.json of {rpc.address}")
 
 
 def lidar_mode(dialect: Dialect) -> dict[str, Any]:
-    """The settings without which we would misread a LiDAR's points, or get too few."""
+    """Return the settings without which we would misread a LiDAR's points, or get too few."""
     if dialect.lidar_in_sensor_frame:
         return {"MeasurementsPerCycle": 200, "LimitPoints": False}
     return {"DataFrame": "VehicleInertialFrame"}
 
 
 def _lidar(dialect: Dialect) -> dict[str, Any]:
-    """It makes one whole sweep for each update."""
+    """Return the settings of a LiDAR that makes one whole sweep for each update."""
     return {
         "SensorType": 6,
         "Enabled": True,
@@ -136,6 +145,10 @@ def needed_settings(
     lidar: bool = False,
     camera: Camera = PAPER_CAMERA,
 ) -> dict[str, Any]:
+    """Return the settings.json that AirSim needs for flights with this forward camera.
+
+    The downward camera is for LAPF, so it always has the paper's size and field of view.
+    """
     forward = [_capture_entry(wire.SCENE_IMAGE, camera.size_px, camera.fov_deg)]
     if not depth_suits(Capture(), camera):
         size_px = least_depth_size_px(camera)

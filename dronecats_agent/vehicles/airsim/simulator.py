@@ -1,7 +1,8 @@
 """AirSim behind the Simulator protocol.
 
-Time is AirSim's own, which stretches under load. The world is paused for each capture, so frame,
-pose and detection are of one instant and a slow GPU costs the flight nothing.
+Time is read from AirSim's own clock, which slows down under load. The world is paused for each
+capture, so the frame, the pose, the depth and the detection are all of one instant, and a slow GPU
+costs the flight no time.
 """
 
 import contextlib
@@ -34,7 +35,7 @@ from .target import StagedTarget, check_shapes
 
 DEADLINE_S = 20.0
 _CLOSING_DEADLINE_S = 3.0
-_POLL_S = 0.005  # well inside the 60 ms after which an uncommanded drone starts to hold
+_POLL_S = 0.005  # much less than the 60 ms after which a drone without a command starts to drift
 _DRAW_S = 0.1  # for a teleport to show in the frames
 _PLACING_TRIES = 10  # a teleport soon after a reset can be ignored
 _SETTLE_S = 0.5
@@ -42,6 +43,11 @@ _PARKED = Pose((0.0, 0.0, -1000.0))  # above its spawn point, where it is less t
 
 
 class AirSimSimulator:
+    """A simulator that flies in an AirSim server. It makes new connections for each flight.
+
+    The server's forward cameras must match `camera`. That is checked before the first flight.
+    """
+
     def __init__(
         self,
         address: Address,
@@ -75,7 +81,7 @@ class AirSimSimulator:
         # At another speed a second of the model's time is not a second of flight.
         self._real_time = settings.clock_speed == 1
         self._levels = levels = settings.levels
-        # Only on `dronecats serve`, and only for a change: the user may have spawned things.
+        # Only `dronecats serve` loads maps. Keep a loaded one: the user may have spawned things.
         if level and levels:
             wanted = level if level in levels.all else levels.home
             if wanted != levels.loaded:
@@ -86,6 +92,7 @@ class AirSimSimulator:
         self._scenery.clear()
 
     def examine(self, drones: int = len(FLEET), paint: bool = True) -> Iterator[Finding]:
+        """Check how the server is set up, and yield the findings that `probe` prints."""
         try:
             self._open()
             yield from probe.examine(self._rpc, self._scenery, self._camera, drones, paint)
@@ -95,22 +102,27 @@ class AirSimSimulator:
             self.close()
 
     def name(self) -> str:
+        """Ask the server what it is, and return the name that runs and tables give it."""
         with self._connect() as rpc:
             prefix = SERVED_PREFIX if settings_of(rpc).levels else ""
             return prefix + rpc.dialect.name
 
     def runs_in_real_time(self) -> bool:
+        """Return whether the server's clock goes at the wall clock's pace."""
         return self._real_time
 
     def catalogue(self) -> tuple[str | None, list[str], list[str]]:
-        """The map's name if it is one of ours, its assets and its actors. Disturbs nothing."""
+        """Return the map's name if it is one of ours, its assets and its actors.
+
+        This changes nothing on the server.
+        """
         with self._connect() as rpc:
             levels = settings_of(rpc).levels
             level = levels.loaded if levels else None
             return level, sorted(rpc.call("simListAssets")), rpc.call("simListSceneObjects", ".*")
 
     def locate(self, name: str) -> tuple[Pose, bool]:
-        """An actor or a drone as it is now, and whether it is a drone on the ground."""
+        """Return the pose of an actor or a drone, and whether it is a drone on the ground."""
         with self._connect() as rpc:
             if name not in rpc.call("listVehicles"):
                 return actor_pose(rpc, name), False
@@ -118,6 +130,10 @@ class AirSimSimulator:
             return actor_pose(rpc, name), state.landed_state == 0
 
     def unsupported_reasons(self, episodes: Sequence[Episode]) -> dict[str, str]:
+        """Return, by id, why episodes cannot be flown here.
+
+        Raise `InputError` if the server is set up wrongly, for example with another camera.
+        """
         paint = any(p.colour or p.text for episode in episodes for p in episode.spawned)
         self._examine_once(max(len(episode.starts) for episode in episodes), paint)
         return {
@@ -157,6 +173,7 @@ class AirSimSimulator:
         return f"{self.address} has no asset {', '.join(sorted(lacking))}" if lacking else None
 
     def reset(self, episode: Episode) -> None:
+        """Set the scene, leave each drone hovering at its start, and start the clock at zero."""
         self.unsupported_reasons([episode])
         self._open(episode.map)
         if why := self._unsupported_reason(episode):
@@ -213,6 +230,7 @@ class AirSimSimulator:
         )
 
     def take_off(self, flight: FreeFlight) -> Start:
+        """Bring Drone1 to a hover where it is, and return the ground under it."""
         start = self._present_start()
         self._examine_once(1, paint=False)
         self._open()
@@ -235,7 +253,7 @@ class AirSimSimulator:
         self._target, self._vehicles = None, {}
 
     def _open_cameras(self, target: StagedTarget | None) -> None:
-        # One connection for each camera: a frame would hold up whatever came behind it.
+        # One connection for each camera: a large frame would delay the calls behind it.
         self._camera_rpcs = {
             drone: self._opened.enter_context(self._connect()) for drone in self._flying
         }
@@ -276,9 +294,11 @@ class AirSimSimulator:
         self.advance(duration_s)
 
     def command(self, drone: str, setpoints: Sequence[Setpoint]) -> None:
+        """Replace what a drone is flying. The next `advance` sends the setpoints."""
         self._vehicles[drone].command(setpoints)
 
     def advance(self, t_s: float) -> None:
+        """Let the world run, and steer the drones and the target until the clock reaches `t_s`."""
         if self._paused:
             self._rpc.call("simPause", False)
             self._paused = False
@@ -299,6 +319,7 @@ class AirSimSimulator:
             time.sleep(_POLL_S)
 
     def pause(self) -> None:
+        """Stop the world until the next `advance`."""
         if not self._paused:
             self._wait_for_sent_moves()
             self._rpc.call("simPause", True)
@@ -310,15 +331,19 @@ class AirSimSimulator:
         futures.wait([pending for pending in sent if pending], timeout=0.5)
 
     def pose(self, drone: str) -> Pose:
+        """Return where a drone is now."""
         return self._vehicles[drone].pose()
 
     def contact(self, drone: str) -> str | None:
+        """Name what a drone has touched since the last call."""
         return self._vehicles[drone].contact()
 
     def target_position(self) -> Vec3 | None:
+        """Return where the target's origin is now, or None in a free flight."""
         return self._target.bounds(self._now_s).pose.position if self._target else None
 
     def observe(self, drones: Sequence[str]) -> list[Frame]:
+        """Pause the world, and take a frame for each of these drones in parallel."""
         self.pause()
         target = self._target
         bounds = target.bounds(self._now_s) if target else None
@@ -338,6 +363,7 @@ class AirSimSimulator:
         return list(self._pool.map(capture, drones))
 
     def ground_truth(self, drone: str) -> GroundTruth:
+        """Return the truth about the last frame that `observe` took for this drone."""
         return self._truths[drone]
 
     def depth_m(self, drone: str) -> DepthImage:
@@ -350,16 +376,17 @@ class AirSimSimulator:
         return images.depth_at_frame_size(self._depth_readers[drone](), self._camera)
 
     def scan(self, drone: str) -> tuple[Image, Points]:
+        """Pause, and take the downward camera's frame and the LiDAR's points in the world."""
         self.pause()
         return lidar.scan(self._camera_rpcs[drone], self._vehicles[drone])
 
     def sees_target(self, drones: Sequence[str]) -> list[bool]:
-        """Take new frames, since detection works only straight after one."""
+        """Return whether each drone sees the target. Detection needs new frames, so take them."""
         self.observe(drones)
         return [self._truths[drone].visible for drone in drones]
 
     def _stop_drones(self) -> None:
-        """A move outlives our connection, so the last one sent must be zero velocity."""
+        """Command zero velocity, because AirSim keeps flying a move after we disconnect."""
         self._rpc.deadline_s = _CLOSING_DEADLINE_S
         with contextlib.suppress(Fault):
             self._rpc.call("simPause", False)
@@ -375,5 +402,6 @@ class AirSimSimulator:
                     vehicle.take_control(1.0)
 
     def close(self) -> None:
+        """Stop the drones, remove our props, and disconnect."""
         self._depth_readers.clear()
         self._opened.close()

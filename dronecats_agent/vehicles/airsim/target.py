@@ -40,6 +40,8 @@ def _bounds(prop: Prop, shapes: dict[str, Shape]) -> Bounds | None:
 
 
 class StagedTarget:
+    """The target of one flight, as an actor in AirSim."""
+
     def __init__(
         self,
         rpc: Connection,
@@ -49,7 +51,7 @@ class StagedTarget:
         inspector: Inspector,
         shapes: dict[str, Shape],
     ) -> None:
-        """Spawn or find the target, and confirm that it can be seen. `check_shapes` comes first."""
+        """Spawn or find the target, and confirm that it can be seen. Call `check_shapes` first."""
         self._rpc, self._camera, self._episode = rpc, camera, episode
         target, prop = episode.target, episode.target.prop
         if prop:
@@ -66,7 +68,7 @@ class StagedTarget:
         self._moved_s = 0.0
 
     def move(self, now_s: float) -> None:
-        """Send it to its place at this time, unless it was sent a moment ago."""
+        """Move the target to its place at this time, unless it was moved a moment ago."""
         target = self._episode.target
         if not target.motion or now_s < self._moved_s + _MOVE_PERIOD_S:
             return
@@ -77,9 +79,9 @@ class StagedTarget:
             self._moved_s = now_s
 
     def bounds(self, now_s: float) -> Bounds:
-        """Where AirSim has it now. Raises `Fault` if that is not where the episode has it."""
+        """Return the target's bounds now. Raise `Fault` if it is not where the episode says."""
         target, pose = self._episode.target, actor_pose(self._rpc, self.name)
-        # For a map's own actor too: the same name elsewhere means that this is another map.
+        # A map's own actor is checked too: if it is elsewhere, another map is loaded.
         slack_m = 1.0 + (target.motion.speed_mps if target.motion else 0.0)
         off_m = math.dist(pose.position, target.pose_at(now_s).position)
         if off_m > (self._episode.limits.radius_m if target.actor else slack_m):
@@ -94,7 +96,10 @@ class StagedTarget:
         bounds: Bounds,
         depth_m: Callable[[], NDArray[np.float64]],
     ) -> Box | None:
-        """Where it is in the frame that a drone has just taken, if that shows any part of it."""
+        """Return the target's box in the frame that a drone has just taken, or None if hidden.
+
+        `depth_m` fetches that frame's depth image. It is called only if detection cannot decide.
+        """
 
         def detect() -> Box | None:
             detection = images.detect(rpc, drone, self.name)

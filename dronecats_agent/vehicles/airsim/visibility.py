@@ -1,9 +1,9 @@
 """Whether a frame shows any part of the target.
 
 AirSim detects an actor if a corner of its bounds is on the screen, and a ray towards those bounds
-hits the actor. So it misses a target that fills the frame, and it reports one whose only bare part
-is off the screen. Where the detection can be wrong, a depth image decides: the target is visible
-if some pixel lies inside the target's bounds.
+hits the actor. So it misses a target that fills the frame, and it reports one whose only uncovered
+part is off the screen. Where the detection can be wrong, a depth image decides: the target is
+visible if some pixel lies inside the target's bounds.
 """
 
 import itertools
@@ -23,7 +23,7 @@ _MARGIN_M, _MARGIN_SHARE = 0.01, 0.002
 
 
 class Bounds(NamedTuple):
-    """The box round an actor. It is fixed to the actor's own axes, so it turns with the actor."""
+    """The bounding box of an actor. It follows the actor's own axes, so it turns with the actor."""
 
     pose: Pose
     low: Vec3
@@ -31,28 +31,29 @@ class Bounds(NamedTuple):
 
     @classmethod
     def of(cls, pose: Pose, unscaled: Extent, scale: Vec3) -> Self:
+        """Return the bounds of an asset that has this pose and this scale."""
         low, high = (tuple(np.multiply(corner, scale).tolist()) for corner in unscaled)
         return cls(pose, low, high)
 
     @property
     def corners(self) -> Points:
-        """In the world."""
+        """The eight corners in the world."""
         own = np.array(list(itertools.product(*zip(self.low, self.high, strict=True))))
         return np.asarray(own @ axes(self.pose) + self.pose.position)
 
     @property
     def extent(self) -> Extent:
-        """The box along the world's axes that holds it, measured from the actor's origin."""
+        """The box along the world's axes that contains it, measured from the actor's origin."""
         offsets = self.corners - self.pose.position
         return tuple(offsets.min(0).tolist()), tuple(offsets.max(0).tolist())
 
     @property
     def reach_m(self) -> float:
-        """No part of it is further than this from the actor's origin."""
+        """The distance from the actor's origin to the farthest corner."""
         return math.hypot(*map(max, map(abs, self.low), map(abs, self.high)))
 
     def contains(self, points: Points, seen_from: Vec3) -> NDArray[np.bool_]:
-        """Which points of a depth image lie inside it or on its faces."""
+        """Return, for each point of a depth image, whether it is inside the box or on a face."""
         own = _in_frame_of(self.pose, points)
         range_m = math.dist(seen_from, self.pose.position) + self.reach_m
         margin_m = _MARGIN_M + _MARGIN_SHARE * range_m
@@ -71,7 +72,7 @@ def visible_box(
     detect: Callable[[], Box | None],
     depth_m: Callable[[], NDArray[np.float64]] | None,
 ) -> Box | None:
-    """The box round what the frame shows of the target, or None if it shows nothing of it.
+    """Return the box around what the frame shows of the target, or None if it shows nothing.
 
     `detect` and `depth_m` ask the simulator, and are called only if they are needed. There is no
     `depth_m` for a target that depth images do not show, such as one of glass.
@@ -108,18 +109,18 @@ def half_frame(camera: Camera) -> NDArray[np.float64]:
 
 
 def _beyond_frame_edges(ahead: Points, camera: Camera) -> NDArray[np.bool_]:
-    """For each point in the camera's frame: is it beyond the right, bottom, left and top edge?"""
+    """Return whether each point is beyond the frame's right, bottom, left and top edge."""
     edges = ahead[:, :1] * half_frame(camera)
     return np.hstack([ahead[:, 1:] > edges, ahead[:, 1:] < -edges])
 
 
 def _pixel_size(width_px: int, camera: Camera) -> float:
-    """At a depth of one, in a depth image with the frame's field of view."""
+    """Return the side of a depth image's pixel, in metres at a depth of 1 m."""
     return 2 * math.tan(math.radians(camera.fov_deg) / 2) / width_px
 
 
 def points_ahead(depths_m: NDArray[np.float64], camera: Camera) -> Points:
-    """Forward, right and down to whatever each pixel shows."""
+    """Return how far forward, right and down the surface in each pixel of a depth image is."""
     height, width = depths_m.shape
     rows, columns = np.nonzero(np.isfinite(depths_m) & (depths_m > 0))
     right = (columns - (width - 1) / 2) * _pixel_size(width, camera)
@@ -129,7 +130,7 @@ def points_ahead(depths_m: NDArray[np.float64], camera: Camera) -> Points:
 
 
 def _box_around(ahead: Points, width_px: int, camera: Camera) -> Box:
-    """The image points round the pixels that show these points."""
+    """Return the box, in image points, around the depth pixels that show these points."""
     slopes, half_pixel = ahead[:, 1:] / ahead[:, :1], _pixel_size(width_px, camera) / 2
     corners = np.array([slopes.min(0) - half_pixel, slopes.max(0) + half_pixel])
     shares = np.clip((corners / half_frame(camera) + 1) / 2, 0, 1)

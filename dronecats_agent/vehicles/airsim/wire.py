@@ -20,8 +20,9 @@ FORWARD_ONLY = 1  # the drivetrain under which the drone faces its course
 
 
 class Struct(BaseModel):
-    """It is read from a map or from an array. A validation context of `dict` or `list` makes it
-    refuse the other form, as a real server does.
+    """A value in AirSim's messages. It can be read from a map or from an array.
+
+    A validation context of `dict` or `list` makes it refuse the other form, as a real server does.
     """
 
     @model_validator(mode="before")
@@ -35,20 +36,26 @@ class Struct(BaseModel):
 
 
 class Vector(Struct):
+    """A position, a velocity or a scale in three dimensions."""
+
     x_val: StrictFloat = 0.0
     y_val: StrictFloat = 0.0
     z_val: StrictFloat = 0.0
 
     @classmethod
     def of(cls, xyz: Vec3) -> Self:
+        """Make a vector from a tuple."""
         return cls(x_val=xyz[0], y_val=xyz[1], z_val=xyz[2])
 
     @property
     def xyz(self) -> Vec3:
+        """The vector as a tuple."""
         return (self.x_val, self.y_val, self.z_val)
 
 
 class Quaternion(Struct):
+    """An orientation. The default is level and faces north."""
+
     w_val: StrictFloat = 1.0
     x_val: StrictFloat = 0.0
     y_val: StrictFloat = 0.0
@@ -56,6 +63,7 @@ class Quaternion(Struct):
 
     @classmethod
     def of(cls, yaw_deg: float, pitch_deg: float, roll_deg: float) -> Self:
+        """Make the quaternion for a yaw, then a pitch, and then a roll."""
         halves = [math.radians(angle) / 2 for angle in (yaw_deg, pitch_deg, roll_deg)]
         (cy, cp, cr), (sy, sp, sr) = map(math.cos, halves), map(math.sin, halves)
         return cls(
@@ -67,7 +75,7 @@ class Quaternion(Struct):
 
     @property
     def angles_deg(self) -> Vec3:
-        """Yaw, pitch and roll."""
+        """The orientation as yaw, pitch and roll."""
         w, x, y, z = self.w_val, self.x_val, self.y_val, self.z_val
         return (
             math.degrees(math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)),
@@ -77,19 +85,25 @@ class Quaternion(Struct):
 
 
 class Pose(Struct):
+    """A position and an orientation."""
+
     position: Vector = Vector()
     orientation: Quaternion = Quaternion()
 
     @classmethod
     def of(cls, pose: geometry.Pose) -> Self:
+        """Make AirSim's pose from one of ours."""
         return cls(position=Vector.of(pose.position), orientation=Quaternion.of(*pose[1:]))
 
     @property
     def pose(self) -> geometry.Pose:
+        """The same pose in our own type."""
         return geometry.Pose(self.position.xyz, *self.orientation.angles_deg)
 
 
 class Kinematics(Pose):
+    """A pose with its velocities and accelerations."""
+
     linear_velocity: Vector = Vector()
     angular_velocity: Vector = Vector()  # rad/s
     linear_acceleration: Vector = Vector()
@@ -97,11 +111,15 @@ class Kinematics(Pose):
 
 
 class YawMode(Struct):
+    """How a move turns the drone: at a rate in degrees per second, or to a heading in degrees."""
+
     is_rate: StrictBool = True
     yaw_or_rate: StrictFloat = 0.0
 
 
 class ImageRequest(Struct):
+    """A request for one kind of image from one camera."""
+
     camera_name: str = ""
     image_type: StrictInt = SCENE_IMAGE
     pixels_as_float: StrictBool = False
@@ -109,6 +127,8 @@ class ImageRequest(Struct):
 
 
 class Collision(Struct):
+    """A vehicle's latest collision. `has_collided` is true only the first time it is read."""
+
     has_collided: bool = False
     penetration_depth: float = 0.0
     time_stamp: int = 0
@@ -120,12 +140,16 @@ class Collision(Struct):
 
 
 class GeoPoint(Struct):
+    """A place on the Earth, in degrees and metres."""
+
     latitude: float = 0.0
     longitude: float = 0.0
     altitude: float = 0.0
 
 
 class RemoteControl(Struct):
+    """The state of a handheld controller. We never use it, but it is part of a vehicle's state."""
+
     timestamp: int = 0
     pitch: float = 0.0
     roll: float = 0.0
@@ -140,6 +164,8 @@ class RemoteControl(Struct):
 
 
 class MultirotorState(Struct):
+    """The motion of a vehicle, measured from its spawn point, and the simulator's time."""
+
     collision: Collision = Collision()  # AirSim never fills it
     kinematics_estimated: Kinematics
     gps_location: GeoPoint
@@ -149,6 +175,8 @@ class MultirotorState(Struct):
 
 
 class ImageResponse(Struct):
+    """An image, and the pose of the camera that took it."""
+
     image_data_uint8: bytes = b""
     image_data_float: list[float] = []
     camera_position: Vector = Vector()
@@ -164,31 +192,43 @@ class ImageResponse(Struct):
 
 
 class ProjectionMatrix(Struct):
+    """A camera's 4x4 projection matrix, from which its true field of view can be read."""
+
     matrix: list[list[float]]
 
 
 class CameraInfo(Struct):
+    """A camera's pose and projection. Its `fov` does not follow the settings."""
+
     pose: Pose
     fov: float
     proj_mat: ProjectionMatrix
 
 
 class Pixel(Struct):
+    """A position in an image, in pixels from the top left."""
+
     x_val: float = 0.0
     y_val: float = 0.0
 
 
 class Box2D(Struct):
+    """A rectangle in an image."""
+
     min: Pixel
     max: Pixel
 
 
 class Box3D(Struct):
+    """Two opposite corners of a box in space."""
+
     min: Vector
     max: Vector
 
 
 class Detection(Struct):
+    """An actor that a camera has detected, with its boxes and its pose relative to the camera."""
+
     name: str
     geo_point: GeoPoint
     box2D: Box2D
@@ -197,6 +237,8 @@ class Detection(Struct):
 
 
 class LidarData(Struct):
+    """One sweep of a LiDAR. `point_cloud` lists x, y and z of each point in turn."""
+
     time_stamp: int
     point_cloud: list[float]
     pose: Pose
