@@ -1,4 +1,4 @@
-"""The embedded world behind the Simulator protocol."""
+"""The simulator that runs inside this process, built on the `world` package."""
 
 import math
 from collections import defaultdict, deque
@@ -26,15 +26,16 @@ from .names import EMBEDDED
 
 TARGET = "target"
 _SLACK_S = 1e-9
+_NEAR_TARGET_M = 2.0  # more than a drone's hull and the way that it flies in one step
 
 
 def target_name(episode: Episode) -> str:
-    """In the staged world."""
+    """Return the name of the target's actor in the world that `stage` builds."""
     return (episode.target.actor or TARGET).lower()
 
 
 def target_prop(episode: Episode) -> Prop | None:
-    """What the target is, unless only Unreal knows."""
+    """Return the target as a prop, or None if only Unreal knows its shape."""
     return episode.target.prop or _fixtures(episode).get(target_name(episode))
 
 
@@ -44,7 +45,7 @@ def _fixtures(episode: Episode) -> dict[str, Prop]:
 
 
 def stage(episode: Episode, camera: Renderer | None = None) -> World:
-    """The world at an episode's first instant."""
+    """Build the world as it is when an episode begins. A renderer may be given for reuse."""
     if episode.map.startswith(UNREAL):
         world = World(load_map("open"), _stand_in_ground_z(episode), camera)
     else:
@@ -62,13 +63,13 @@ def stage(episode: Episode, camera: Renderer | None = None) -> World:
 
 
 def scenery_of(episode: Episode) -> list[Prop]:
-    """The props round the target whose shapes are known here: the map's and the episode's."""
+    """Return the map's and the episode's props whose shapes are known, without the target."""
     fixed = (prop for name, prop in _fixtures(episode).items() if name != target_name(episode))
     return [prop for prop in (*fixed, *episode.props) if props.known(prop.asset)]
 
 
 def _stand_in_ground_z(episode: Episode) -> float:
-    """Unreal's terrain is not known, so lie under the starts and under the target's whole way."""
+    """Return a ground level for an Unreal map: below the starts and the target's whole path."""
     target = episode.target
     way = [target.position, *(target.motion.waypoints if target.motion else ())]
     under_m = actor_of(target.prop).extent[1][2] if target.prop else 0.0
@@ -76,7 +77,7 @@ def _stand_in_ground_z(episode: Episode) -> float:
 
 
 def unsupported_reason(episode: Episode) -> str | None:
-    """Why the embedded simulator cannot fly an episode."""
+    """Return why the embedded simulator cannot fly an episode, or None if it can."""
     if unknown := sorted({prop.asset for prop in episode.spawned if not props.known(prop.asset)}):
         return f"unknown asset {', '.join(unknown)}; the assets are {', '.join(props.ASSETS)}"
     try:
@@ -93,13 +94,15 @@ def unsupported_reason(episode: Episode) -> str | None:
 
 @dataclass
 class _Autopilot:
+    """The setpoints that one drone has yet to fly, and what it last touched."""
+
     queue: deque[Setpoint] = field(default_factory=deque)
     goal: Goal = field(default_factory=Goal)
     until_s: float = math.inf
     contact: str | None = None
 
     def follow(self, now_s: float, yaw_deg: float) -> None:
-        """Take up the next setpoint if this one is over."""
+        """Begin the next setpoint if the current one is over."""
         while self.until_s <= now_s + _SLACK_S:
             if not self.queue:
                 self.goal, self.until_s = Goal(), math.inf
@@ -125,15 +128,19 @@ class EmbeddedSimulator:
         return EMBEDDED
 
     def runs_in_real_time(self) -> bool:
+        """Return False, since this world waits for the pilot."""
         return False
 
     def unsupported_reasons(self, episodes: Sequence[Episode]) -> dict[str, str]:
+        """Return, by id, why episodes cannot be flown here."""
         return {episode.id: why for episode in episodes if (why := unsupported_reason(episode))}
 
     def reset(self, episode: Episode) -> None:
+        """Build an episode's world, with each drone hovering above its start."""
         self._begin(stage(episode, self._renderer), episode.target, target_name(episode))
 
     def take_off(self, flight: FreeFlight) -> Start:
+        """Build a free flight's map, with Drone1 hovering above the start that is returned."""
         place = load_map(flight.map)
         world = World(place, camera=self._renderer)
         world.add_drone("Drone1", place.start.hover)
@@ -144,44 +151,61 @@ class EmbeddedSimulator:
         self._world, self._target, self._name = world, target, name
         self._actor = world.scene.actors.get(name)
         self._autopilots = {drone: _Autopilot() for drone in world.bodies}
-        self._now_s = 0.0
+        self._now_s = self._target_moved_s = 0.0
         for drone in world.bodies:
             if found := self._world.overlap(drone):
                 raise Fault(f"{drone} would start in contact with {found[0].name}")
 
     def command(self, drone: str, setpoints: Sequence[Setpoint]) -> None:
+        """Replace the setpoints that a drone is flying."""
         autopilot = self._autopilots[drone]
         autopilot.queue, autopilot.until_s = deque(setpoints), self._now_s
 
     def advance(self, t_s: float) -> None:
+        """Run the physics until the flight's clock reaches this time."""
         world = self._world
         while self._now_s < t_s - _SLACK_S:
+            next_s = min(t_s, self._now_s + MAX_STEP_S)
             for drone, autopilot in self._autopilots.items():
                 autopilot.follow(self._now_s, world.bodies[drone].yaw_deg)
-            changes_s = (autopilot.until_s for autopilot in self._autopilots.values())
-            next_s = min(t_s, self._now_s + MAX_STEP_S, *changes_s)
-            if self._target and self._target.motion:
-                world.scene.move(TARGET, self._target.pose_at(next_s))
+                next_s = min(next_s, autopilot.until_s)
+            self._move_target(next_s, is_last_step=next_s >= t_s - _SLACK_S)
             for drone, autopilot in self._autopilots.items():
                 if touch := world.fly(drone, autopilot.goal, next_s - self._now_s):
                     autopilot.contact = touch.name
             self._now_s = next_s
 
+    def _move_target(self, t_s: float, is_last_step: bool) -> None:
+        """Bring a moving target to its place. Before the last step, only a near drone needs it."""
+        if not (self._target and self._target.motion and self._actor):
+            return
+        travel_m = self._target.motion.speed_mps * (t_s - self._target_moved_s)
+        near_m = self._actor.reach_m + travel_m + _NEAR_TARGET_M
+        # Heights are left out, because the target's speed is measured over the ground.
+        placed_at, bodies = self._actor.pose.position[:2], self._world.bodies.values()
+        if is_last_step or any(math.dist(body.position[:2], placed_at) < near_m for body in bodies):
+            self._world.scene.move(TARGET, self._target.pose_at(t_s))
+            self._target_moved_s = t_s
+
     def pause(self) -> None:
-        """Nothing moves here but in `advance`."""
+        """Do nothing, since the world moves only in `advance`."""
 
     def pose(self, drone: str) -> Pose:
+        """Return the drone's exact pose."""
         return self._world.bodies[drone].pose
 
     def contact(self, drone: str) -> str | None:
+        """Name what the drone has touched since the last call, if anything."""
         autopilot = self._autopilots[drone]
         touched, autopilot.contact = autopilot.contact, None
         return touched
 
     def target_position(self) -> Vec3 | None:
+        """Return where the target's origin is now. A free flight has no target."""
         return self._actor.pose.position if self._actor else None
 
     def observe(self, drones: Sequence[str]) -> list[Frame]:
+        """Render a frame for each of these drones, and keep its ground truth and depths."""
         world, target = self._world, self.target_position()
         world.show_drones()
         extent = self._actor.extent if self._actor else None
@@ -196,21 +220,25 @@ class EmbeddedSimulator:
         return frames
 
     def ground_truth(self, drone: str) -> GroundTruth:
+        """Return the truth about the drone's last frame."""
         return self._truths[drone]
 
     def depth_m(self, drone: str) -> DepthImage:
+        """Return the depth at each pixel of the drone's last frame. The sky's is infinite."""
         with np.errstate(divide="ignore"):
             return np.reciprocal(self._nearness[drone])
 
     def scan(self, drone: str) -> tuple[Image, Points]:
+        """Return the downward camera's frame, and the LiDAR's returns in the world."""
         world, pose = self._world, self.pose(drone)
         world.show_drones()
         image = world.look(drone, downward_camera_pose(pose)).image
         return image, lidar.returns(world.scene, pose.position, drone)
 
     def sees_target(self, drones: Sequence[str]) -> list[bool]:
+        """Return whether a frame taken now would show the target, for each of these drones."""
         self._world.show_drones()
         return [self._world.sees(drone, self._name) for drone in drones]
 
     def close(self) -> None:
-        """Nothing outlives a flight here."""
+        """Do nothing, since a flight holds no resources here."""

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def cached(build: Callable[P, T]) -> Callable[P, T]:
-    """`lru_cache` alone would let every thread that misses build its own."""
+    """Cache a function's results. Unlike with `lru_cache`, two threads never build the same one."""
     remembered, lock = lru_cache(maxsize=64)(build), threading.RLock()
 
     @wraps(build)

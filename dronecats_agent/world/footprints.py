@@ -15,17 +15,20 @@ from .world import actor_of
 
 
 class Footprint(NamedTuple):
+    """A prop's outline from above, with its CSS colour and the z of its top."""
+
     points: list[list[float]]  # north, east
     colour: str
     top_z: float
 
 
 def ground_colour(ground: str) -> str:
+    """Return the CSS colour of a kind of ground, such as grass."""
     return _css(GROUNDS[ground].rgb)
 
 
 def footprint(prop: Prop) -> Footprint:
-    """An asset that only Unreal knows is drawn as a cube."""
+    """Return a prop's footprint. An asset that only Unreal knows is drawn as a cube."""
     shape = prop if known(prop.asset) else prop.model_copy(update={"asset": "Cube"})
     outline, top_z, rgb, painted = _from_above(shape.asset)
     matrix = actor_of(shape).matrix
@@ -35,7 +38,7 @@ def footprint(prop: Prop) -> Footprint:
 
 
 def footprints(props: Iterable[Prop]) -> list[Footprint]:
-    """The lowest first, as they are to be drawn."""
+    """Return the props' footprints in the order for drawing, which is the lowest first."""
     return sorted(map(footprint, props), key=lambda each: -each.top_z)
 
 
@@ -45,7 +48,7 @@ def _css(rgb: Iterable[float]) -> str:
 
 @cache
 def _from_above(asset: str) -> tuple[Floats, float, list[float], bool]:
-    """The outline, the top, and the colour of the material that covers the most of it."""
+    """Return an asset's outline, its top, its main colour, and whether that can be painted."""
     corners, _, _, materials = mesh_of(asset)
     hull = cv2.convexHull(corners[..., :2].reshape(-1, 2).astype(np.float32))
     outline = cv2.approxPolyDP(hull, 0.005 * cv2.arcLength(hull, True), True)[:, 0]

@@ -19,12 +19,15 @@ Singles = NDArray[np.float32]
 
 # numba notices a change only in a kernel's own file, not in the helpers that are compiled into it.
 _SOURCES = (*sorted(Path(__file__).parent.rglob("*.py")), Path(geometry.__file__))
-_EDITION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:8]
+_SOURCE_HASH = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:8]
 
 
 def kernel(function: F) -> F:
-    """No fast-math: neighbouring triangles meet without cracks only under exact arithmetic."""
-    function.__qualname__ += f"_{_EDITION}"  # which names its files in the cache
+    """Compile a function with numba, for Python to call, and cache the result on disk.
+
+    Fast-math is off, because it would open cracks between neighbouring triangles.
+    """
+    function.__qualname__ += f"_{_SOURCE_HASH}"  # which names its files in the cache
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # with no folder to write to, each run compiles anew
         compiled.enable_caching()
@@ -32,9 +35,10 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """For kernels to call. It is compiled, and cached, as a part of them.
+    """Let kernels call a function. It is compiled and cached as a part of them.
 
-    Without the runtime it cannot allocate, and pays nothing to count references to its arrays.
+    It is compiled without numba's runtime, so it cannot allocate arrays, and spends no time on
+    counting references to them.
     """
     options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
     return numba.extending.register_jitable(**options)(function)
@@ -50,21 +54,31 @@ add, subtract, dot, scaled = (
 
 @helper
 def cross(a: Vec3, b: Vec3) -> Vec3:
+    """Return the cross product of two vectors."""
     return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
 
 
 @helper
 def mix(a: Vec3, b: Vec3, c: Vec3, weights: Vec3) -> Vec3:
+    """Return the weighted sum of three vectors."""
     return add(add(scaled(a, weights[0]), scaled(b, weights[1])), scaled(c, weights[2]))
 
 
 @helper
+def reach_along(direction: Vec3, half: Vec3) -> float:
+    """Return how far a box with these half sizes reaches from its centre along a direction."""
+    return dot((abs(direction[0]), abs(direction[1]), abs(direction[2])), half)
+
+
+@helper
 def corner(corners: NDArray[Any], triangle: int, k: int) -> tuple[Any, Any, Any]:
+    """Return `corners[triangle, k]` as a tuple. It suits any array whose last axis holds xyz."""
     return (corners[triangle, k, 0], corners[triangle, k, 1], corners[triangle, k, 2])
 
 
 @helper
 def transform(matrices: Floats, row: int, p: Vec3) -> Vec3:
+    """Return a point transformed by the 3x4 matrix in this row of `matrices`."""
     m = matrices
     return (
         dot(corner(m, row, 0), p) + m[row, 0, 3],
@@ -75,6 +89,7 @@ def transform(matrices: Floats, row: int, p: Vec3) -> Vec3:
 
 @helper
 def placed(corners: Floats, triangle: int, matrices: Floats, row: int) -> tuple[Vec3, Vec3, Vec3]:
+    """Return a triangle's three corners, transformed by the matrix in this row of `matrices`."""
     return (
         transform(matrices, row, corner(corners, triangle, 0)),
         transform(matrices, row, corner(corners, triangle, 1)),

@@ -18,11 +18,14 @@ from .render.simd import LANES
 
 
 class Paint(NamedTuple):
+    """What covers the paintable parts of an actor: one colour, a picture, or nothing."""
+
     bgr: Vec3 | None = None
     inscription: textures.Texture | None = None
 
     @classmethod
     def of(cls, picture: Image) -> "Paint":
+        """Return the paint that shows a picture. A picture of one colour needs no texture."""
         if (picture == picture[0, 0]).all():
             return cls(bgr=tuple(picture[0, 0].tolist()))
         return cls(inscription=textures.texture(picture))
@@ -30,6 +33,8 @@ class Paint(NamedTuple):
 
 @dataclass
 class Actor:
+    """One object in a scene: an asset with a pose, a scale and a paint."""
+
     asset: str
     pose: Pose
     scale: Vec3 = (1.0, 1.0, 1.0)
@@ -39,11 +44,17 @@ class Actor:
 
     @property
     def matrix(self) -> Floats:
-        """3x4, from the actor's own frame to the world."""
-        return np.column_stack([np.transpose(axes(self.pose)) * self.scale, self.pose.position])
+        """The 3x4 matrix from the actor's own frame to the world."""
+        (x, y, z), rows = self.scale, zip(*axes(self.pose), self.pose.position, strict=True)
+        return np.array([(a * x, b * y, c * z, origin) for a, b, c, origin in rows], float)
+
+    @property
+    def reach_m(self) -> float:
+        """A distance from its origin that no part of it exceeds, however it is turned."""
+        return _reach_m(self.asset, self.scale)
 
     def triangles(self, band_z: tuple[float, float]) -> Floats:
-        """Those that reach into a band of heights, in the world. The actor must be upright."""
+        """Return, in the world, an upright actor's triangles that reach into a band of heights."""
         matrix = self.matrix
         least_z, greatest_z = _heights(self.asset) * matrix[2, 2] + matrix[2, 3]
         corners = mesh_of(self.asset).corners[(least_z < band_z[1]) & (greatest_z > band_z[0])]
@@ -51,7 +62,7 @@ class Actor:
 
     @property
     def extent(self) -> Extent:
-        """Its box along the world's axes, measured from its origin."""
+        """The actor's bounding box along the world's axes, measured from its origin."""
         return _extent(self.asset, self.pose._replace(position=(0, 0, 0)), self.scale)
 
 
@@ -62,11 +73,14 @@ def _extent(asset: str, attitude: Pose, scale: Vec3) -> Extent:
 
 
 class Packed(NamedTuple):
-    """Each asset's triangles once; the other arrays have a row for each actor."""
+    """A scene as flat arrays for the kernels.
+
+    Each asset's triangles are stored once. From `names` on, each field has a row for each actor.
+    """
 
     mesh: Mesh
-    columns: Floats  # the corners again, by eights: group, corner, xyz, triangle
-    clusters: Floats  # the centre and half of the size of each one's box
+    columns: Floats  # the corners in groups of eight triangles: group, corner, xyz, triangle
+    clusters: Floats  # the centre and half size of each cluster's bounding box
     atlas: textures.Atlas
     names: list[str]
     rows: dict[str, int]
@@ -78,39 +92,45 @@ class Packed(NamedTuple):
     moves: NDArray[np.bool_]
 
     def row(self, name: str | None) -> int:
-        """An actor's, or -1 for none."""
+        """Return the row of an actor, or -1 if the name is None."""
         return -1 if name is None else self.rows[name]
 
     def near(self, point: Vec3 | Floats, reach_m: float, but: str | None) -> NDArray[np.int64]:
-        """The rows of the actors that may come within reach of a point."""
+        """Return the rows of the actors that may be within reach of a point, leaving out `but`."""
         gaps_m = np.linalg.norm(self.spheres[:, :3] - point, axis=1) - self.spheres[:, 3]
         rows = np.flatnonzero(gaps_m < reach_m)
         return np.asarray(rows[rows != self.row(but)])
 
     def still(self) -> "Packed":
-        """As it is now, whatever moves next."""
+        """Return a snapshot, which does not change when actors move later."""
         return self._replace(matrices=self.matrices.copy(), spheres=self.spheres.copy())
 
 
 class Scene:
+    """The actors of a world, by name."""
+
     def __init__(self) -> None:
         self.actors: dict[str, Actor] = {}
         self.revision = 0  # goes up with every change
         self._packed: Packed | None = None
 
     def spawn(self, name: str, actor: Actor) -> None:
+        """Add an actor, or replace the one of this name."""
         self.actors[name] = actor
         self._repack()
 
     def destroy(self, name: str) -> None:
+        """Remove an actor."""
         del self.actors[name]
         self._repack()
 
     def paint(self, name: str, surface: Image) -> None:
+        """Cover an actor's paintable parts with a picture."""
         self.actors[name].paint = Paint.of(surface)
         self._repack()
 
     def move(self, name: str, pose: Pose) -> None:
+        """Give an actor a new pose. From then on it counts as a moving actor."""
         actor = self.actors[name]
         actor.pose = pose
         self.revision += 1
@@ -118,18 +138,22 @@ class Scene:
             actor.moves = True
             self._repack()
         if self._packed:
-            _place(self._packed, self._packed.rows[name], actor)
+            row = self._packed.rows[name]
+            self._packed.matrices[row], self._packed.spheres[row] = _placement(
+                actor.asset, pose, actor.scale
+            )
 
     def _repack(self) -> None:
         self._packed = None
         self.revision += 1
 
     def row(self, name: str | None) -> int:
+        """Return an actor's row in the packed arrays, or -1 if the name is None."""
         return self.packed.row(name)
 
     @property
     def packed(self) -> Packed:
-        """The same object for as long as nothing but the movers' poses changes."""
+        """The scene as arrays. It stays the same object while only moving actors' poses change."""
         if self._packed is None:
             self._packed = _pack(self.actors)
         return self._packed
@@ -139,28 +163,33 @@ def _pack(named: dict[str, Actor]) -> Packed:
     actors = list(named.values())
     assets = tuple(sorted({actor.asset for actor in actors}))
     mesh, columns, clusters, spans = _library(assets)
-    pictures, paints = list(textures.tiles()), []
+    tiles, inscriptions, paints = textures.tiles(), [], []
     for bgr, inscription in (actor.paint for actor in actors):
-        paints.append((*(bgr or (-1, -1, -1)), len(pictures) if inscription else -1))
+        paints.append(
+            (*(bgr or (-1, -1, -1)), len(tiles) + len(inscriptions) if inscription else -1)
+        )
         if inscription:
-            pictures.append(inscription)
-    packed = Packed(
+            inscriptions.append(inscription)
+    placements = [_cached_placement(actor.asset, actor.pose, actor.scale) for actor in actors]
+    return Packed(
         mesh,
         columns,
         clusters,
-        textures.atlas(pictures),
+        textures.atlas([*tiles, *inscriptions]) if inscriptions else _atlas_of_tiles(),
         list(named),
         {name: row for row, name in enumerate(named)},
         np.array([spans[actor.asset] for actor in actors]),
-        np.empty((len(actors), 3, 4)),
-        np.empty((len(actors), 4)),
+        np.array([matrix for matrix, _ in placements]),
+        np.array([sphere for _, sphere in placements]),
         np.array(paints, float),
         np.array([actor.solid for actor in actors]),
         np.array([actor.moves for actor in actors]),
     )
-    for row, actor in enumerate(actors):
-        _place(packed, row, actor)
-    return packed
+
+
+@cached
+def _atlas_of_tiles() -> textures.Atlas:
+    return textures.atlas(textures.tiles())
 
 
 @cached
@@ -175,11 +204,24 @@ def _library(assets: tuple[str, ...]) -> tuple[Mesh, Floats, Floats, dict[str, t
     return mesh, columns, np.stack([low + high, high - low], axis=1) / 2, spans
 
 
-def _place(packed: Packed, row: int, actor: Actor) -> None:
-    centre, half = bounds(actor.asset)
-    matrix = packed.matrices[row] = actor.matrix
-    packed.spheres[row, :3] = matrix @ centre
-    packed.spheres[row, 3] = np.linalg.norm(half * actor.scale)
+def _placement(asset: str, pose: Pose, scale: Vec3) -> tuple[Floats, tuple[float, ...]]:
+    """Return an actor's matrix, and the centre and radius of a sphere round it."""
+    matrix = Actor(asset, pose, scale).matrix
+    return matrix, (*(matrix @ bounds(asset)[0]).tolist(), _radius_m(asset, scale))
+
+
+# A map's props are in the same places in every episode.
+_cached_placement = lru_cache(maxsize=8192)(_placement)
+
+
+@lru_cache(maxsize=256)
+def _radius_m(asset: str, scale: Vec3) -> float:
+    return float(np.linalg.norm(bounds(asset)[1] * scale))
+
+
+@lru_cache(maxsize=256)
+def _reach_m(asset: str, scale: Vec3) -> float:
+    return float(np.linalg.norm(bounds(asset)[0][:3] * scale)) + _radius_m(asset, scale)
 
 
 @cache
@@ -190,7 +232,7 @@ def _heights(asset: str) -> Floats:
 
 @cache
 def bounds(asset: str) -> tuple[Floats, Floats]:
-    """The centre of an asset's box, in homogeneous form, and half of its size."""
+    """Return the centre of an asset's bounding box, as (x, y, z, 1), and half of its size."""
     corners = mesh_of(asset).corners
     low, high = corners.min((0, 1)), corners.max((0, 1))
     return np.append((low + high) / 2, 1.0), (high - low) / 2

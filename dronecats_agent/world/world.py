@@ -1,7 +1,6 @@
 """Level ground, props, and drones that fly among them and bump into them."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 from ..core.episode import Map, Prop
@@ -23,22 +22,26 @@ _GRAZING_SLOPE = 0.05  # about 3 degrees: a command this near to parallel does n
 
 
 class Touch(NamedTuple):
+    """What a drone touched, and the unit normal of the surface there."""
+
     name: str
     normal: Vec3
 
 
 class Hit(NamedTuple):
+    """What a ray met first, and how far away it is."""
+
     name: str
     distance_m: float
 
 
 def actor_of(prop: Prop) -> Actor:
-    """Its shape and place, without its paint."""
+    """Return an actor with a prop's shape and pose, but without its paint."""
     return Actor(prop.asset, prop.pose, prop.scale)
 
 
 def _grazes(velocity_mps: Vec3, normal: Vec3) -> bool:
-    """Whether a command leads along a surface or away from it."""
+    """Return whether a commanded velocity leads along a surface or away from it."""
     return -dot(velocity_mps, normal) < _GRAZING_SLOPE * math.hypot(*velocity_mps)
 
 
@@ -49,10 +52,12 @@ def _paint_of(look: Look) -> Paint:
 
 
 class World:
+    """A map's scene, the drones that fly in it, and the renderer that draws their views."""
+
     def __init__(
         self, place: Map, ground_z: float | None = None, camera: Renderer | None = None
     ) -> None:
-        """`ground_z` lowers or raises the whole map."""
+        """Build a map. `ground_z` lowers or raises all of it. `camera` is the renderer to use."""
         self.ground_z = place.ground_z if ground_z is None else ground_z
         self.weather = "clear"
         self.scene = Scene()
@@ -62,13 +67,18 @@ class World:
         ground = Actor(GROUND + place.ground, Pose((0, 0, self.ground_z)), size, solid=False)
         self.scene.spawn(GROUND_NAME, ground)
         for fixture in place.props:
-            position = add(fixture.position, (0, 0, self.ground_z - place.ground_z))
-            self.add_prop(fixture.name, fixture.model_copy(update={"position": position}))
+            self.add_prop(fixture.name, fixture, lowered_m=self.ground_z - place.ground_z)
 
-    def add_prop(self, name: str, prop: Prop) -> None:
-        self.scene.spawn(name, replace(actor_of(prop), paint=_paint_of(Look.of(prop))))
+    def add_prop(self, name: str, prop: Prop, lowered_m: float = 0.0) -> None:
+        """Put a painted prop into the scene, under this name."""
+        actor = actor_of(prop)
+        actor.paint = _paint_of(Look.of(prop))
+        if lowered_m:
+            actor.pose = actor.pose._replace(position=add(prop.position, (0, 0, lowered_m)))
+        self.scene.spawn(name, actor)
 
     def add_drone(self, name: str, pose: Pose) -> None:
+        """Put a drone into the world, at rest at this pose."""
         self.bodies[name] = Body(pose.position, pose.yaw_deg)
         self.scene.spawn(name, Actor("drone", pose, solid=False, moves=True))
 
@@ -111,27 +121,35 @@ class World:
             body.position = add(body.position, found[1])
 
     def overlap(self, drone: str) -> tuple[Touch, Vec3] | None:
-        """Something that the drone's hull reaches into, and the shift that frees it."""
+        """Return something that overlaps the drone's hull, and the shift that frees the drone."""
         centre = self.bodies[drone].position
         sunk_m = centre[2] + contact.HULL_HALF_HEIGHT_M - self.ground_z
         if sunk_m > 1e-9:
             return Touch(GROUND_NAME, _UP), scaled(_UP, sunk_m)
         packed = self.scene.packed
         row, gap = contact.deepest_contact(
-            centre, packed.mesh.corners, packed.spans, packed.matrices, packed.spheres, packed.solid
+            centre,
+            packed.mesh.corners,
+            packed.clusters,
+            packed.spans,
+            packed.matrices,
+            packed.spheres,
+            packed.solid,
         )
         if row >= 0:
             shift, normal = contact.push_apart(gap, contact.HULL_RADIUS_M)
             return Touch(packed.names[row], normal), shift
         for name, other in self.bodies.items():
+            if name == drone or math.dist(centre, other.position) > 2 * contact.HULL_RADIUS_M:
+                continue
             gap = contact.stretched(subtract(centre, other.position))
-            if name != drone and dot(gap, gap) < (2 * contact.HULL_RADIUS_M - 1e-6) ** 2:
+            if dot(gap, gap) < (2 * contact.HULL_RADIUS_M - 1e-6) ** 2:
                 shift, normal = contact.push_apart(gap, 2 * contact.HULL_RADIUS_M)
                 return Touch(name, normal), shift
         return None
 
     def cast(self, origin: Vec3, direction: Vec3, ignore: str | None = None) -> Hit | None:
-        """The first thing along a ray."""
+        """Return the first actor along a ray, other than the one to ignore."""
         packed = self.scene.packed
         row, distance_m = contact.first_hit(
             add(origin, (0.0, 0.0, 0.0)),
@@ -147,13 +165,14 @@ class World:
     def look(
         self, drone: str, mount: Pose | None = None, depth_buffer: Singles | None = None
     ) -> Rendering:
-        """Through a drone's forward camera, or through one at another pose in the world."""
+        """Render a drone's view: from its forward camera, or from the world pose `mount`."""
         pose = mount or self._camera_pose(drone)
         return self.camera.render(
             self.scene.packed, pose, self.weather, hidden=drone, depth_buffer=depth_buffer
         )
 
     def sees(self, drone: str, actor: str) -> bool:
+        """Return whether an actor would have a pixel in a drone's forward view."""
         return self.camera.shows(self.scene.packed, self._camera_pose(drone), actor, drone)
 
     def _camera_pose(self, drone: str) -> Pose:

@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 
 
 class Material(NamedTuple):
+    """How a surface looks: its colour, its gloss, and the name of its repeating texture."""
+
     rgb: tuple[int, int, int]
     gloss: float = 0.0
     tile: str | None = None
@@ -27,6 +29,8 @@ CLUSTER = 32  # neighbouring triangles that are tested together for being hidden
 
 
 class Mesh(NamedTuple):
+    """A set of triangles. Each array has one row for each triangle."""
+
     corners: Floats  # triangle, corner, xyz; anticlockwise from outside
     normals: Floats
     uv: Floats  # where an inscription falls: once across each side of a solid
@@ -34,37 +38,39 @@ class Mesh(NamedTuple):
 
 
 def join(parts: Iterable[Mesh]) -> Mesh:
+    """Return one mesh with the triangles of all the parts."""
     return Mesh(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def moved(mesh: Mesh, by: Vec3 = (0, 0, 0), turn_deg: float = 0, scale: float = 1) -> Mesh:
-    """Scaled, turned to the left, then moved."""
+    """Return a mesh that is first scaled, then turned to the left, and then moved."""
     cos, sin = np.cos(np.radians(turn_deg)), np.sin(np.radians(turn_deg))
     turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
     return mesh._replace(corners=mesh.corners @ turn * scale + by, normals=mesh.normals @ turn)
 
 
 def both_sides(*parts: Mesh) -> Mesh:
-    """The parts, and their mirror images from left to right."""
+    """Return the parts together with their mirror images from left to right."""
     mesh, flip = join(parts), np.array([1, -1, 1])
     corners, normals, uv = (each[:, ::-1] for each in mesh[:3])
     return join([mesh, Mesh(corners * flip, normals * flip, uv, mesh.materials)])
 
 
 def in_ned(mesh: Mesh) -> Mesh:
+    """Convert a mesh from the modelling axes to x forward, y right and z down."""
     flip = np.array([1, -1, -1])
     return mesh._replace(corners=mesh.corners * flip, normals=mesh.normals * flip)
 
 
 def padded(mesh: Mesh) -> Mesh:
-    """To a whole number of clusters, by repeating the last triangle."""
+    """Repeat a mesh's last triangle until it has a whole number of clusters."""
     count = len(mesh.corners)
     index = np.minimum(np.arange(count + -count % CLUSTER), count - 1)
     return Mesh(*(each[index] for each in mesh))
 
 
 def loft(rings: ArrayLike, material: Material, smooth: bool = True) -> Mesh:
-    """A skin over convex rings of equally many points, capped at both ends."""
+    """Build a surface over convex rings of equally many points, and close both of its ends."""
     grid = np.asarray(rings, float)
     index = np.arange(grid[..., 0].size).reshape(grid.shape[:2])
     after = np.roll(index, -1, axis=1)
@@ -97,7 +103,7 @@ def _unit(vectors: Floats) -> Floats:
 
 
 def _side_uv(corners: Floats, facing: Floats) -> Floats:
-    """Upright, and not mirrored, from whichever side a triangle is seen."""
+    """Return texture coordinates that show a picture upright and unmirrored on every side."""
     low, high = corners.min((0, 1)), corners.max((0, 1))
     x, y, z = np.moveaxis((corners - low) / np.maximum(high - low, 1e-9), -1, 0)
     axis = np.abs(facing).argmax(1)[:, None]
@@ -107,7 +113,7 @@ def _side_uv(corners: Floats, facing: Floats) -> Floats:
 
 
 def outline(half_x: float, half_y: float, roundness: float = 0.0, points: int = 20) -> Floats:
-    """A rectangle at roundness 0 and an ellipse at 1."""
+    """Return the points of a rectangle at roundness 0, an ellipse at 1, or a shape between."""
     if roundness == 0:
         return np.array([(x * half_x, y * half_y) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))])
     angle = (np.arange(points) + 0.5) * 2 * np.pi / points
@@ -121,7 +127,7 @@ def stack(
     roundness: float = 0.0,
     points: int = 20,
 ) -> Mesh:
-    """Level outlines, one above another. A layer is z, its back x, its front x, its half width."""
+    """Build a solid from level outlines. A layer is its z, back x, front x and half width."""
     rings = [
         np.insert(outline((front - back) / 2, half_y, roundness, points), 2, z, axis=1)
         + np.array([(front + back) / 2, 0, 0])
@@ -131,17 +137,18 @@ def stack(
 
 
 def lathe(profile: Sequence[tuple[float, float]], material: Material, points: int = 20) -> Mesh:
-    """Round the z axis, from pairs of z and radius."""
+    """Build a solid of revolution round the z axis, from pairs of z and radius."""
     return stack([(z, -r, r, r) for z, r in profile], material, 1.0, points)
 
 
 def box(centre: Vec3, size: Vec3, material: Material) -> Mesh:
+    """Build a box along the axes."""
     x, y, z = (side / 2 for side in size)
     return moved(stack([(-z, -x, x, y), (z, -x, x, y)], material), centre)
 
 
 def cushion(centre: Vec3, size: Vec3, material: Material) -> Mesh:
-    """A box with soft edges."""
+    """Build a box with rounded edges."""
     x, y, z = (side / 2 for side in size)
     edge = min(x, y, z) * 0.5
     insets = ((-z, edge), (edge - z, 0), (z - edge, 0), (z - edge / 4, edge / 3), (z, edge))
@@ -149,6 +156,7 @@ def cushion(centre: Vec3, size: Vec3, material: Material) -> Mesh:
 
 
 def ball(centre: Vec3, radii: Vec3, material: Material, points: int = 12) -> Mesh:
+    """Build an ellipsoid along the axes."""
     angles = np.linspace(0.02, np.pi - 0.02, points // 2 + 1)
     x, y, z = radii
     layers = [(-z * np.cos(a), -x * np.sin(a), x * np.sin(a), y * np.sin(a)) for a in angles]
@@ -158,7 +166,7 @@ def ball(centre: Vec3, radii: Vec3, material: Material, points: int = 12) -> Mes
 def tube(
     path: ArrayLike, radius: float | Sequence[float], material: Material, points: int = 8
 ) -> Mesh:
-    """Along a path that lies in or near one plane, with one radius or one for each point."""
+    """Build a tube along a nearly planar path, with one radius, or with one for each point."""
     spine = np.asarray(path, float)
     along = _unit(np.gradient(spine, axis=0))
     out_of_plane = np.eye(3)[np.abs(along).max(0).argmin()]
@@ -169,6 +177,6 @@ def tube(
 
 
 def prism(profile_xz: ArrayLike, from_y: float, to_y: float, material: Material) -> Mesh:
-    """A convex side view, drawn out from left to right."""
+    """Build a prism by extruding a convex side view from one y to another."""
     profile = np.asarray(profile_xz, float)
     return loft([np.insert(profile, 1, y, axis=1) for y in (from_y, to_y)], material, smooth=False)

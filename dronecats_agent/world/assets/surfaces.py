@@ -21,7 +21,7 @@ _FONT_LOCK = threading.Lock()  # a font keeps its size and glyphs as state
 
 
 class Look(NamedTuple):
-    """All of a prop that its picture depends on."""
+    """The properties of a prop that its picture depends on."""
 
     colour: str | None
     text: str | None = None
@@ -30,6 +30,7 @@ class Look(NamedTuple):
 
     @classmethod
     def of(cls, prop: Prop) -> "Look":
+        """Return the look of a prop."""
         if prop.text is None:
             return cls(prop.colour)
         x, y, z = prop.scale
@@ -51,6 +52,7 @@ class LetterShare(NamedTuple):
 
 
 def surface(look: Look) -> Image | None:
+    """Draw the picture for a look. Return None if it has neither a colour nor a text."""
     if look.colour is None and look.text is None:
         return None
     paper = PALETTE[look.colour or "white"][::-1]
@@ -94,7 +96,7 @@ def missing_letters(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _is_missing(character: str) -> bool:
-    """OpenCV cannot be asked what its font has, but it draws "?" for whatever the font lacks."""
+    """Return whether the font lacks a character, which OpenCV shows by drawing "?" for it."""
     if unicodedata.category(character) == "Cc":  # a tab, or another control character
         return True
     return character != "?" and np.array_equal(_letters(character, 40), _letters("?", 40))
@@ -109,13 +111,13 @@ def _font_size_px(text: str) -> int:
 
 
 def _fit(letters: Image, look: Look) -> float:
-    """The scale that gives the letters their height, or less if they would then cross the frame."""
+    """Return the scale that gives the letters their height, or less if they would not fit."""
     height_px, width_px = letters.shape
     return float(min(look.text_ratio * _HEIGHT_PX / height_px, 0.86 * _width_px(look) / width_px))
 
 
 def _letters(text: str, size_px: int) -> Image:
-    """The text in white on black, cropped to its ink."""
+    """Draw the text in white on black, cropped to its letters."""
     lines = unicodedata.normalize("NFC", text).splitlines()
     canvas = np.zeros(
         ((len(lines) + 1) * size_px * 3 // 2, (len(text) + 2) * size_px * 3 // 2), np.uint8

@@ -20,7 +20,7 @@ _SKY_SIZE_PX = (2048, 512)  # azimuth; sine of the elevation
 
 
 class Weather(NamedTuple):
-    """Colours are BGR."""
+    """The sky's colours in BGR, and the amounts of cloud, sunlight and haze."""
 
     zenith: tuple[int, int, int]
     horizon: tuple[int, int, int]
@@ -36,7 +36,7 @@ WEATHER = {
 
 
 def _noise(seed: int, grain_px: float, stretch: float = 1.0, slope: float = 1.0) -> Field:
-    """Tiling noise of unit deviation, with little that is coarser than the grain."""
+    """Return tileable noise with a standard deviation of 1, mostly finer than the grain."""
     across, down = np.fft.rfftfreq(_SIZE_PX)[None] * stretch, np.fft.fftfreq(_SIZE_PX)[:, None]
     gain = (across**2 + down**2 + grain_px**-2) ** (-slope / 2)
     phase = np.random.default_rng(seed).uniform(0, 2 * np.pi, gain.shape)
@@ -46,7 +46,7 @@ def _noise(seed: int, grain_px: float, stretch: float = 1.0, slope: float = 1.0)
 
 
 def _courses(rows: int, columns: int, joint_px: int, offset: float) -> tuple[Field, Field]:
-    """Bricks, slabs or shingles: where the joints are, and a shade for each piece."""
+    """Lay out bricks, slabs or shingles. Return the joints, and a random shade for each piece."""
     y, x = np.mgrid[:_SIZE_PX, :_SIZE_PX]
     high, wide = _SIZE_PX // rows, _SIZE_PX // columns
     x = (x + (y // high % 2) * int(offset * wide)) % _SIZE_PX
@@ -88,11 +88,15 @@ TILES: dict[str, tuple[float, Callable[[], Field]]] = {
 
 
 class Texture(NamedTuple):
+    """A picture with its mipmap levels, stored as the shader reads it."""
+
     texels: Words  # each mip level in turn, and in it each plane: grey, or B, G, R
     levels: NDArray[np.int64]  # for each: offset, log2 of the width, log2 of the height
 
 
 class Atlas(NamedTuple):
+    """Several textures in one array."""
+
     texels: Words
     levels: NDArray[np.int64]  # texture, level, as in `Texture`
 
@@ -101,12 +105,12 @@ LEVELS = 12
 
 
 def _tiled(words: Words) -> Words:
-    """Four rows interleaved, so that a line of the processor's cache holds a square of texels."""
+    """Interleave each four rows, so that one line of the processor's cache holds a square."""
     return np.ascontiguousarray(words.reshape(-1, 4, words.shape[-1]).swapaxes(1, 2))
 
 
 def texture(image: Image) -> Texture:
-    """Mipmapped, and stretched to powers of two so that wrapping is a mask."""
+    """Build a picture's mipmaps, stretched to powers of two so that a bit mask wraps them."""
     log_h, log_w = np.clip(np.ceil(np.log2(image.shape[:2])), 2, LEVELS - 1).astype(int).tolist()
     level: Field = image
     texels, levels, offset = [], [], 0
@@ -123,6 +127,7 @@ def texture(image: Image) -> Texture:
 
 
 def atlas(textures: Sequence[Texture]) -> Atlas:
+    """Join textures into one array, in this order."""
     levels = np.stack([each.levels for each in textures])
     levels[1:, :, 0] += np.cumsum([each.texels.size for each in textures])[:-1, None]
     return Atlas(np.concatenate([each.texels for each in textures]), levels)
@@ -130,13 +135,14 @@ def atlas(textures: Sequence[Texture]) -> Atlas:
 
 @cached
 def tiles() -> list[Texture]:
+    """Return the grey, repeating textures of `TILES`, in its order."""
     fields = (make() for _, make in TILES.values())
     return [texture(np.clip(field * TILE_GREY, 0, 255).astype(np.uint8)) for field in fields]
 
 
 @cached
 def sky(weather: Weather) -> Words:
-    """A panorama with clouds and far hills, which show a pilot that it has turned."""
+    """Return a panorama with clouds and distant hills, which show a pilot that it has turned."""
     width_px, height_px = _SKY_SIZE_PX
     rise = ((np.arange(height_px, dtype=np.float32) + 0.5) / height_px)[:, None]
     azimuth = np.linspace(0, 2 * np.pi, width_px, endpoint=False, dtype=np.float32)[None]

@@ -1,4 +1,4 @@
-"""Collisions and ray casts against the very triangles that are drawn."""
+"""Collisions and ray casts against the same triangles that are drawn."""
 
 import math
 
@@ -6,8 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.geometry import Vec3
-from ..assets.mesh import Floats
-from ..kernel import add, cross, dot, helper, kernel, placed, scaled, subtract
+from ..assets.mesh import CLUSTER, Floats
+from ..kernel import (
+    add,
+    corner,
+    cross,
+    dot,
+    helper,
+    kernel,
+    placed,
+    reach_along,
+    scaled,
+    subtract,
+    transform,
+)
 
 # A drone's hull is an ellipsoid that holds its rotors and, however it leans, its camera:
 # a camera that could poke through a wall would see the target behind it.
@@ -18,12 +30,13 @@ _STRETCH = HULL_RADIUS_M / HULL_HALF_HEIGHT_M  # z times this makes the hull a s
 
 @helper
 def stretched(offset: Vec3) -> Vec3:
+    """Return an offset with its z stretched, so that the drone's hull becomes a sphere."""
     return (offset[0], offset[1], offset[2] * _STRETCH)
 
 
 @helper
 def push_apart(gap: Vec3, clearance_m: float) -> tuple[Vec3, Vec3]:
-    """The shift that widens a stretched gap to the clearance, and the contact's unit normal."""
+    """Return the shift that widens a stretched gap to the clearance, and the contact's normal."""
     length = math.sqrt(dot(gap, gap))
     direction = scaled(gap, 1 / length) if length > 1e-9 else (0.0, 0.0, -1.0)
     x, y, z = scaled(direction, clearance_m - length)
@@ -35,27 +48,48 @@ def push_apart(gap: Vec3, clearance_m: float) -> tuple[Vec3, Vec3]:
 def deepest_contact(
     centre: Vec3,
     corners: Floats,
+    clusters: Floats,
     spans: NDArray[np.int64],
     matrices: Floats,
     spheres: Floats,
     solid: NDArray[np.bool_],
 ) -> tuple[int, Vec3]:
-    """The actor that reaches deepest into a hull, or -1, and the stretched gap to the centre."""
+    """Return the row of the actor that reaches deepest into a hull, or -1, and the gap to it.
+
+    The gap is the stretched offset from the actor's nearest point to the hull's centre.
+    """
     found, gap, least = -1, (0.0, 0.0, 0.0), (HULL_RADIUS_M - 1e-6) ** 2
     for row in range(len(spans)):
         apart = subtract(centre, (spheres[row, 0], spheres[row, 1], spheres[row, 2]))
         if not solid[row] or dot(apart, apart) > (spheres[row, 3] + HULL_RADIUS_M) ** 2:
             continue
-        for triangle in range(spans[row, 0], spans[row, 1]):
-            a, b, c = placed(corners, triangle, matrices, row)
-            a, b = stretched(subtract(a, centre)), stretched(subtract(b, centre))
-            c = stretched(subtract(c, centre))
-            if _beyond_hull(a, b, c):
+        for first in range(spans[row, 0], spans[row, 1], CLUSTER):
+            if _cluster_beyond_hull(centre, clusters, first // CLUSTER, matrices, row):
                 continue
-            nearest = _nearest_on_triangle(a, b, c)
-            if dot(nearest, nearest) < least:
-                found, gap, least = row, scaled(nearest, -1.0), dot(nearest, nearest)
+            for triangle in range(first, min(first + CLUSTER, spans[row, 1])):
+                a, b, c = placed(corners, triangle, matrices, row)
+                a, b = stretched(subtract(a, centre)), stretched(subtract(b, centre))
+                c = stretched(subtract(c, centre))
+                if _beyond_hull(a, b, c):
+                    continue
+                nearest = _nearest_on_triangle(a, b, c)
+                if dot(nearest, nearest) < least:
+                    found, gap, least = row, scaled(nearest, -1.0), dot(nearest, nearest)
     return found, gap
+
+
+@helper
+def _cluster_beyond_hull(
+    centre: Vec3, clusters: Floats, cluster: int, matrices: Floats, row: int
+) -> bool:
+    """Return whether the box round a cluster of triangles is clear of the box round the hull."""
+    x, y, z = subtract(transform(matrices, row, corner(clusters, cluster, 0)), centre)
+    half = corner(clusters, cluster, 1)
+    return (
+        abs(z) > reach_along(corner(matrices, row, 2), half) + HULL_HALF_HEIGHT_M
+        or abs(x) > reach_along(corner(matrices, row, 0), half) + HULL_RADIUS_M
+        or abs(y) > reach_along(corner(matrices, row, 1), half) + HULL_RADIUS_M
+    )
 
 
 @helper
@@ -67,7 +101,7 @@ def _beyond_hull(a: Vec3, b: Vec3, c: Vec3) -> bool:
 
 @helper
 def _nearest_on_triangle(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
-    """To the origin."""
+    """Return the point of a triangle that is nearest to the origin."""
     normal = cross(subtract(b, a), subtract(c, a))
     if min(dot(cross(a, b), normal), dot(cross(b, c), normal), dot(cross(c, a), normal)) > 0:
         return scaled(normal, dot(a, normal) / dot(normal, normal))
@@ -90,7 +124,7 @@ def first_hit(
     matrices: Floats,
     spheres: Floats,
 ) -> tuple[int, float]:
-    """The first actor along a unit direction, or -1, and how far off it is."""
+    """Return the row of the first actor along a unit direction, or -1, and its distance."""
     found, least_m = -1, math.inf
     for row in range(len(spans)):
         ahead = subtract((spheres[row, 0], spheres[row, 1], spheres[row, 2]), origin)

@@ -5,24 +5,23 @@ import numpy as np
 from ...core.geometry import Vec3
 from ..assets.mesh import Floats
 from ..kernel import cross, dot, helper, kernel, placed, subtract
-from ..render.raster import Spans
-from ..render.renderer import compose
+from ..render.raster import Spans, compose
 from ..scene import Actor, Scene, bounds
 
 _KERB_M = 0.16  # a thing on the ground may sink this far into roads and pavements
-_ASLANT = (0.0123, 0.0357, -1.0)  # up, but along no edge
+_RAY = (0.0123, 0.0357, -1.0)  # almost straight up, so that the ray runs along no edge
 _AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 def solid_at(scene: Scene, point: Vec3, half_m: Vec3) -> str | None:
-    """A solid that reaches into, or wholly holds, a box along the world's axes."""
+    """Name a solid that overlaps or encloses a box along the world's axes, if there is one."""
     return _solid_in(scene, np.array(point, float), np.diag(half_m), None)
 
 
 def solid_in_way(
     scene: Scene, actor: Actor, margin_m: float = 0.0, skip: str | None = None
 ) -> str | None:
-    """A solid in an actor's own box, widened by the margin and lifted off the ground."""
+    """Name a solid in an actor's box, which is widened by the margin and lifted off the ground."""
     centre, half = bounds(actor.asset)
     matrix, half_m = actor.matrix, half * actor.scale
     lift_m = min(_KERB_M / 2, half_m[2] / 2)
@@ -43,7 +42,7 @@ def _solid_in(scene: Scene, centre: Floats, half_axes: Floats, skip: str | None)
 
 @kernel
 def _first_in_unit_box(corners: Floats, spans: Spans, matrices: Floats) -> int:
-    """The first actor that meets the box or encloses it, or -1."""
+    """Return the row of the first actor that overlaps or encloses the unit box, or -1."""
     for row in range(len(spans)):
         exits = 0  # a ray from inside closed solids leaves them more often than it enters
         for triangle in range(spans[row, 0], spans[row, 1]):
@@ -51,9 +50,9 @@ def _first_in_unit_box(corners: Floats, spans: Spans, matrices: Floats) -> int:
             if _meets_unit_box(a, b, c):
                 return row
             ab, bc, ca = (
-                dot(cross(a, b), _ASLANT),
-                dot(cross(b, c), _ASLANT),
-                dot(cross(c, a), _ASLANT),
+                dot(cross(a, b), _RAY),
+                dot(cross(b, c), _RAY),
+                dot(cross(c, a), _RAY),
             )
             volume = dot(cross(a, b), c)
             exits += int(min(ab, bc, ca, volume) > 0) - int(max(ab, bc, ca, volume) < 0)
@@ -64,7 +63,7 @@ def _first_in_unit_box(corners: Floats, spans: Spans, matrices: Floats) -> int:
 
 @helper
 def _meets_unit_box(a: Vec3, b: Vec3, c: Vec3) -> bool:
-    """By separating axes: the box's three, nine across the triangle's edges, and its normal."""
+    """Return whether a triangle overlaps the unit box, by the separating axis theorem."""
     for k in range(3):
         if min(a[k], b[k], c[k]) >= 1 or max(a[k], b[k], c[k]) <= -1:
             return False

@@ -1,19 +1,25 @@
-"""Smoothing the stair-steps at the edges of triangles, without drawing the frame any larger."""
+"""Anti-aliasing: smoothing the steps at the edges of triangles, without a larger frame."""
 
 import numpy as np
 
 from ..assets.textures import Words
 from ..kernel import Singles, corner, helper
-from .facets import SIDES, Known, Rays, Stage, slot_of
+from .facets import SIDES, Rays, SceneArrays, TriangleCache, slot_of
 from .raster import SKY, Ids
-from .simd import LANES, Lanes, bits, first_bit, greater, load
+from .simd import LANES, Lanes, bits, first_bit, load, maximum
 
 _CONTRAST = 24  # summed over the channels; a fainter edge is not worth smoothing
 
 
 @helper
 def smooth_row(
-    pixels: Words, ids: Ids, nearness: Singles, y: int, known: Known, rays: Rays, stage: Stage
+    pixels: Words,
+    ids: Ids,
+    nearness: Singles,
+    y: int,
+    cache: TriangleCache,
+    rays: Rays,
+    scene: SceneArrays,
 ) -> None:
     """Blend each pixel with those beside and below it, by where the nearer triangle really ends.
 
@@ -33,8 +39,8 @@ def smooth_row(
             px, py, way = x + flip * (1 - down), flip * down, 1 - 2 * flip
             for _ in range(2):
                 qx, qy = px + way * (1 - down), py + way * down
-                slot = slot_of(known, ids[py, px], rays, stage)
-                reach = _reach(known.vectors, slot, px, y + py, qx - px, qy - py)
+                slot = slot_of(cache, ids[py, px], rays, scene)
+                reach = _reach(cache.vectors, slot, px, y + py, qx - px, qy - py)
                 if reach <= 1 or ids[qy, qx] == SKY:
                     break
                 px, py, way = qx, qy, -way  # the other lies on it, as a line on a road
@@ -46,7 +52,7 @@ def smooth_row(
 
 @helper
 def _steps(pixels: Words, ids: Ids, x: int, step: int) -> int:
-    """A bit for each of eight pairs of pixels that differ in both triangle and colour."""
+    """Return a bit for each of eight pairs of pixels that differ in both triangle and colour."""
     others = bits(load(ids, x) != load(ids, x + step))
     if not others:
         return 0
@@ -57,18 +63,20 @@ def _steps(pixels: Words, ids: Ids, x: int, step: int) -> int:
 
 @helper
 def _gap(a: Lanes, b: Lanes) -> Lanes:
-    """Between their lowest bytes."""
-    return greater((a & 255) - (b & 255), (b & 255) - (a & 255))
+    """Return the absolute difference between the lowest bytes of two words."""
+    return maximum((a & 255) - (b & 255), (b & 255) - (a & 255))
 
 
 @helper
-def _reach(known: Singles, slot: int, x: int, y: int, dx: int, dy: int) -> float:
-    """How far from its pixel towards a neighbour a triangle ends: over 1 if it goes on past it,
-    and negative if that edge is better smoothed along the other axis.
+def _reach(cache: Singles, slot: int, x: int, y: int, dx: int, dy: int) -> float:
+    """Return where a triangle ends, as a share of the way from a pixel to its neighbour.
+
+    The share is over 1 if the triangle covers the neighbour too. It is negative if that edge is
+    better smoothed along the other axis.
     """
     reach, square = np.float32(2), True
     for k in range(3):
-        rest, across, down = corner(known, slot, SIDES + k)
+        rest, across, down = corner(cache, slot, SIDES + k)
         here = across * np.float32(x) + down * np.float32(y) + rest
         falls = -(across * np.float32(dx) + down * np.float32(dy))
         ends = (here >= 0) & (here < falls) & (here / falls < reach)
@@ -79,6 +87,6 @@ def _reach(known: Singles, slot: int, x: int, y: int, dx: int, dy: int) -> float
 
 @helper
 def _blend(a: int, b: int, share: int) -> int:
-    """Between two packed BGR colours; `share` of 256 is all `b`. Blue and red go together."""
+    """Blend two packed BGR colours. A `share` of 0 gives `a`, and one of 256 gives `b`."""
     blue_red = ((a & 0xFF00FF) * (256 - share) + (b & 0xFF00FF) * share) >> 8 & 0xFF00FF
     return blue_red | ((a & 0xFF00) * (256 - share) + (b & 0xFF00) * share) >> 8 & 0xFF00

@@ -16,17 +16,17 @@ from ..assets.mesh import Floats
 from ..assets.textures import LEVELS, TILE_GREY, Words
 from ..kernel import Singles, corner, cross, dot, helper, placed, scaled, subtract
 from .raster import ROW_SHIFT, SKY, TRIANGLE_MASK, Ids, Spans
-from .simd import LANES, Lanes, convert, counting, floor, gather, load, prefetch, store
+from .simd import LANES, Lanes, convert, floor, gather, lane_indices, load, prefetch, store
 
 Triple = tuple[Vec3, Vec3, Vec3]
-Three = tuple[Lanes, Lanes, Lanes]
+LanesTriple = tuple[Lanes, Lanes, Lanes]
 
 # The rows of `surfaces`, which has a column for each pixel of a row of the frame, and eight spare.
 DEPTH, NORMAL, COLOUR, GLOSS, ROWS = 0, 1, 4, 7, 8
-# What is known of a triangle. The first three are its normal's planes; the last three are
+# The cached vectors of a triangle. The first three are its normal's planes; the last three are
 # planes that are zero along its sides.
 _U, _V, _NEARNESS, _COLOUR, _FINISH, SIDES, _VECTORS = 3, 4, 5, 6, 7, 8, 11
-_REMEMBERED = 2048
+_CACHE_SLOTS = 2048
 
 
 class Rays(NamedTuple):
@@ -38,8 +38,8 @@ class Rays(NamedTuple):
     down: Vec3
 
 
-class Stage(NamedTuple):
-    """The parts of a packed scene that say what an id stands for."""
+class SceneArrays(NamedTuple):
+    """The arrays of a packed scene that are needed to find a triangle from its id."""
 
     mesh: mesh.Mesh
     spans: Spans
@@ -48,50 +48,55 @@ class Stage(NamedTuple):
 
 
 @helper
-def at(surfaces: Singles, row: int, x: int) -> int:
+def flat_index(surfaces: Singles, row: int, x: int) -> int:
+    """Return the flat index of a row and a column of a two-dimensional array."""
     return int(row * surfaces.shape[1] + x)
 
 
 @helper
-def three(rows: Singles, row: int, x: int) -> Three:
-    first, step = at(rows, row, x), rows.shape[1]
+def load_three(rows: Singles, row: int, x: int) -> LanesTriple:
+    """Load eight columns from each of three successive rows, starting at `row` and `x`."""
+    first, step = flat_index(rows, row, x), rows.shape[1]
     return load(rows, first), load(rows, first + step), load(rows, first + 2 * step)
 
 
 @helper
-def set_three(rows: Singles, row: int, x: int, values: Three) -> None:
+def store_three(rows: Singles, row: int, x: int, values: LanesTriple) -> None:
+    """Store eight columns in each of three successive rows, starting at `row` and `x`."""
     for k in range(3):
-        store(rows, at(rows, row + k, x), values[k])
+        store(rows, flat_index(rows, row + k, x), values[k])
 
 
 @helper
 def dots(vectors: Triple, v: Vec3) -> Vec3:
+    """Return the dot products of three vectors with a fourth."""
     return (dot(vectors[0], v), dot(vectors[1], v), dot(vectors[2], v))
 
 
-class Known(NamedTuple):
-    """What was worked out for a triangle on one row serves on the rows below."""
+class TriangleCache(NamedTuple):
+    """A cache of the planes of recent triangles, since the next rows show the same triangles."""
 
-    marks: Ids
+    pixel_ids: Ids
     vectors: Singles
 
 
-def known_table() -> Known:
-    marks = np.full(_REMEMBERED, SKY, np.int32)
-    return Known(marks, np.empty((_REMEMBERED, _VECTORS, 3), np.float32))
+def new_triangle_cache() -> TriangleCache:
+    """Return an empty cache of triangles, for one frame."""
+    pixel_ids = np.full(_CACHE_SLOTS, SKY, np.int32)
+    return TriangleCache(pixel_ids, np.empty((_CACHE_SLOTS, _VECTORS, 3), np.float32))
 
 
 @helper
-def _slot(mark: int) -> int:
-    return (mark + (mark >> ROW_SHIFT) * 977) & _REMEMBERED - 1
+def _slot(pixel_id: int) -> int:
+    return (pixel_id + (pixel_id >> ROW_SHIFT) * 977) & _CACHE_SLOTS - 1
 
 
 @helper
-def foresee(known: Known, mark: int, stage: Stage) -> None:
-    """Send for both ends of what `slot_of` will read, so that a row's waits on memory overlap."""
-    if mark != SKY and known.marks[_slot(mark)] != mark:
-        triangle = stage.spans[mark >> ROW_SHIFT, 0] + (mark & TRIANGLE_MASK)
-        corners, normals, _, materials = stage.mesh
+def prefetch_triangle(cache: TriangleCache, pixel_id: int, scene: SceneArrays) -> None:
+    """Prefetch what `slot_of` will read, so that the waits for memory in one row overlap."""
+    if pixel_id != SKY and cache.pixel_ids[_slot(pixel_id)] != pixel_id:
+        triangle = scene.spans[pixel_id >> ROW_SHIFT, 0] + (pixel_id & TRIANGLE_MASK)
+        corners, normals, _, materials = scene.mesh
         for end in (0, 1):
             prefetch(corners, 9 * (triangle + end) - end)
             prefetch(normals, 9 * (triangle + end) - end)
@@ -99,19 +104,22 @@ def foresee(known: Known, mark: int, stage: Stage) -> None:
 
 
 @helper
-def slot_of(known: Known, mark: int, rays: Rays, stage: Stage) -> int:
-    slot = _slot(mark)
-    if known.marks[slot] != mark:
-        known.marks[slot] = mark
-        _work_out(known.vectors, slot, mark, rays, stage)
+def slot_of(cache: TriangleCache, pixel_id: int, rays: Rays, scene: SceneArrays) -> int:
+    """Return a triangle's slot in the cache, after computing its planes if they are missing."""
+    slot = _slot(pixel_id)
+    if cache.pixel_ids[slot] != pixel_id:
+        cache.pixel_ids[slot] = pixel_id
+        _compute_planes(cache.vectors, slot, pixel_id, rays, scene)
     return slot
 
 
 @helper
-def _work_out(known: Singles, slot: int, mark: int, rays: Rays, stage: Stage) -> None:
-    (corners, normals, uv, materials), spans, matrices, paints = stage
-    row = mark >> ROW_SHIFT
-    triangle = spans[row, 0] + (mark & TRIANGLE_MASK)
+def _compute_planes(
+    cache: Singles, slot: int, pixel_id: int, rays: Rays, scene: SceneArrays
+) -> None:
+    (corners, normals, uv, materials), spans, matrices, paints = scene
+    row = pixel_id >> ROW_SHIFT
+    triangle = spans[row, 0] + (pixel_id & TRIANGLE_MASK)
     world = placed(corners, triangle, matrices, row)
     a, b, c = (
         subtract(world[0], rays.eye),
@@ -140,14 +148,14 @@ def _work_out(known: Singles, slot: int, mark: int, rays: Rays, stage: Stage) ->
         dots(weights, (0.0, 0.0, 1.0)),
     )
     for k, vector in enumerate(vectors):
-        known[slot, k, 0], known[slot, k, 1], known[slot, k, 2] = vector
+        cache[slot, k, 0], cache[slot, k, 1], cache[slot, k, 2] = vector
 
 
 @helper
 def _surface(
     materials: Floats, uv: Floats, triangle: int, paints: Floats, row: int, world: Triple
 ) -> tuple[Vec3, Vec3, Vec3, Vec3]:
-    """The colour; u and v at the three corners; the gloss, the texture and its count of planes."""
+    """Return the colour, the corners' u, their v, and (gloss, texture, number of channels)."""
     painted, gloss = materials[triangle, mesh.PAINTED] > 0, materials[triangle, mesh.GLOSS]
     if painted and paints[row, 3] >= 0:
         us = (uv[triangle, 0, 0], uv[triangle, 1, 0], uv[triangle, 2, 0])
@@ -173,55 +181,69 @@ def paint(
     first: int,
     end: int,
     y: int,
-    known: Singles,
+    cache: Singles,
     slot: int,
     texels: Words,
     levels: NDArray[np.int64],
     span_px: int,
 ) -> None:
-    """A run of one triangle. Up to seven pixels spill past its end, for the next to overwrite."""
-    gloss, picture, planes = corner(known, slot, _FINISH)
-    b, g, r = corner(known, slot, _COLOUR)
-    north, east, down = corner(known, slot, 0), corner(known, slot, 1), corner(known, slot, 2)
+    """Write the normals, colours and gloss of a run of pixels that show one triangle.
+
+    Up to seven pixels after the run's end are written too. The next run overwrites them.
+    """
+    gloss, picture, planes = corner(cache, slot, _FINISH)
+    b, g, r = corner(cache, slot, _COLOUR)
+    north, east, down = corner(cache, slot, 0), corner(cache, slot, 1), corner(cache, slot, 2)
     for x in range(first, end, LANES):
-        xs = counting(np.float32) + x
-        set_three(surfaces, NORMAL, x, (_on(north, xs, y), _on(east, xs, y), _on(down, xs, y)))
-        set_three(surfaces, COLOUR, x, (b, g, r))
-        store(surfaces, at(surfaces, GLOSS, x), gloss)
-    us, vs = corner(known, slot, _U), corner(known, slot, _V)
+        xs = lane_indices(np.float32) + x
+        store_three(
+            surfaces,
+            NORMAL,
+            x,
+            (_plane_at(north, xs, y), _plane_at(east, xs, y), _plane_at(down, xs, y)),
+        )
+        store_three(surfaces, COLOUR, x, (b, g, r))
+        store(surfaces, flat_index(surfaces, GLOSS, x), gloss)
+    us, vs = corner(cache, slot, _U), corner(cache, slot, _V)
     for span in range(first, end if planes else first, span_px):
-        level = _mip_level(known, slot, span, y, surfaces[DEPTH, span], levels)
+        level = _mip_level(cache, slot, span, y, surfaces[DEPTH, span], levels)
         offset, log_w, log_h = corner(levels, int(picture), level)
         for x in range(span, min(span + span_px, end), LANES):
-            xs, depth_m = counting(np.float32) + x, load(surfaces, at(surfaces, DEPTH, x))
-            s, t = _texel(_on(us, xs, y) * depth_m, log_w), _texel(_on(vs, xs, y) * depth_m, log_h)
+            xs, depth_m = (
+                lane_indices(np.float32) + x,
+                load(surfaces, flat_index(surfaces, DEPTH, x)),
+            )
+            s, t = (
+                _texel(_plane_at(us, xs, y) * depth_m, log_w),
+                _texel(_plane_at(vs, xs, y) * depth_m, log_h),
+            )
             blue = green = red = _bilinear(texels, offset, log_w, log_h, s, t)
             if planes > 1:
                 green = _bilinear(texels, offset + (1 << log_w + log_h), log_w, log_h, s, t)
                 red = _bilinear(texels, offset + (2 << log_w + log_h), log_w, log_h, s, t)
-            set_three(surfaces, COLOUR, x, (blue * b, green * g, red * r))
+            store_three(surfaces, COLOUR, x, (blue * b, green * g, red * r))
 
 
 @helper
-def _on(plane: Vec3, x: Lanes, y: int) -> Lanes:
+def _plane_at(plane: Vec3, x: Lanes, y: int) -> Lanes:
     return plane[0] + plane[2] * np.float32(y) + plane[1] * x
 
 
 @helper
 def _texel(u: Lanes, log_size: int) -> Lanes:
-    """From texel centres, with eight fractional bits."""
+    """Return a texture coordinate in texels from the first centre, with eight fractional bits."""
     return convert((u - floor(u)) * (256 << log_size), np.int32) - 128
 
 
 @helper
 def tiled(x: Lanes, y: Lanes, log_w: int) -> Lanes:
-    """Where a texel is stored."""
+    """Return the index at which a texel is stored, since four rows are interleaved."""
     return (y & -4) << log_w | x << 2 | y & 3
 
 
 @helper
 def _bilinear(texels: Words, offset: int, log_w: int, log_h: int, s: Lanes, t: Lanes) -> Lanes:
-    """One word holds all four neighbours, and the upper and lower pairs are weighed together."""
+    """Sample a texture with bilinear filtering. One word holds all four neighbouring texels."""
     x, y = s >> 8 & (1 << log_w) - 1, t >> 8 & (1 << log_h) - 1
     four, right, low = gather(texels, offset, tiled(x, y, log_w)), s & 255, t & 255
     two = (four & 0xFF00FF) * (256 - right) + (four >> 8 & 0xFF00FF) * right
@@ -230,14 +252,14 @@ def _bilinear(texels: Words, offset: int, log_w: int, log_h: int, s: Lanes, t: L
 
 @helper
 def _mip_level(
-    known: Singles, slot: int, x: int, y: int, depth_m: float, levels: NDArray[np.int64]
+    cache: Singles, slot: int, x: int, y: int, depth_m: float, levels: NDArray[np.int64]
 ) -> int:
-    """Ground seen at a slant keeps some detail; text gives it up rather than break into noise."""
-    _, picture, planes = corner(known, slot, _FINISH)
-    nearness, across, down = corner(known, slot, _NEARNESS), np.float32(0), np.float32(0)
+    """Choose the mipmap level. Slanted ground keeps more detail than text, which would alias."""
+    _, picture, planes = corner(cache, slot, _FINISH)
+    nearness, across, down = corner(cache, slot, _NEARNESS), np.float32(0), np.float32(0)
     for k in range(2):
-        plane = corner(known, slot, _U + k)
-        here = _on(plane, np.float32(x), y) * depth_m
+        plane = corner(cache, slot, _U + k)
+        here = _plane_at(plane, np.float32(x), y) * depth_m
         size = np.float32(1 << levels[int(picture), 0, 1 + k]) * depth_m
         across += ((plane[1] - here * nearness[1]) * size) ** 2
         down += ((plane[2] - here * nearness[2]) * size) ** 2

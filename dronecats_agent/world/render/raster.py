@@ -9,19 +9,32 @@ from numpy.typing import NDArray
 
 from ...core.geometry import Vec3
 from ..assets.mesh import CLUSTER, Floats
-from ..kernel import Singles, corner, cross, dot, helper, kernel, mix, scaled, subtract, transform
+from ..kernel import (
+    Singles,
+    corner,
+    cross,
+    dot,
+    helper,
+    kernel,
+    mix,
+    reach_along,
+    scaled,
+    subtract,
+    transform,
+)
+from ..scene import Packed
 from .simd import (
     LANES,
     Lanes,
     bits,
     ceil,
     convert,
-    counting,
     first_bit,
     floor,
-    greater,
-    lesser,
+    lane_indices,
     load,
+    maximum,
+    minimum,
     store,
     where,
 )
@@ -36,8 +49,27 @@ TRIANGLE_MASK = (1 << ROW_SHIFT) - 1
 _PLANE, _ROWS, _PREPARED = 3, 4, 5
 
 
+def compose(view: Floats, matrices: Floats) -> Floats:
+    """Return the 3x4 matrices that apply each of these matrices, and then the view."""
+    views = view[:, :3] @ matrices
+    views[:, :, 3] += view[:, 3]
+    return views
+
+
+def draw_actors(
+    nearness: Singles, ids: Ids, packed: Packed, view: Floats, rows: NDArray[np.int64]
+) -> None:
+    """Draw the actors in these rows of a scene, and keep the greatest nearness at each pixel.
+
+    For a camera, nearness is one over the depth. With empty `ids` the view is the sun's: it is
+    parallel, and nearness is its third coordinate. The width must be a multiple of eight.
+    """
+    views = compose(view, packed.matrices[rows])
+    _draw(nearness, ids, packed.columns, packed.spans, views, packed.clusters, rows)
+
+
 @kernel
-def draw(
+def _draw(
     nearness: Singles,
     ids: Ids,
     columns: Floats,
@@ -46,26 +78,22 @@ def draw(
     clusters: Floats,
     rows: NDArray[np.int64],
 ) -> None:
-    """Keep the greatest nearness at each pixel: for the camera, one over the depth.
-
-    With empty `ids` the view is the sun's: parallel, with nearness as its third coordinate.
-    The width is a multiple of eight.
-    """
+    """Do the work of `draw_actors`. `views` has one matrix for each of `rows`."""
     prepared, ends = np.empty((_PREPARED, 3, LANES)), np.empty((2, LANES), np.int32)
-    for row in rows:
+    for n, row in enumerate(rows):
         for cluster in range(spans[row, 0], spans[row, 1], CLUSTER):
-            if ids.size and _hidden(nearness, clusters, cluster // CLUSTER, views, row):
+            if ids.size and _hidden(nearness, clusters, cluster // CLUSTER, views, n):
                 continue
             for first in range(cluster, min(cluster + CLUSTER, spans[row, 1]), LANES):
-                a = transform(views, row, _corners(columns, first, 0))
-                b = transform(views, row, _corners(columns, first, 1))
-                c = transform(views, row, _corners(columns, first, 2))
+                a = transform(views, n, _corners(columns, first, 0))
+                b = transform(views, n, _corners(columns, first, 1))
+                c = transform(views, n, _corners(columns, first, 2))
                 shown = _prepare(prepared, a, b, c, nearness.shape, ids.size == 0)
                 shown &= (1 << min(spans[row, 1] - first, LANES)) - 1
                 while shown:
                     k, shown = first_bit(shown), shown & shown - 1
-                    mark = row << ROW_SHIFT | first + k - spans[row, 0]
-                    _fill(nearness, ids, prepared, k, ends, mark)
+                    pixel_id = row << ROW_SHIFT | first + k - spans[row, 0]
+                    _fill(nearness, ids, prepared, k, ends, pixel_id)
 
 
 @helper
@@ -76,15 +104,15 @@ def _corners(columns: Floats, first: int, k: int) -> Vec3:
 
 @helper
 def _hidden(nearness: Singles, clusters: Floats, cluster: int, views: Floats, row: int) -> bool:
-    """Whether a cluster's box is surely off the frame, or behind what is drawn already."""
+    """Return whether a cluster's box is surely outside the frame, or behind what is drawn."""
     x, y, w = transform(views, row, corner(clusters, cluster, 0))
     half, ahead = corner(clusters, cluster, 1), corner(views, row, 2)
-    reach = _reach_along(ahead, half)
+    reach = reach_along(ahead, half)
     if w <= reach:
         return w + reach <= 0
     x, y, nearest = x / w, y / w, 1 / (w - reach)
-    dx = _reach_along(subtract(corner(views, row, 0), scaled(ahead, x)), half) * nearest
-    dy = _reach_along(subtract(corner(views, row, 1), scaled(ahead, y)), half) * nearest
+    dx = reach_along(subtract(corner(views, row, 0), scaled(ahead, x)), half) * nearest
+    dy = reach_along(subtract(corner(views, row, 1), scaled(ahead, y)), half) * nearest
     left, right = max(np.ceil(x - dx), 0.0), min(np.floor(x + dx), nearness.shape[1] - 1.0)
     top, bottom = max(np.ceil(y - dy), 0.0), min(np.floor(y + dy), nearness.shape[0] - 1.0)
     if left > right or top > bottom:
@@ -99,20 +127,15 @@ def _hidden(nearness: Singles, clusters: Floats, cluster: int, views: Floats, ro
 
 @helper
 def _between(x: int, first: int, last: int) -> Lanes:
-    xs = counting(np.int32) + x
+    xs = lane_indices(np.int32) + x
     return (xs >= first) & (xs <= last)
-
-
-@helper
-def _reach_along(direction: Vec3, half: Vec3) -> float:
-    return dot((abs(direction[0]), abs(direction[1]), abs(direction[2])), half)
 
 
 @helper
 def _prepare(
     prepared: Floats, a: Lanes, b: Lanes, c: Lanes, shape: tuple[int, ...], parallel: bool
 ) -> int:
-    """Returns a bit for each triangle that may cover a pixel."""
+    """Set up eight triangles for filling. Return a bit for each one that may cover a pixel."""
     one = convert(1, np.float64)
     values = (one, one, one)
     if parallel:
@@ -120,7 +143,7 @@ def _prepare(
         a, b, c = (a[0], a[1], one), (b[0], b[1], one), (c[0], c[1], one)
     e0 = cross(c, b)
     size = dot(a, e0)
-    shown = bits((size > 0) & (greater(greater(a[2], b[2]), c[2]) > 0))  # facing us, and not behind
+    shown = bits((size > 0) & (maximum(maximum(a[2], b[2]), c[2]) > 0))  # facing us, and not behind
     if not shown:
         return 0
     top, bottom = _pixels_spanned(a, b, c, 1, shape[0])
@@ -149,21 +172,24 @@ def _kept(prepared: Floats, part: int, k: int) -> Vec3:
 
 @helper
 def _pixels_spanned(a: Lanes, b: Lanes, c: Lanes, axis: int, size: int) -> tuple[Lanes, Lanes]:
-    """The first and the last. Many a far triangle spans none; one that reaches behind, all."""
-    ahead = lesser(lesser(a[2], b[2]), c[2]) > 0
+    """Return the first and last pixel that each triangle spans along one axis.
+
+    A distant triangle often spans none. One that reaches behind the camera is given all of them.
+    """
+    ahead = minimum(minimum(a[2], b[2]), c[2]) > 0
     pa, pb, pc = a[axis] / a[2], b[axis] / b[2], c[axis] / c[2]
-    first = greater(ceil(lesser(lesser(pa, pb), pc)), 0)
-    last = lesser(floor(greater(greater(pa, pb), pc)), size - 1)
+    first = maximum(ceil(minimum(minimum(pa, pb), pc)), 0)
+    last = minimum(floor(maximum(maximum(pa, pb), pc)), size - 1)
     return where(ahead, first, 0), where(ahead, last, size - 1)
 
 
 @helper
-def _fill(nearness: Singles, ids: Ids, prepared: Floats, k: int, ends: Ids, mark: int) -> None:
-    """The spans of eight rows at once, then each span eight pixels at once."""
+def _fill(nearness: Singles, ids: Ids, prepared: Floats, k: int, ends: Ids, pixel_id: int) -> None:
+    """Fill one triangle: find the spans of eight rows at once, then write eight pixels at once."""
     width, plane = nearness.shape[1], _kept(prepared, _PLANE, k)
     top, bottom, _ = _kept(prepared, _ROWS, k)
     for band in range(int(top), int(bottom) + 1, LANES):
-        ys = counting(np.float64) + band
+        ys = lane_indices(np.float64) + band
         left, right = convert(0, np.float64), convert(width - 1, np.float64)
         for edge in range(3):
             left, right = _clip(_kept(prepared, edge, k), ys, left, right)
@@ -176,19 +202,19 @@ def _fill(nearness: Singles, ids: Ids, prepared: Floats, k: int, ends: Ids, mark
             y, first, last = band + line, ends[0, line], ends[1, line]
             base = plane[1] * y + plane[2]
             for x in range(first & -LANES, last + 1, LANES):
-                value = convert(base + plane[0] * (counting(np.float64) + x), np.float32)
+                value = convert(base + plane[0] * (lane_indices(np.float64) + x), np.float32)
                 before = load(nearness, y * width + x)
                 nearer = (value > before) & _between(x, first, last)
                 store(nearness, y * width + x, where(nearer, value, before))
                 if ids.size:
-                    store(ids, y * width + x, where(nearer, mark, load(ids, y * width + x)))
+                    store(ids, y * width + x, where(nearer, pixel_id, load(ids, y * width + x)))
 
 
 @helper
 def _clip(edge: Vec3, y: Lanes, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
-    """The part of each row's span that is on the inner side of an edge."""
+    """Return the part of each row's span that is on the inner side of an edge."""
     across, rest = convert(edge[0], np.float64), edge[1] * y + edge[2]
     crossing = (0 - rest) / across
-    left = where(across > 0, greater(left, crossing), left)
-    right = where(across < 0, lesser(right, crossing), right)
+    left = where(across > 0, maximum(left, crossing), left)
+    right = where(across < 0, minimum(right, crossing), right)
     return left, where((across != 0) | (rest >= 0), right, -1)

@@ -15,21 +15,21 @@ from ...core.pictures import Image
 from ..assets.textures import Atlas, Words
 from ..kernel import Singles, add, dot, helper, kernel, mix, scaled, subtract
 from . import edges, facets
-from .facets import COLOUR, DEPTH, GLOSS, NORMAL, Three, at, set_three, three
+from .facets import COLOUR, DEPTH, GLOSS, NORMAL, LanesTriple, flat_index, load_three, store_three
 from .raster import ROW_SHIFT, SKY, Ids
 from .simd import (
     LANES,
     Lanes,
+    absolute,
     bits,
     convert,
-    counting,
     first_bit,
     gather,
     gather_pairs,
-    greater,
-    lesser,
+    lane_indices,
     load,
-    magnitude,
+    maximum,
+    minimum,
     prefetch,
     sqrt,
     store,
@@ -46,6 +46,8 @@ _SKY, _SUN, _HAZE, _SPOT, _LIGHTS = 0, 1, 2, 3, 6
 
 
 class Light(NamedTuple):
+    """The sun, the haze, and the way from the camera to the shadow map, for one frame."""
+
     to_sun: Vec3
     sunlight: float
     haze: Vec3
@@ -67,12 +69,16 @@ def shade(
     sky: Words,
     shadows: Singles,
     atlas: Atlas,
-    stage: facets.Stage,
-    known: facets.Known,
+    scene: facets.SceneArrays,
+    cache: facets.TriangleCache,
     shown_width_px: int,
     span_px: int,
 ) -> None:
-    """Fills the image, and each actor's box grows round the pixels that show it."""
+    """Colour the image, and grow each actor's box round the pixels that show it.
+
+    Columns from `shown_width_px` on are padding, and belong to no box. The sky's direction and the
+    mipmap level are computed once for every `span_px` pixels.
+    """
     height, width = ids.shape
     texels, levels = atlas
     surfaces = np.ones((facets.ROWS, width + LANES), np.float32)
@@ -80,50 +86,50 @@ def shade(
     behind = np.zeros(width + LANES, np.int32)  # the sky
     starts = np.zeros(width + 1, np.int64)
     # BGR words and ids, of the row above and of this one. Whole frames would not stay in the cache.
-    pixels, marks = np.zeros((2, width), np.int32), np.zeros((2, width), np.int32)
+    pixels, pixel_ids = np.zeros((2, width), np.int32), np.zeros((2, width), np.int32)
     for y in range(height):
-        _take_row(pixels, marks, surfaces, nearness, ids, y)
-        runs = _runs(marks, starts)
+        _take_row(pixels, pixel_ids, surfaces, nearness, ids, y)
+        runs = _runs(pixel_ids, starts)
         for run in range(runs):
-            facets.foresee(known, marks[1, starts[run]], stage)
+            facets.prefetch_triangle(cache, pixel_ids[1, starts[run]], scene)
         for run in range(runs):
             x, end = starts[run], starts[run + 1]
-            mark = marks[1, x]
-            if mark == SKY:
+            pixel_id = pixel_ids[1, x]
+            if pixel_id == SKY:
                 _shade_sky(behind, x, end, y, rays, sky, span_px)
                 continue
-            row = mark >> ROW_SHIFT
+            row = pixel_id >> ROW_SHIFT
             if x < shown_width_px:
                 boxes[row, 0], boxes[row, 1] = min(boxes[row, 0], x), min(boxes[row, 1], y)
                 boxes[row, 2], boxes[row, 3] = max(boxes[row, 2], min(end, shown_width_px)), y + 1
-            slot = facets.slot_of(known, mark, rays, stage)
-            facets.paint(surfaces, x, end, y, known.vectors, slot, texels, levels, span_px)
-        # In three short loops, since a processor overlaps the rounds of a long one poorly.
-        _light_row(lights, marks, y, surfaces, rays, light)
+            slot = facets.slot_of(cache, pixel_id, rays, scene)
+            facets.paint(surfaces, x, end, y, cache.vectors, slot, texels, levels, span_px)
+        # Three short loops, since a processor pipelines one long loop poorly.
+        _light_row(lights, pixel_ids, y, surfaces, rays, light)
         _shadow_row(lights, shadows)
-        _colour_row(pixels, marks, surfaces, lights, behind, light.haze)
+        _colour_row(pixels, pixel_ids, surfaces, lights, behind, light.haze)
         if y:
-            edges.smooth_row(pixels, marks, nearness, y - 1, known, rays, stage)
+            edges.smooth_row(pixels, pixel_ids, nearness, y - 1, cache, rays, scene)
             _put_row(image, y - 1, pixels, 0)
     _put_row(image, height - 1, pixels, 1)
 
 
 @helper
 def _take_row(
-    pixels: Words, marks: Ids, surfaces: Singles, nearness: Singles, ids: Ids, y: int
+    pixels: Words, pixel_ids: Ids, surfaces: Singles, nearness: Singles, ids: Ids, y: int
 ) -> None:
     width = ids.shape[1]
     for x in range(0, width, LANES):
         store(pixels, x, load(pixels, width + x))
-        store(marks, x, load(marks, width + x))
+        store(pixel_ids, x, load(pixel_ids, width + x))
         near = load(nearness, y * width + x)
         prefetch(nearness, (y + 1) * width + x)
         if bits(near > 0):
             prefetch(ids, (y + 1) * width + x)
-            store(marks, width + x, where(near > 0, load(ids, y * width + x), SKY))
-            store(surfaces, at(surfaces, DEPTH, x), 1 / near)
+            store(pixel_ids, width + x, where(near > 0, load(ids, y * width + x), SKY))
+            store(surfaces, flat_index(surfaces, DEPTH, x), 1 / near)
         else:
-            store(marks, width + x, SKY)
+            store(pixel_ids, width + x, SKY)
 
 
 @helper
@@ -133,12 +139,12 @@ def _put_row(image: Image, y: int, pixels: Words, row: int) -> None:
 
 
 @helper
-def _runs(marks: Ids, starts: NDArray[np.int64]) -> int:
-    """How many runs of one id a row has. `starts` gets where each begins, and the row's end."""
-    width, count = marks.shape[1], 1
+def _runs(pixel_ids: Ids, starts: NDArray[np.int64]) -> int:
+    """Count the runs of equal ids in a row. `starts` gets where each begins, and the row's end."""
+    width, count = pixel_ids.shape[1], 1
     for x in range(1, width, LANES):
         first = width + min(x, width - LANES)
-        changes = bits(load(marks, first) != load(marks, first - 1)) >> width + x - first
+        changes = bits(load(pixel_ids, first) != load(pixel_ids, first - 1)) >> width + x - first
         while changes:
             starts[count] = x + first_bit(changes)
             count, changes = count + 1, changes & changes - 1
@@ -150,7 +156,7 @@ def _runs(marks: Ids, starts: NDArray[np.int64]) -> int:
 def _shade_sky(
     behind: Words, x: int, end: int, y: int, rays: facets.Rays, sky: Words, span_px: int
 ) -> None:
-    """The panorama has about one texel for each pixel, so the nearest will do."""
+    """Copy a run of sky from the panorama, taking the nearest texel for each pixel."""
     rows, columns = 4 * len(sky), sky.shape[1]
     u, v = _in_panorama(rays, x, y)
     while x < end:
@@ -160,22 +166,22 @@ def _shade_sky(
         s, ds = int(u * columns * 65536), int(du * columns * 65536 / count)
         t, dt = int(v * (rows - 1) * 65536), int((v1 - v) * (rows - 1) * 65536 / count)
         for k in range(0, count, LANES):
-            ks = lesser(counting(np.int32) + k, count - 1)
+            ks = minimum(lane_indices(np.int32) + k, count - 1)
             store(behind, x + k, gather(sky, 0, _in_sky(sky, s + ks * ds, t + ks * dt)))
-            # The rows to come look a little lower.
+            # The next rows of the frame read the panorama a little lower.
             prefetch(sky, _in_sky(sky, s + k * ds, t + k * dt - (4 << 16)) + 16 * (y & 1))
         x, u, v = x + count, u1, v1
 
 
 @helper
 def _in_sky(sky: Words, s: Lanes, t: Lanes) -> Lanes:
-    """From a column and a row with 16 fractional bits."""
+    """Return the index of a sky texel, from a column and a row with 16 fractional bits."""
     return facets.tiled(s >> 16 & sky.shape[1] - 1, t >> 16, first_bit(sky.shape[1]))
 
 
 @helper
 def _in_panorama(rays: facets.Rays, x: int, y: int) -> tuple[float, float]:
-    """The share of a full turn, and the sine of the elevation."""
+    """Return a pixel's azimuth as a share of a full turn, and the sine of its elevation."""
     ray = mix(rays.corner, rays.across, rays.down, (1.0, float(x), float(y)))
     rise = max(-ray[2] / math.sqrt(dot(ray, ray)), 0.0)
     return math.atan2(ray[1], ray[0]) / (2 * math.pi), rise
@@ -183,45 +189,48 @@ def _in_panorama(rays: facets.Rays, x: int, y: int) -> tuple[float, float]:
 
 @helper
 def _light_row(
-    lights: Singles, marks: Ids, y: int, surfaces: Singles, rays: facets.Rays, light: Light
+    lights: Singles, pixel_ids: Ids, y: int, surfaces: Singles, rays: facets.Rays, light: Light
 ) -> None:
-    width, first = marks.shape[1], add(rays.corner, scaled(rays.down, float(y)))
+    width, first = pixel_ids.shape[1], add(rays.corner, scaled(rays.down, float(y)))
     # The ray in the shadow map's frame is linear in x too.
     cast, step = facets.dots(light.shadow_axes, first), facets.dots(light.shadow_axes, rays.across)
     for x in range(0, width, LANES):
-        solid = load(marks, width + x) != SKY
+        solid = load(pixel_ids, width + x) != SKY
         if not bits(solid):
-            store(lights, at(lights, _SUN, x), 0)
+            store(lights, flat_index(lights, _SUN, x), 0)
             continue
-        xs = counting(np.float32) + x
-        ray, depth_m = add(first, scaled(rays.across, xs)), load(surfaces, at(surfaces, DEPTH, x))
-        normal = three(surfaces, NORMAL, x)
+        xs = lane_indices(np.float32) + x
+        ray, depth_m = (
+            add(first, scaled(rays.across, xs)),
+            load(surfaces, flat_index(surfaces, DEPTH, x)),
+        )
+        normal = load_three(surfaces, NORMAL, x)
         normal = scaled(normal, 1 / sqrt(dot(normal, normal)))
         length = sqrt(dot(ray, ray))
         clear = light.haze_m / (light.haze_m + length * depth_m)
-        hazy, gloss = 1 - clear, load(surfaces, at(surfaces, GLOSS, x))
+        hazy, gloss = 1 - clear, load(surfaces, flat_index(surfaces, GLOSS, x))
         if bits(solid & (gloss > 0)):
             sheen, glint = _reflected(scaled(ray, 1 / length), normal, light.to_sun)
             hazy = hazy + gloss * (sheen + 0.45 * light.sunlight * glint) * clear
             clear = clear * (1 - gloss * sheen)
         # Sunlight off the ground reaches the shaded side, so its paint and text can be made out.
-        sky = 1.03 + 0.1 * (magnitude(normal[0]) - greater(normal[2], 0))
-        sky = (sky - 0.13 * magnitude(normal[2])) * (1.3 - 0.3 * light.sunlight)
-        sun = greater(dot(normal, light.to_sun), 0) * light.sunlight
-        set_three(lights, _SKY, x, (sky * clear, where(solid, sun * clear, 0), hazy))
+        sky = 1.03 + 0.1 * (absolute(normal[0]) - maximum(normal[2], 0))
+        sky = (sky - 0.13 * absolute(normal[2])) * (1.3 - 0.3 * light.sunlight)
+        sun = maximum(dot(normal, light.to_sun), 0) * light.sunlight
+        store_three(lights, _SKY, x, (sky * clear, where(solid, sun * clear, 0), hazy))
         spot = add(scaled(add(cast, scaled(step, xs)), depth_m), light.shadow_origin)
         lift = facets.dots(light.shadow_axes, scaled(normal, light.shadow_offset_m))
-        set_three(lights, _SPOT, x, add(spot, lift))
+        store_three(lights, _SPOT, x, add(spot, lift))
 
 
 @helper
 def _shadow_row(lights: Singles, shadows: Singles) -> None:
-    """Off the map's edge the sun shines."""
+    """Take the sunlight from a row's shadowed pixels. Outside the shadow map the sun shines."""
     side = shadows.shape[0]
     for x in range(0, lights.shape[1], LANES):
-        sun = load(lights, at(lights, _SUN, x))
-        u, v, height_m = three(lights, _SPOT, x)
-        mapped = (sun > 0) & (u >= 0) & (v >= 0) & (greater(u, v) < side - 1)
+        sun = load(lights, flat_index(lights, _SUN, x))
+        u, v, height_m = load_three(lights, _SPOT, x)
+        mapped = (sun > 0) & (u >= 0) & (v >= 0) & (maximum(u, v) < side - 1)
         if not bits(mapped):
             continue
         column, row = convert(u, np.int32), convert(v, np.int32)
@@ -231,19 +240,24 @@ def _shadow_row(lights: Singles, shadows: Singles) -> None:
         upper = where(a < height_m, 1 - right, 0) + where(b < height_m, right, 0)
         lower = where(c < height_m, 1 - right, 0) + where(d < height_m, right, 0)
         store(
-            lights, at(lights, _SUN, x), where(mapped, sun * (upper + (lower - upper) * low), sun)
+            lights,
+            flat_index(lights, _SUN, x),
+            where(mapped, sun * (upper + (lower - upper) * low), sun),
         )
 
 
 @helper
 def _colour_row(
-    pixels: Words, marks: Ids, surfaces: Singles, lights: Singles, behind: Words, haze: Vec3
+    pixels: Words, pixel_ids: Ids, surfaces: Singles, lights: Singles, behind: Words, haze: Vec3
 ) -> None:
-    width = marks.shape[1]
+    width = pixel_ids.shape[1]
     for x in range(0, width, LANES):
-        solid, word = load(marks, width + x) != SKY, load(behind, x)
+        solid, word = load(pixel_ids, width + x) != SKY, load(behind, x)
         if bits(solid):
-            (sky, sun, hazy), (b, g, r) = three(lights, _SKY, x), three(surfaces, COLOUR, x)
+            (sky, sun, hazy), (b, g, r) = (
+                load_three(lights, _SKY, x),
+                load_three(surfaces, COLOUR, x),
+            )
             shine = add(scaled(_SKYLIGHT, sky), scaled(_SUNLIGHT, sun))
             b, g, r = add((b * shine[0], g * shine[1], r * shine[2]), scaled(haze, hazy))
             word = where(solid, _byte(b) | _byte(g) << 8 | _byte(r) << 16, word)
@@ -252,17 +266,17 @@ def _colour_row(
 
 @helper
 def _byte(value: Lanes) -> Lanes:
-    return convert(lesser(value, 255), np.int32)
+    return convert(minimum(value, 255), np.int32)
 
 
 @helper
-def _reflected(sight: Three, normal: Three, to_sun: Vec3) -> tuple[Lanes, Lanes]:
-    """How much of the sky, and of the sun, a wholly glossy surface mirrors."""
+def _reflected(sight: LanesTriple, normal: LanesTriple, to_sun: Vec3) -> tuple[Lanes, Lanes]:
+    """Return how much of the sky, and of the sun, a fully glossy surface reflects."""
     towards = dot(sight, normal)
     mirrored = subtract(sight, scaled(normal, 2 * towards))
     grazing = (1 + towards) * (1 + towards)
-    sheen = (0.07 + 0.3 * grazing * grazing) * lesser(greater(0.6 - 2 * mirrored[2], 0.2), 1.3)
-    glint = greater(dot(mirrored, to_sun), 0.1)  # any less would end in slow subnormal numbers
+    sheen = (0.07 + 0.3 * grazing * grazing) * minimum(maximum(0.6 - 2 * mirrored[2], 0.2), 1.3)
+    glint = maximum(dot(mirrored, to_sun), 0.1)  # any less would end in slow subnormal numbers
     for _ in range(5):
         glint = glint * glint
     return sheen, glint

@@ -1,8 +1,9 @@
-"""Eight numbers at once, for the kernels.
+"""SIMD for the kernels: arithmetic on eight numbers at once. Only this module uses llvmlite.
 
-numba vectorises only the simplest loops, so this gives it LLVM's portable vectors as a type, with
-the usual operators. A plain number that meets lanes is spread over them and takes their type.
-Each lane is rounded as the same number alone would be, on any processor.
+numba vectorises only the simplest loops, so this module gives it LLVM's portable vectors as a type,
+with the usual operators. Each of a vector's eight numbers is called a lane. A plain number that is
+combined with a vector is copied to every lane, and takes the vector's type. Each lane is rounded as
+the same number alone would be, on any processor.
 """
 
 import operator
@@ -16,7 +17,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
-Lanes = Any  # they exist only in compiled code
+Lanes = Any  # a vector of eight numbers, which exists only in compiled code
 Code = tuple[Any, Callable[..., Any]]  # an intrinsic's signature, and what writes its instructions
 
 _I32 = ir.IntType(32)
@@ -38,12 +39,13 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, LANES))  # type: ignore[no-untyped-call]
 
 
-class _Written(ir.Instruction):  # type: ignore[misc]
-    """An instruction that llvmlite's builder has no method for."""
+class _RawInstruction(ir.Instruction):  # type: ignore[misc]
+    """An instruction that llvmlite's builder has no method for. It is added at the block's end."""
 
     def __init__(self, builder: Any, kind: Any, form: str, *operands: Any) -> None:
         super().__init__(builder.block, kind, form, operands)
-        builder._insert(self)
+        builder.block.instructions.append(self)
+        builder.position_at_end(builder.block)
 
     def descr(self, lines: list[str]) -> None:
         typed = (f"{each.type} {each.get_reference()}" for each in self.operands)
@@ -53,7 +55,7 @@ class _Written(ir.Instruction):  # type: ignore[misc]
 _MASK = _Type(types.boolean)
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, wanted: _Type) -> Any:
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any, wanted: _Type) -> Any:
     if kind == wanted:
         return value
     one = context.cast(builder, value, kind, wanted.dtype)
@@ -67,7 +69,7 @@ def _common(*kinds: Any) -> _Type | None:
 
 
 def _operator(function: Any, floats: Any, integers: Any, result: _Type | None = None) -> None:
-    """`floats` and `integers` write the instruction, given a builder and the two operands."""
+    """Define an operator on vectors. `floats` and `integers` emit its instruction."""
 
     @type_callable(function)
     def typed(_: Any) -> Any:
@@ -77,7 +79,7 @@ def _operator(function: Any, floats: Any, integers: Any, result: _Type | None = 
         kind = _common(*signature.args)
         assert kind is not None
         pairs = zip(values, signature.args, strict=True)
-        a, b = (_spread(context, builder, *pair, kind) for pair in pairs)
+        a, b = (_broadcast(context, builder, *pair, kind) for pair in pairs)
         return (floats if isinstance(kind.dtype, types.Float) else integers)(builder, a, b)
 
     for operands in ((_Type, _Type), (_Type, types.Number), (types.Number, _Type)):
@@ -93,12 +95,12 @@ def _comparison(function: Any, sign: str, picks: bool = False) -> None:
     _operator(function, written(_B.fcmp_ordered), written(_B.icmp_signed), None if picks else _MASK)
 
 
-def lesser(a: Lanes, b: Lanes) -> Lanes:
-    """In each lane; `b` where either is NaN."""
+def minimum(a: Lanes, b: Lanes) -> Lanes:
+    """Return the smaller value in each lane, or `b` where either is NaN."""
 
 
-def greater(a: Lanes, b: Lanes) -> Lanes:
-    """In each lane; `b` where either is NaN."""
+def maximum(a: Lanes, b: Lanes) -> Lanes:
+    """Return the larger value in each lane, or `b` where either is NaN."""
 
 
 _B = ir.IRBuilder
@@ -115,8 +117,8 @@ _comparison(operator.le, "<=")
 _comparison(operator.gt, ">")
 _comparison(operator.ge, ">=")
 _comparison(operator.ne, "!=")
-_comparison(lesser, "<", picks=True)
-_comparison(greater, ">", picks=True)
+_comparison(minimum, "<", picks=True)
+_comparison(maximum, ">", picks=True)
 
 
 def _in_each_lane(name: str) -> Any:
@@ -131,28 +133,31 @@ def _in_each_lane(name: str) -> Any:
     return intrinsic(typed)
 
 
-sqrt, floor, ceil, magnitude = map(_in_each_lane, ("sqrt", "floor", "ceil", "fabs"))
+sqrt, floor, ceil, absolute = map(_in_each_lane, ("sqrt", "floor", "ceil", "fabs"))
 
 
 @intrinsic
-def counting(_: Any, dtype: Any) -> Code:
-    """0 to 7."""
+def lane_indices(_: Any, dtype: Any) -> Code:
+    """Return the numbers 0 to 7, as a vector of this type."""
     kind = _Type(dtype.instance_type)
     return kind(dtype), lambda context, *_: context.get_value_type(kind)(list(range(LANES)))
 
 
 @intrinsic
 def convert(_: Any, value: Any, dtype: Any) -> Code:
-    """Lanes of another type, or a number spread. To int32 it truncates, and NaN gives any value."""
+    """Convert a vector to another type, or copy a number to every lane.
+
+    Conversion to int32 truncates, and gives an arbitrary value for NaN.
+    """
     kind = _Type(dtype.instance_type)
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if not isinstance(value, _Type):
-            return _spread(context, builder, values[0], value, kind)
+            return _broadcast(context, builder, values[0], value, kind)
         wanted = context.get_value_type(kind)
         if kind.dtype == types.int32:
-            # Unfrozen, a number out of range would be poison to whatever it is clamped by.
-            return _Written(builder, wanted, "freeze {}", builder.fptosi(values[0], wanted))
+            # Without `freeze`, LLVM treats a number out of range as undefined, even if clamped.
+            return _RawInstruction(builder, wanted, "freeze {}", builder.fptosi(values[0], wanted))
         return (builder.sitofp if value.dtype == types.int32 else builder.fptrunc)(
             values[0], wanted
         )
@@ -162,19 +167,20 @@ def convert(_: Any, value: Any, dtype: Any) -> Code:
 
 @intrinsic
 def where(_: Any, mask: Any, a: Any, b: Any) -> Code:
+    """Return `a` in the lanes where the mask is true, and `b` in the others."""
     kind = _common(a, b)
     assert kind is not None
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values[1:], (a, b), strict=True)
-        return builder.select(values[0], *(_spread(context, builder, *p, kind) for p in pairs))
+        return builder.select(values[0], *(_broadcast(context, builder, *p, kind) for p in pairs))
 
     return kind(mask, a, b), code
 
 
 @intrinsic
 def bits(_: Any, mask: Any) -> Code:
-    """A bit for each lane that is true; the first lane's is the lowest."""
+    """Return an integer with a bit for each true lane. The first lane has the lowest bit."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
@@ -183,7 +189,7 @@ def bits(_: Any, mask: Any) -> Code:
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: int) -> Any:
-    """To `count` items of a contiguous array, from an index that counts across its rows."""
+    """Return a pointer to `count` items of a contiguous array, from a flat index."""
     assert kind.layout == "C"
     parts = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
@@ -194,7 +200,7 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any, coun
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Code:
-    """The eight items from a flat index."""
+    """Load the eight items that begin at a flat index."""
     kind = _Type(array.dtype)
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -207,21 +213,22 @@ def load(_: Any, array: Any, index: Any) -> Code:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Code:
+    """Store a vector, or a number eight times, at a flat index."""
     kind = _Type(array.dtype)
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
         first = _pointer(context, builder, array, values[0], values[1], LANES)
-        vector = _spread(context, builder, values[2], lanes, kind)
+        vector = _broadcast(context, builder, values[2], lanes, kind)
         # Volatile, or LLVM turns a `where` before it into a masked store, which is slow on AMD.
         place = builder.bitcast(first, vector.type.as_pointer())
-        _Written(builder, ir.VoidType(), "store volatile {}, {}, align 4", vector, place)
+        _RawInstruction(builder, ir.VoidType(), "store volatile {}, {}, align 4", vector, place)
 
     return types.void(array, types.intp, lanes), code
 
 
 @intrinsic
 def store_bgr(_: Any, array: Any, index: Any, words: Any) -> Code:
-    """The three lowest bytes of each lane, one after another."""
+    """Store the three lowest bytes of each lane, one after another, at a flat index."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
         every = builder.bitcast(values[2], ir.VectorType(ir.IntType(8), 4 * LANES))
@@ -242,13 +249,13 @@ def prefetch(_: Any, array: Any, index: Any) -> Code:
         place = builder.bitcast(builder.gep(first, [values[1]]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [place.type, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [place, _I32(0), _I32(3), _I32(1)])  # to read; to keep; data
+        builder.call(function, [place, _I32(0), _I32(3), _I32(1)])  # read, keep, data cache
 
     return types.void(array, types.intp), code
 
 
 def _gathered(context: Any, builder: Any, kind: Any, values: Any, count: int) -> Any:
-    """For each lane in turn, `count` neighbouring items, each such group in one load."""
+    """Load `count` neighbouring items for each lane in turn, with one load for each lane."""
     array, offset, indices = values
     group = ir.IntType(kind.dtype.bitwidth * count)
     found = ir.VectorType(group, LANES)(ir.Undefined)
@@ -263,7 +270,7 @@ def _gathered(context: Any, builder: Any, kind: Any, values: Any, count: int) ->
 
 @intrinsic
 def gather(_: Any, array: Any, offset: Any, indices: Any) -> Code:
-    """The item at each lane's flat index past the offset. No index may be negative."""
+    """Load the item at `offset` plus each lane's flat index. No index may be negative."""
     signature = _Type(array.dtype)(array, types.intp, indices)
     return signature, lambda context, builder, _, values: _gathered(
         context, builder, array, values, 1
@@ -272,7 +279,7 @@ def gather(_: Any, array: Any, offset: Any, indices: Any) -> Code:
 
 @intrinsic
 def gather_pairs(_: Any, array: Any, offset: Any, indices: Any) -> Code:
-    """As `gather`, and the items that follow those."""
+    """Return two vectors: the items that `gather` loads, and the items that follow them."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         both = _gathered(context, builder, array, values, 2)

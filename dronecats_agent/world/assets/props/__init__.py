@@ -73,12 +73,13 @@ _SPAWNABLE = {name.lower(): build for name, build in (ASSETS | STAND_INS).items(
 
 
 def known(asset: str) -> bool:
+    """Return whether the embedded simulator has an asset of this name."""
     return asset.lower() in _SPAWNABLE
 
 
 @cached
 def mesh_of(asset: str) -> Mesh:
-    """In the actor's own frame: x forward, y right, z down."""
+    """Return an asset's triangles in its own frame: x forward, y right and z down."""
     if asset.startswith(GROUND):
         return in_ned(scenery.ground(asset.removeprefix(GROUND)))
     return in_ned(_SPAWNABLE[asset.lower()]())

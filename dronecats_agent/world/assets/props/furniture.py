@@ -6,6 +6,7 @@ from .materials import BLACK, CHROME, DARK_METAL, STEEL, WHITE, WOOD, paint
 
 
 def bench() -> Mesh:
+    """Build a park bench of wooden slats."""
     slat = WOOD._replace(painted=True)
     seat = [box((x, 0, 0.45), (0.11, 1.8, 0.04), slat) for x in (-0.14, -0.01, 0.12, 0.25)]
     back = [box((-0.13 - z / 7, 0, z), (0.04, 1.8, 0.11), slat) for z in (0.6, 0.74, 0.88)]
@@ -22,6 +23,7 @@ def bench() -> Mesh:
 
 
 def wheelie_bin() -> Mesh:
+    """Build a plastic rubbish bin on wheels."""
     plastic = paint((45, 105, 62), gloss=0.2)
     return join(
         [
@@ -36,6 +38,7 @@ def wheelie_bin() -> Mesh:
 
 
 def trash_can() -> Mesh:
+    """Build a round, ribbed metal rubbish bin."""
     metal = paint((120, 126, 130), gloss=0.35)
     rib = tube([(0.235, 0, 0.1), (0.28, 0, 0.76)], 0.016, metal, 4)
     return join(
@@ -53,6 +56,7 @@ def trash_can() -> Mesh:
 
 
 def sofa() -> Mesh:
+    """Build a sofa with cushions."""
     cloth = paint((150, 120, 100), gloss=0.12, tile="plaster")
     cushions = [
         part
@@ -71,6 +75,7 @@ def sofa() -> Mesh:
 
 
 def chair() -> Mesh:
+    """Build a wooden chair."""
     wood = WOOD._replace(painted=True)
     legs = both_sides(
         box((0.19, 0.19, 0.22), (0.045, 0.045, 0.44), wood),
@@ -82,6 +87,7 @@ def chair() -> Mesh:
 
 
 def lamp() -> Mesh:
+    """Build a lamp for a room."""
     return join(
         [
             lathe([(0, 0.19), (0.03, 0.19), (0.07, 0.03)], DARK_METAL),
@@ -93,6 +99,7 @@ def lamp() -> Mesh:
 
 
 def street_lamp() -> Mesh:
+    """Build a street lamp whose arm reaches forward."""
     metal = paint((70, 76, 80), gloss=0.3)
     pole = [(0, 0, 0.7), (0, 0, 4.9), (0.12, 0, 5.35), (0.5, 0, 5.6), (1.2, 0, 5.68)]
     return join(
@@ -106,6 +113,7 @@ def street_lamp() -> Mesh:
 
 
 def sign() -> Mesh:
+    """Build a standing sign, whose board can carry text."""
     width_m, height_m = FACES_M["sign"]
     return join(
         [
@@ -117,10 +125,12 @@ def sign() -> Mesh:
 
 
 def plate() -> Mesh:
+    """Build a number plate, which can carry text."""
     return box((0, 0, 0), (0.02, *FACES_M["plate"]), paint((240, 240, 235)))
 
 
 def paint_can() -> Mesh:
+    """Build a can of paint with a handle."""
     handle = [(0, -0.125, 0.22), (0, -0.11, 0.35), (0, 0, 0.41), (0, 0.11, 0.35), (0, 0.125, 0.22)]
     return join(
         [
@@ -134,6 +144,7 @@ def paint_can() -> Mesh:
 
 
 def duffel_bag() -> Mesh:
+    """Build a cloth travel bag."""
     cloth = paint((70, 85, 60), tile="plaster")
     along, radii = (-0.4, -0.36, -0.2, 0.2, 0.36, 0.4), (0.11, 0.165, 0.18, 0.18, 0.165, 0.11)
     handle = [(-0.15, 0.1, 0.31), (-0.11, 0.06, 0.46), (0.11, 0.06, 0.46), (0.15, 0.1, 0.31)]
@@ -148,7 +159,7 @@ def duffel_bag() -> Mesh:
 
 
 def fence() -> Mesh:
-    """4 m of pickets, from left to right."""
+    """Build 4 m of picket fence, running from left to right."""
     white = paint((236, 234, 226))
     pickets = [box((0, -1.9 + 0.2 * n, 0.5), (0.025, 0.1, 1.0), white) for n in range(20)]
     return join([*pickets, *(box((-0.03, 0, z), (0.035, 4, 0.08), white) for z in (0.3, 0.75))])

@@ -13,5 +13,5 @@ WOOD = Material((150, 104, 62), tile="wood")
 
 
 def paint(rgb: tuple[int, int, int], gloss: float = 0.0, tile: str | None = None) -> Material:
-    """The part that takes a prop's colour, and its colour where the episode names none."""
+    """Return a material that takes a prop's colour, and has `rgb` if the prop names none."""
     return Material(rgb, gloss, tile, painted=True)

@@ -54,7 +54,7 @@ def _leg(hip: Vec3, knee: Vec3, ankle: Vec3) -> Mesh:
 
 
 def person() -> Mesh:
-    """In mid-stride, 1.77 m tall."""
+    """Build a walking person who is 1.77 m tall."""
     limbs = [
         part
         for s in (1, -1)
@@ -71,6 +71,7 @@ def person() -> Mesh:
 
 
 def cyclist() -> Mesh:
+    """Build a person on a bicycle."""
     return join(
         [
             bicycle(_SHIRT._replace(gloss=0.3)),

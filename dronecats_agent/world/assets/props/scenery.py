@@ -29,16 +29,17 @@ _LEAVES = paint((66, 116, 48), tile="leaves")
 
 
 def slab(material: Material, thickness_m: float) -> Mesh:
-    """1 m square; scale it to cover ground."""
+    """Build a slab that is 1 m square. Scale it to cover an area of ground."""
     return box((0, 0, thickness_m / 2), (1, 1, thickness_m), material)
 
 
 def ground(name: str) -> Mesh:
+    """Build a 1 m cube of this kind of ground, with its top at the origin."""
     return box((0, 0, -0.5), (1, 1, 1), GROUNDS[name])
 
 
 def road() -> Mesh:
-    """12 m of a marked road along x, with its pavements 11 m wide."""
+    """Build 12 m of a marked road along x. With its pavements it is 11 m wide."""
     edge = both_sides(
         box((0, 3.2, 0.021), (12, 0.12, 0.004), WHITE),
         box((0, 3.6, 0.06), (12, 0.2, 0.12), CONCRETE),
@@ -49,7 +50,7 @@ def road() -> Mesh:
 
 
 def junction() -> Mesh:
-    """Where two roads cross: 12 m square, with a zebra crossing on each side."""
+    """Build a crossroads that is 12 m square, with a zebra crossing on each side."""
     corner = join(
         [
             box((4.5, 4.75, 0.055), (2, 2.5, 0.11), GROUNDS["paving"]),
@@ -63,12 +64,12 @@ def junction() -> Mesh:
 
 
 def wall() -> Mesh:
-    """A 1 m cube of blockwork, to scale."""
+    """Build a 1 m cube of concrete blocks. Scale it to make a wall."""
     return box((0, 0, 0.5), (1, 1, 1), paint((186, 182, 174), tile="paving"))
 
 
 def hall(storeys: int = 3) -> Mesh:
-    """A flat-roofed building, 14 m deep and 30 m wide, with its entrance at the front."""
+    """Build a flat-roofed building, 14 m deep and 30 m wide, with its entrance at the front."""
     top_m = 3.4 * storeys + 0.6
     parts = [
         box((0, 0, top_m / 2), (14, 30, top_m), paint((170, 112, 88), tile="brick")),
@@ -91,7 +92,7 @@ def hall(storeys: int = 3) -> Mesh:
 
 
 def _window(y: float, z: float) -> Mesh:
-    """On a wall at x = 0 that faces +x."""
+    """Build a window for a wall at x = 0 that faces +x."""
     panes = [
         box((0.045, y + dy, z + dz), (0.03, 0.56, 0.56), GLASS)
         for dy in (-0.31, 0.31)
@@ -102,7 +103,7 @@ def _window(y: float, z: float) -> Mesh:
 
 
 def house(storeys: int = 2) -> Mesh:
-    """8 m deep and 10 m wide, with its door at the front."""
+    """Build a house that is 8 m deep and 10 m wide, with its door at the front."""
     wall, eaves_m = paint((178, 108, 84), tile="brick"), 0.3 + 2.7 * storeys
     ridge_m = eaves_m + 2.3
     gable = [(-4, 0), (4, 0), (4, eaves_m), (0, ridge_m), (-4, eaves_m)]
@@ -158,6 +159,7 @@ def _foliage(seed: int, clumps: int, spread_m: tuple[float, ...], radius_m: floa
 
 
 def tree() -> Mesh:
+    """Build a broad-leaved tree."""
     trunk = tube([(0, 0, 0), (0, 0, 0.4), (0.05, 0, 3.6)], [0.32, 0.22, 0.16], _BARK)
     bough = tube([(0, 0, 2.1), (1.0, 0, 3.7)], [0.12, 0.07], _BARK, 6)
     crown = moved(_foliage(3, 20, (1.6, 1.6, 1.3), 1.0), (0, 0, 4.9))
@@ -165,6 +167,7 @@ def tree() -> Mesh:
 
 
 def pine() -> Mesh:
+    """Build a pine tree."""
     needles = paint((44, 88, 54), tile="leaves")
     tiers = [
         moved(lathe([(0, radius), (2.3, radius * 0.12)], needles, 11), (0, 0, z), turn_deg=40 * z)
@@ -174,9 +177,10 @@ def pine() -> Mesh:
 
 
 def hedge() -> Mesh:
-    """4 m from left to right."""
+    """Build 4 m of hedge, running from left to right."""
     return cushion((0, 0, 0.5), (0.9, 4.1, 1.1), _LEAVES._replace(rgb=(52, 98, 44)))
 
 
 def bush() -> Mesh:
+    """Build a round bush."""
     return moved(_foliage(5, 9, (0.45, 0.45, 0.25), 0.42), (0, 0, 0.5))

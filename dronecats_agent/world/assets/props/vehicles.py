@@ -47,7 +47,7 @@ def _motor_car(
     pillars_x: tuple[float, ...],
     wheel_m: float,
 ) -> Mesh:
-    """`glass_x` and `roof_x` are the cabin's back and front, at the belt line and at the top."""
+    """Build a car. `glass_x` and `roof_x` are the cabin's back and front, at its base and top."""
     end, wide = _HALF_LENGTH_M, _HALF_WIDTH_M
     sections = (  # x, drop of the top below the belt line, share of the full width
         (-end, 0.13, 0.84),
@@ -97,11 +97,13 @@ def _motor_car(
 
 
 def car() -> Mesh:
+    """Build a saloon car."""
     body = paint((176, 180, 186), gloss=0.6)
     return _motor_car(body, 0.22, 0.96, 1.44, (-1.62, 1.1), (-0.98, 0.35), (-0.28,), 0.33)
 
 
 def suv() -> Mesh:
+    """Build a sport utility vehicle."""
     body = paint((60, 72, 88), gloss=0.6)
     shell = _motor_car(body, 0.32, 1.18, 1.78, (-2.1, 1.05), (-1.88, 0.5), (-0.2, -1.15), 0.4)
     rail = [(-1.7, 0.52, 1.76), (-1.6, 0.52, 1.84), (0.1, 0.52, 1.84), (0.2, 0.52, 1.76)]
@@ -109,6 +111,7 @@ def suv() -> Mesh:
 
 
 def bicycle(frame: Material) -> Mesh:
+    """Build a bicycle whose frame has this material."""
     rear, front, crank = (-0.55, 0, 0.35), (0.55, 0, 0.35), (-0.08, 0, 0.3)
     seat, head = (-0.24, 0, 0.85), (0.38, 0, 0.88)
     bars = [(rear, crank), (rear, seat), (crank, seat), (seat, head), (crank, head), (head, front)]
@@ -125,7 +128,7 @@ def bicycle(frame: Material) -> Mesh:
 
 
 def drone() -> Mesh:
-    """About 1 m across its rotors, as AirSim's is."""
+    """Build a quadrotor that is about 1 m across its rotors, as AirSim's is."""
     shell = paint((92, 96, 104), gloss=0.4)  # a white one is lost against the horizon
     motor = lathe([(0, 0.04), (0.07, 0.04), (0.1, 0.012)], DARK_METAL, 8)
     blades = moved(ball((0, 0, 0.1), (0.2, 0.035, 0.012), BLACK, 8), turn_deg=70)
@@ -147,6 +150,7 @@ def drone() -> Mesh:
 
 
 def skateboard() -> Mesh:
+    """Build a skateboard."""
     profile = [(-0.42, 0.145, 0.04), (-0.38, 0.13, 0.085), (-0.29, 0.1, 0.105)]
     profile += [(-x, z, y) for x, z, y in reversed(profile)]
     deck = [np.insert(outline(y, 0.008) + np.array([0, z]), 0, x, axis=1) for x, z, y in profile]
