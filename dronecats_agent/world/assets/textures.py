@@ -1,5 +1,6 @@
 """Procedural textures and the sky, and their packing for the shader."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -141,8 +142,11 @@ def tiles() -> list[Texture]:
 
 
 @cached
-def sky(weather: Weather) -> Words:
-    """Return a panorama with clouds and distant hills, which show a pilot that it has turned."""
+def sky(weather: Weather, focal_px: float) -> Words:
+    """Return a panorama with clouds and distant hills, which show a pilot that it has turned.
+
+    Its width is a power of two, with about one texel for each pixel at this focal length.
+    """
     width_px, height_px = _SKY_SIZE_PX
     rise = ((np.arange(height_px, dtype=np.float32) + 0.5) / height_px)[:, None]
     azimuth = np.linspace(0, 2 * np.pi, width_px, endpoint=False, dtype=np.float32)[None]
@@ -165,5 +169,9 @@ def sky(weather: Weather) -> Words:
         share = nearness * min(1.0, weather.haze_m / 600)
         colour = horizon + (np.array([80, 95, 50], np.float32) - horizon) * share
         image = blend(image, colour, np.asarray(hill, np.float32))
-    fine = cv2.resize(np.clip(image, 0, 255).astype(np.uint8), None, fx=2, fy=2)
-    return _tiled(cv2.cvtColor(fine, cv2.COLOR_BGR2BGRA).view(np.int32)[..., 0])
+    octaves = math.ceil(math.log2(2 * math.pi * focal_px / width_px))
+    scale = 2.0 ** min(max(octaves, -3), 1)
+    interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    pixels = np.clip(image, 0, 255).astype(np.uint8)
+    resized = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=interpolation)
+    return _tiled(cv2.cvtColor(resized, cv2.COLOR_BGR2BGRA).view(np.int32)[..., 0])

@@ -91,7 +91,7 @@ class Renderer:
             1.3 * shadows.TEXEL_M,
         )
         sky, scene = (
-            textures.sky(conditions),
+            textures.sky(conditions, camera.focal_px),
             facets.SceneArrays(packed.mesh, packed.spans, packed.matrices, packed.paints),
         )
         boxes = np.tile(np.array([*camera.size_px, 0, 0], np.int32), (len(packed.names), 1))
