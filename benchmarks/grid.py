@@ -14,7 +14,7 @@ FIRST_SEED = 2_000_000  # nothing was tuned on these
 
 
 def play(library: Library, policy: str, kind: str, episodes: int) -> tuple[float, float]:
-    """The share that reach the goal, and the milliseconds of CPU for a turn."""
+    """Return the share of episodes that reach the goal, and the CPU milliseconds for a turn."""
     tools, options = tuple(t.moves for t in library.tools), Options(policy=policy, filter=kind)
     won, played, began = 0, 0, time.process_time()
     for seed in range(FIRST_SEED, FIRST_SEED + episodes):

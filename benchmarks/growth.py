@@ -24,6 +24,7 @@ from dronecats_agent import dry_run, load_episodes, verify
 
 
 def compared(what: str, small: Cost, large: Cost) -> None:
+    """Print a row that compares the time and memory of a small input and a large one."""
     times = f"{shown(small.seconds)}, {shown(large.seconds)}"
     memory = (
         f"{large.peak_mb / small.peak_mb:.2f}x of {small.peak_mb:.0f} MB" if small.peak_mb else ""
@@ -32,7 +33,7 @@ def compared(what: str, small: Cost, large: Cost) -> None:
 
 
 def crowd(count: int) -> str:
-    """Trees, cars and benches in a spiral round a flight, evenly dense."""
+    """Write an episode with this many props in an even spiral, and return the file's name."""
     props = []
     for n in range(count):
         reach_m, angle = math.sqrt(25**2 + 12 * n), 2.4 * n
@@ -45,6 +46,7 @@ def crowd(count: int) -> str:
 
 
 def flying() -> None:
+    """Time the commands that fly, and the server's start."""
     brief = written("brief.json", fresh("*"), limits={"time_cap_s": 1})
     costs = (dronecats("fly", brief, "--repeats", n) for n in (10, 100))
     compared("`fly`: 100 and 1,000 flights of one step", *costs)
@@ -69,6 +71,7 @@ def flying() -> None:
 
 
 def reading() -> None:
+    """Time the commands that read a stored run."""
     runs = copies(100), copies(1000)
     compared("`verify`: 100 and 1,000 full-length flights", *(dronecats("verify", r) for r in runs))
     compared(
@@ -84,6 +87,7 @@ def reading() -> None:
 
 
 def authoring() -> None:
+    """Time the commands that make, check, list and edit episodes."""
     compared("`episodes generate`: 10 and 30 episodes", generated(1), generated(3))
     costs = (dronecats("episodes", "check", f"fresh-{n}.json") for n in (1, 3))
     compared("`episodes check`: the same", *costs)
@@ -110,6 +114,7 @@ def authoring() -> None:
 
 
 def other_agents() -> None:
+    """Time the `lapf` and `grid` commands."""
     compared(
         "`lapf`: 2 and 20 routes",
         *(dronecats("lapf", "--seed", SEED, "--routes", n) for n in (2, 20)),
@@ -121,6 +126,7 @@ def other_agents() -> None:
 
 
 def growth() -> None:
+    """Print the table of how time and memory grow with the input."""
     heading("Small and large", "Times", "Time", "Peak memory")
     for part in (flying, reading, authoring, other_agents):
         part()

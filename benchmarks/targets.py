@@ -13,7 +13,6 @@ from pathlib import Path
 
 import airsim
 import numpy as np
-from dronecats_agent.flight.simulators import simulator_at
 from playwright.sync_api import sync_playwright
 from timing import (
     COMMAND,
@@ -31,22 +30,27 @@ from timing import (
 
 from dronecats_agent import fly
 from dronecats_agent.core.pictures import as_jpeg
+from dronecats_agent.vehicles.config import SimulatorConfig
+from dronecats_agent.vehicles.connect import airsims
 from dronecats_agent.vehicles.embedded import stage
 
 MAPS = ("residential", "campus")
 
 
 def timed(what: str, target: str, seconds: float, beside: str, beside_s: float) -> None:
+    """Print a row with a time, its target, and its ratio to a reference time."""
     row(what, target, shown(seconds), f"{seconds / beside_s:,.1f}x {beside}")
 
 
 @cache
 def jpeg_s() -> float:
+    """Return the time to encode one frame as JPEG, which is the reference for other times."""
     image = stage(fresh("residential-*")[0]).look("Drone1").image
     return median_s(lambda: as_jpeg(image), 50)
 
 
 def steps() -> None:
+    """Time a whole step of a flight, against an endpoint that answers at once."""
     with endpoint() as url:
         model = {"model": "m", "base_url": url, "parallel": 1}
         for name in MAPS:
@@ -59,6 +63,7 @@ def steps() -> None:
 
 
 def rendering() -> None:
+    """Time the rendering of one frame at the paper's camera."""
     for name in MAPS:
         worlds = map(stage, fresh(f"{name}-*", 3))
         taken = [median_s(lambda w=w: w.look("Drone1"), 9, time.process_time) for w in worlds]
@@ -68,6 +73,7 @@ def rendering() -> None:
 
 
 def commands() -> None:
+    """Time whole commands, including their start-up."""
     numpy_s = median_s(lambda: cost_of(sys.executable, "-c", "import numpy"), 5)
     for args, target, times in (("--help", "0.3 s", 5), ("fly", "5 s", 3)):
         seconds = median_s(lambda args=args: dronecats(args), times)
@@ -78,16 +84,16 @@ def commands() -> None:
 
 
 def rpc() -> None:
-    """The official client makes the calls that ours does, on the same server."""
+    """Time our AirSim client against the official one, with the same calls on the same server."""
     (episode,) = fresh("residential-commanding-01")
     drones = list(episode.drones)
     with listening(*COMMAND, "serve", "--port", "0") as port, ThreadPoolExecutor(4) as pool:
-        ours = simulator_at(f"airsim://127.0.0.1:{port}", None, None, 60)
+        (ours,) = airsims(SimulatorConfig(sim=[f"airsim://127.0.0.1:{port}"], sim_timeout_s=60))
         ours.reset(episode)
         clients = {drone: airsim.MultirotorClient("127.0.0.1", port) for drone in drones}
         first = clients[drones[0]]
         target, *_ = first.simListSceneObjects("dronecats_.*")
-        sees_target = dict(zip(drones, ours.sees(drones), strict=True))
+        sees_target = dict(zip(drones, ours.sees_target(drones), strict=True))
 
         def capture(drone: str, client: airsim.MultirotorClient) -> None:
             (frame,) = client.simGetImages([airsim.ImageRequest("0", 0, False, False)], drone)
@@ -110,7 +116,7 @@ def rpc() -> None:
             """Any change to the world makes the server draw again."""
             return lambda: (first.simSetObjectScale(drones[0], airsim.Vector3r(1, 1, 1)), work())
 
-        ways = (lambda: ours.capture(drones), in_turn, with_threads)
+        ways = (lambda: ours.observe(drones), in_turn, with_threads)
         for what, works, clock in (
             ("drawn anew", map(anew, ways), time.perf_counter),
             ("already drawn", ways, time.perf_counter),
@@ -124,7 +130,7 @@ def rpc() -> None:
 
 
 def throughput() -> None:
-    """Start-up and the first frames are in the time."""
+    """Measure the calls per second to a slow endpoint, including start-up."""
     calls, file = 1920, written("searches.json", fresh("*search*", 3))
     with endpoint(1) as url:
         model = ("--model", "m", "--base-url", url, "--max-calls", calls)
@@ -138,7 +144,7 @@ def throughput() -> None:
 
 @cache
 def copies(count: int) -> str:
-    """A run of copies of one flight that a model flew to the cap. PastAction 100 they have no frames."""
+    """Store a run of copies of one full-length flight. Above 100 copies they have no frames."""
     with endpoint() as url:
         file = written("one.json", fresh("campus-searching-01"))
         one = Path(fly(file, model="m", base_url=url, full=True, out="one").run)
@@ -156,6 +162,7 @@ def copies(count: int) -> str:
 
 
 def results() -> None:
+    """Time the verifying of a large run, and the opening of its replay page."""
     lines = next(Path(copies(1000)).rglob("log.jsonl")).read_bytes().splitlines()
     parse_s = 1000 * median_s(lambda: list(map(json.loads, lines)), 9)
     verify_s = dronecats("verify", copies(1000)).seconds
@@ -179,6 +186,7 @@ def results() -> None:
 
 
 def targets() -> None:
+    """Print the table of the figures that have a target."""
     heading("What", "Target", "Measured", "Ratio")
     for part in (steps, rendering, commands, rpc, throughput, results):
         part()

@@ -34,6 +34,8 @@ time.sleep(3600)
 
 
 class Cost(NamedTuple):
+    """The wall time and the peak memory of one process."""
+
     seconds: float
     peak_mb: float
 
@@ -41,7 +43,7 @@ class Cost(NamedTuple):
 def median_s(
     work: Callable[[], object], times: int, clock: Callable[[], float] = time.perf_counter
 ) -> float:
-    """After one run to warm up."""
+    """Return the median time of some work, after one run to warm up."""
     taken = []
     for _ in range(times + 1):
         began = clock()
@@ -51,6 +53,7 @@ def median_s(
 
 
 def cost_of(*command: object, status: int = 0) -> Cost:
+    """Run a command and return its cost. Stop if it exits with another status."""
     began, peak = time.perf_counter(), 0
     child = psutil.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -65,11 +68,13 @@ def cost_of(*command: object, status: int = 0) -> Cost:
 
 
 def dronecats(*args: object, status: int = 0) -> Cost:
+    """Run `dronecats` with these arguments, and return its cost."""
     return cost_of(*COMMAND, *args, status=status)
 
 
 @contextmanager
 def listening(*command: str) -> Iterator[int]:
+    """Run a server for the length of a `with` block, and give the port that it prints."""
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield int(re.search(r":(\d+)[ /]", process.stdout.readline())[1])
@@ -79,6 +84,7 @@ def listening(*command: str) -> Iterator[int]:
 
 @contextmanager
 def endpoint(latency_s: float = 0) -> Iterator[str]:
+    """Run a mock model endpoint with this latency, and give its URL."""
     tests = str(Path(__file__).resolve().parents[1] / "tests")
     with listening(sys.executable, "-c", _ENDPOINT, tests, str(latency_s)) as port:
         yield f"http://127.0.0.1:{port}/v1"
@@ -86,30 +92,35 @@ def endpoint(latency_s: float = 0) -> Iterator[str]:
 
 @cache
 def generated(count: int) -> Cost:
-    """`fresh-COUNT.json`: that many episodes of each task on each of the two busy maps."""
+    """Write `fresh-COUNT.json`, with that many episodes of each task on each busy map."""
     return dronecats(
         "episodes", "generate", "--seed", SEED, "--count", count, "--out", f"fresh-{count}.json"
     )
 
 
 def fresh(only: str, count: int = 1) -> list[Episode]:
+    """Return the newly generated episodes whose ids match a pattern."""
     generated(count)
     return load_episodes(f"fresh-{count}.json", only=[only])
 
 
 def written(name: str, episodes: Iterable[Episode], **changes: object) -> str:
+    """Write episodes to a file with some fields changed, and return the file's name."""
     listed = [episode.model_dump() | changes for episode in episodes]
     Path(name).write_text(json.dumps({"version": 1, "episodes": listed}), "utf-8")
     return name
 
 
 def heading(*columns: str) -> None:
+    """Print the head of a Markdown table."""
     print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
 
 
 def row(*cells: str) -> None:
+    """Print one row of a Markdown table."""
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def shown(seconds: float) -> str:
+    """Format a time in milliseconds or seconds."""
     return f"{seconds * 1000:.1f} ms" if seconds < 0.2 else f"{seconds:.2f} s"
