@@ -104,7 +104,9 @@ def test_probe_passes_a_capable_model_in_six_calls(endpoint):
 
 @pytest.mark.parametrize("name", [*CONVENTIONS][1:])
 def test_probe_names_the_convention(name, endpoint):
-    findings = probe_model(FlyConfig(endpoint="vllm", **endpoint(capable(CONVENTIONS[name])).options))
+    findings = probe_model(
+        FlyConfig(endpoint="vllm", **endpoint(capable(CONVENTIONS[name])).options)
+    )
     (failed,) = (finding for finding in findings if not finding.ok)
     assert (
         failed.subject == "pointing" and f"3 of 3 points hit the target as {name}" in failed.detail

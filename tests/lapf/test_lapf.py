@@ -7,7 +7,6 @@ import random
 import cv2
 import numpy as np
 import pytest
-from dronecats_agent.flight.simulators import airsims
 from helpers import REAL_MODEL, dronecats, records
 from playwright.sync_api import expect
 from pytest import approx
@@ -223,9 +222,9 @@ def test_the_shield_takes_a_straight_pilot_round_real_obstacles(routes, tmp_path
 
 
 def test_it_flies_on_airsim_with_its_downward_camera_and_lidar(fast_airsim, tmp_path):
-    pool = airsims([f"airsim://127.0.0.1:{fast_airsim}"], None, None, 20)
+    sim = f"airsim://127.0.0.1:{fast_airsim}"
     (trial,) = run_lapf(
-        pool, routes=1, seed=5, constants={"steps": 6, "speed_mps": 8}, out=tmp_path
+        sim=sim, routes=1, seed=5, constants={"steps": 6, "speed_mps": 8}, out=tmp_path
     ).trials
     steps = records(tmp_path, "route-01", "step")
     assert (

@@ -11,7 +11,7 @@ from pytest import approx
 
 from dronecats_agent.core.geometry import Pose, wrap_deg
 from dronecats_agent.servers.airsim.body import SimpleFlightBody
-from dronecats_agent.servers.airsim.craft import STEP_S, Craft
+from dronecats_agent.servers.airsim.multirotor import STEP_S, Multirotor
 from dronecats_agent.vehicles.airsim.wire import YawMode
 from dronecats_agent.world.physics.dynamics import MAX_STEP_S, Body, Goal, in_world
 
@@ -51,7 +51,7 @@ def task_for(craft, call):
 def served_errors(run):
     """The worst position and angle errors while a command is active."""
     body = SimpleFlightBody((0, 0, run["start_z"]), run["start_yaw_deg"])
-    craft = Craft(body, Pose((0, 0, 0)), controlled=True)
+    craft = Multirotor(body, Pose((0, 0, 0)), controlled=True)
     calls = [call for call in run["calls"] if "hover" not in call["call"]]
     waiting, steps, found = list(calls), 0, []
     for row in samples(run):
