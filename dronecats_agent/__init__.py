@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .core.observation import View as View
     from .core.vehicle import Frame as Frame
     from .core.vehicle import Simulator as Simulator
+    from .core.vehicle import TimeControl as TimeControl
     from .core.vehicle import Vehicle as Vehicle
     from .core.verifier import Verdict as Verdict
     from .env.drone_env import DroneEnv as DroneEnv
@@ -47,7 +48,7 @@ _NAMES_BY_MODULE = {
     "core.geometry": ["Pose", "to_body", "to_world"],
     "core.log": ["GroundTruth"],
     "core.observation": ["Observation", "Pilot", "Reply", "View"],
-    "core.vehicle": ["Frame", "Simulator", "Vehicle"],
+    "core.vehicle": ["Frame", "Simulator", "TimeControl", "Vehicle"],
     "core.verifier": ["Verdict"],
     "env.drone_env": ["DroneEnv"],
     "flight.run": ["dry_run", "fly"],

@@ -9,12 +9,19 @@ from typing import Any
 from .core.errors import InputError
 
 
+def allow_imports_from(folder: Path) -> None:
+    """Let `module:attr` name a module in this folder, unless an installed one has that name."""
+    if (name := str(folder.absolute())) not in sys.path:
+        sys.path.append(name)
+
+
 def load(given: Any, flag: str) -> Any:
     """Import `module:attr`, from the current folder too. Anything but text is returned as it is."""
     if not isinstance(given, str):
         return given
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    if (module := given.partition(":")[0]).endswith(".py"):
+        raise InputError(f"{flag} takes a module's name, so leave .py out of {module}")
+    allow_imports_from(Path.cwd())
     try:
         return pkgutil.resolve_name(given)
     except Exception as error:  # importing runs the user's code

@@ -5,7 +5,7 @@ from typing import cast
 
 from ..authoring.load import only_for
 from ..core.episode import Episode
-from ..core.errors import Fault, InputError
+from ..core.errors import FatalFault, Fault, InputError
 from ..core.vehicle import DepthCamera, Simulator, TimeControl, Vehicle
 from ..vehicles.connect import missing_methods
 from .clock import Clock
@@ -45,6 +45,8 @@ def refuse_unsupported(vehicles: Sequence[Vehicle], episodes: Sequence[Episode])
     for vehicle in vehicles:
         try:
             refused |= as_simulator(vehicle).unsupported_reasons(episodes)
+        except FatalFault:
+            raise
         except Fault:
             continue  # its first flight meets the fault again, and logs it as an error
     refuse(refused, episodes)

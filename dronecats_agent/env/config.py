@@ -28,7 +28,7 @@ def _camera(given: Any) -> Camera:
 
 def _senses(given: Any) -> Any:
     """Read `depth,pose` or a list. The order must not matter to the fingerprint."""
-    words = ",".join(map(str, given)) if isinstance(given, list | tuple | set) else str(given)
+    words = ",".join(map(str, given)) if isinstance(given, list | tuple | set) else str(given or "")
     return sorted({word.strip().lower() for word in words.split(",")} - {""})
 
 

@@ -173,7 +173,10 @@ class DroneEnv:
 
     def ground_truth(self, drone: str = "Drone1") -> GroundTruth:
         """Return the truth about a drone's last frame. It is for teachers, and not for pilots."""
-        return self._flight.sensors.captures[drone].truth
+        captures = self._flight.sensors.captures
+        if drone not in captures:
+            raise InputError(f"the drones with a frame are {', '.join(captures)}, not {drone!r}")
+        return captures[drone].truth
 
     @property
     def _flight(self) -> FlightLoop:

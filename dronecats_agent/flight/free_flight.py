@@ -73,6 +73,7 @@ def fly_instruction(instruction: str, config: FlyConfig, watcher: Watcher) -> Fr
         planned = [Planned(id=KIND, task="free")]
         plan = new_plan(KIND, config.label, settings, crews.models.inputs, planned)
         job, pool = _Job(flight, vehicles.config, crews), ThreadPool(vehicles.vehicles)
+        watcher.message(f"Flying on {vehicles.name}, under the {vehicles.clock.mode} clock")
         with folder.claim(plan) as stored:
             crews.join_run(folder, stored, pool)
             replies = ReplyFiles(folder.replies_path, stored.run_id)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .. import user_code
 from ..core.errors import InputError
 from ..files import read_limited, reading
 from .config import FlyConfig
@@ -42,6 +43,7 @@ def read_plan(path: Path, overrides: Values) -> list[Combination]:
             raise ValueError(f"the lists give {count:,} runs, and the limit is {MAX_RUNS:,}")
         varied = [_merged(choices) for choices in itertools.product(*axes)]
         values = [_merged([fixed, each]) | overrides for each in varied]
+    user_code.allow_imports_from(path.parent)
     return [_combination(*pair, path) for pair in zip(varied, values, strict=True)]
 
 
@@ -51,8 +53,8 @@ def _fixed_and_axes(table: Values) -> tuple[Values, list[list[Values]]]:
         if not isinstance(value, list):
             fixed.append({_field(key): value})
             continue
-        if not value:
-            raise ValueError(f"{key} is an empty list, so there is no run")
+        if not value or {} in value:
+            raise ValueError(f"{key} is an empty list, or holds an empty table")
         # A list of tables varies several options together, and its own name means nothing.
         choices = [each if isinstance(each, dict) else {key: each} for each in value]
         axis = [_merged({_field(k): v} for k, v in choice.items()) for choice in choices]
@@ -69,7 +71,7 @@ def _field(key: str) -> str:
         names[FlyConfig.flag_of(name).lstrip("-").replace("-", "_")] = name
     field = names.get(key.strip().lower().lstrip("-").replace("-", "_"))
     if field is None:
-        raise ValueError(f"{key} is not an option of `dronecats fly`")
+        raise ValueError(f"{key} is not an option that a plan can set")
     if field == "out":
         raise ValueError("a plan has no out; give the sweep's folder with --out")
     return field
@@ -102,6 +104,9 @@ def _combination(varied: Values, values: Values, plan: Path) -> Combination:
         if isinstance(value, str) and (name in _ALWAYS_PATHS or is_profile_file):
             given[name] = str(plan.parent / value)
     try:
+        # Otherwise a table that lacks its model would put the oracle's score among the models'.
+        if not given.keys() & {"model", "pilot"}:
+            raise InputError("give a model or a pilot for every run")
         return Combination(varied, sources, FlyConfig.checked(given))
     except InputError as error:
         raise InputError(f"{plan}, {_describe(varied)}: {error}") from None

@@ -43,8 +43,10 @@ def episodes_for(sources: EpisodeSources, fleet: bool) -> list[Episode]:
 def choose(
     episodes: Sequence[Episode], options: Mapping[str, Any] | None, random: np.random.Generator
 ) -> Episode:
-    """Return the episode whose id is `options["episode"]`, or else one at random."""
-    if (wanted := (options or {}).get("episode")) is None:
+    """Return the episode whose id is `options["episode_id"]`, or else one at random."""
+    if unknown := [key for key in options or {} if "episode" in key and key != "episode_id"]:
+        raise InputError(f"the option that chooses an episode is episode_id, not {unknown[0]}")
+    if (wanted := (options or {}).get("episode_id")) is None:
         return episodes[int(random.integers(len(episodes)))]
     for episode in episodes:
         if episode.id == wanted:

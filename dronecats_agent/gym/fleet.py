@@ -24,15 +24,15 @@ class FleetEnv(ParallelEnv):  # type: ignore[misc]
     """Each reset draws one of the episodes that have several drones. They share one reward."""
 
     metadata = {"name": "dronecats_fleet_v1", "render_modes": []}
-    render_mode = None
 
     def __init__(
         self,
         episodes: EpisodeSources = "quick",
         reward: RewardKind = "sparse",
+        render_mode: None = None,
         **options: Unpack[EnvOptions],
     ) -> None:
-        self.episodes = episodes_for(episodes, fleet=True)
+        self.episodes, self.render_mode = episodes_for(episodes, fleet=True), render_mode
         self.drone_env = DroneEnv(reward=reward, **options)
         refuse_commander(self.drone_env)
         self.possible_agents = max((list(episode.drones) for episode in self.episodes), key=len)
@@ -53,7 +53,7 @@ class FleetEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Arrays], Infos]:
-        """Begin a flight. `options={"episode": ID}` chooses its episode."""
+        """Begin a flight. `options={"episode_id": ID}` chooses its episode."""
         if seed is not None:
             self._random = np.random.default_rng(seed)
         episode = choose(self.episodes, options, self._random)

@@ -38,7 +38,7 @@ class FlightEnv(gymnasium.Env[Arrays, ArrayLike]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Arrays, dict[str, Any]]:
-        """Begin a flight. `options={"episode": ID}` chooses its episode."""
+        """Begin a flight. `options={"episode_id": ID}` chooses its episode."""
         super().reset(seed=seed)
         episode = choose(self.episodes, options, self.np_random)
         return self._arrays(self.drone_env.reset(episode)), {"episode_id": episode.id}

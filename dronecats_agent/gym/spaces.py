@@ -54,8 +54,10 @@ def observation_space(config: EnvConfig) -> spaces.Dict:
     return spaces.Dict(parts)
 
 
-def typed_action(numbers: ArrayLike, can_think: bool = True) -> TypedAction:
+def typed_action(numbers: ArrayLike | TypedAction, can_think: bool = True) -> TypedAction:
     """Return the action that a point of the action space stands for."""
+    if isinstance(numbers, TypedAction):
+        raise InputError("this environment takes numbers; convert an action with numeric_action")
     values = np.asarray(numbers, float)
     if values.shape != (_ACTION_SIZE,) or not np.isfinite(values).all():
         raise InputError(f"an action is {_ACTION_SIZE} finite numbers, not {numbers!r:.200}")

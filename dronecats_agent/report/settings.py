@@ -11,8 +11,8 @@ Settings = Mapping[str, Any]
 _SHOWN_ELSEWHERE = {"pilot", "model", "commander_model", "simulator", "clock", "latency_s"}
 # These say where a model was served and how the run was typed, and not what was flown.
 _NOT_SHOWN = {"base_url", "commander_base_url", "points_named"}
-# A title's reader finds these in the pilot's name or in the count of flights.
-_NOT_IN_A_TITLE = {"crew", "withhold", "sense", "repeats", "seed", "full"}
+_IN_THE_PILOTS_NAME = {"crew", "withhold", "sense"}
+_NOT_IN_A_TITLE = _IN_THE_PILOTS_NAME | {"repeats", "seed", "full"}  # these leave the task as it is
 
 
 def pilot_name(settings: Settings) -> str:
@@ -72,8 +72,9 @@ def changed_from_default(settings: Settings) -> dict[str, str]:
 
 
 def in_words(values: Mapping[str, str]) -> list[str]:
-    """Write each setting as its name and its value."""
-    return [f"{name} {value}" for name, value in values.items()]
+    """Write each setting as its name and its value, unless the pilot's name shows it already."""
+    shown = {name: value for name, value in values.items() if name not in _IN_THE_PILOTS_NAME}
+    return [f"{name} {value}" for name, value in shown.items() if value != "-"]
 
 
 def _defaults() -> dict[str, Any]:

@@ -166,12 +166,14 @@ def flags(runs: Sequence[Run]) -> list[str]:
 
     They name runs that are not comparable, doubtful scores and missing verdicts.
     """
-    found = [
-        f"Not comparable: {run.name} ({run.setting}) differs from {runs[0].name} "
-        f"({runs[0].setting}) in {', '.join(keys)}."
-        for run in runs[1:]
-        if (keys := differences(runs[0], run))
-    ]
+    first, found, runs_by_cause = runs[0], [], defaultdict(list)
+    for run in runs[1:]:
+        if keys := differences(first, run):
+            runs_by_cause[", ".join(keys)].append(f"{run.name} ({run.setting})")
+    for cause, names in runs_by_cause.items():
+        # A sweep may have hundreds of such runs.
+        who = f"{names[0]} differs" if len(names) == 1 else f"{len(names)} runs differ"
+        found.append(f"Not comparable: {who} from {first.name} ({first.setting}) in {cause}.")
     for run in runs:
         found += [f"{run.name}: {warning}" for warning in run.score.warnings]
         if run.overall.rate is None:

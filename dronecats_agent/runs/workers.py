@@ -128,7 +128,8 @@ def as_fault(error: BaseException) -> Fault:
         return error
     if isinstance(error, InputError | OSError):  # such as a full disk
         return FatalFault(str(error))
-    places = [
-        f" ({Path(f.filename).name}, line {f.lineno})" for f in extract_tb(error.__traceback__)
-    ]
+    # The last place outside the installed libraries is the one that the user can mend.
+    frames = extract_tb(error.__traceback__)
+    frames_of_interest = [f for f in frames if "site-packages" not in f.filename] or frames
+    places = [f" ({Path(f.filename).name}, line {f.lineno})" for f in frames_of_interest]
     return Fault(f"{type(error).__name__}: {error}{''.join(places[-1:])}")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from ..core.config import Config, OneOrMany, Option, Seconds, Text
 
@@ -64,6 +64,13 @@ class SimulatorConfig(Config):
     def embedded(self) -> bool:
         """Whether the drones fly in the embedded simulator, inside this program."""
         return self.simulator_kind == "embedded"
+
+    @field_validator("sim", mode="before")
+    @classmethod
+    def _is_no_instance(cls, given: Any) -> Any:
+        if hasattr(given, "observe") and not isinstance(given, type):
+            raise ValueError("give the simulator's class, or a function that takes the camera")
+        return given
 
     @model_validator(mode="after")
     def _has_one_kind(self) -> Self:

@@ -1,12 +1,13 @@
 """From the values of `--sim` to vehicles. Making one does not yet connect to anything."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
 from .. import user_code
 from ..core.camera import PAPER_CAMERA, Camera
 from ..core.errors import InputError
 from ..core.vehicle import Vehicle
+from .checked import CheckedVehicle
 from .config import SimulatorConfig, VehicleFactory
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def _own_vehicle(given: str | VehicleFactory, camera: Camera) -> Vehicle:
         ) from error
     if lacking := missing_methods(vehicle, Vehicle):
         raise InputError(f"--sim {name} is not a Vehicle: it lacks {', '.join(lacking)}")
-    return vehicle
+    return cast(Vehicle, CheckedVehicle(vehicle, name, camera))
 
 
 def missing_methods(thing: object, protocol: type) -> list[str]:

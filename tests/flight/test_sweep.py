@@ -37,7 +37,8 @@ def test_runs_share_a_budget_resume_together_and_end_in_one_report(endpoint, tmp
 
 
 def test_tables_vary_options_together_and_default_leaves_one_out(tmp_path):
-    text = 'camera = "64x36"\nlatency = ["default", 1]\nwho = [{pilot = "stop"}, {seed = 3}]'
+    text = 'camera = "64x36"\nlatency = ["default", 1]\n'
+    text += 'who = [{pilot = "stop"}, {pilot = "oracle", seed = 3}]'
     scores = sweep(plan(tmp_path, text), tmp_path / "out")
     assert [(s.settings["clock"], s.settings["pilot"], s.settings["seed"]) for s in scores] == [
         (clock, *who) for clock in ("step", "realtime") for who in (("stop", 0), ("oracle", 3))
@@ -49,9 +50,10 @@ def test_tables_vary_options_together_and_default_leaves_one_out(tmp_path):
     [
         ("camra = 1", "camra is not an option"),
         ("history = []", "empty list"),
-        ('camera = ["64x36", "wide"]', "camera wide: camera: give WxH"),
+        ('pilot = "stop"\ncamera = ["64x36", "wide"]', "camera wide: camera: give WxH"),
         ('pilot = ["stop", "nobody"]', "pilot nobody: --pilot takes"),
-        ('camera = ["64x36", "64x36:90"]', "the same run"),
+        ("who = [{pilot = 'stop'}, {seed = 1}]", "seed 1: give a model or a pilot"),
+        ('pilot = "stop"\ncamera = ["64x36", "64x36:90"]', "the same run"),
         ("max_calls = [1, 2]", "one budget"),
         ("seed = 1\nboth = [{seed = 2}]", "seed is given twice"),
         (f"seed = {list(range(40))}\nhistory = {list(range(40))}", "limit is 1,000"),

@@ -61,4 +61,4 @@ def test_pettingzoos_checkers_pass():
     parallel_api_test(FleetEnv(episodes, camera="96x54"), num_cycles=20)
     parallel_seed_test(lambda: FleetEnv(episodes, "shaped", camera="96x54"), num_cycles=20)
     env = FleetEnv(episodes, camera="96x54")
-    assert list(env.reset(options={"episode": "pair"})[0]) == env.agents == ["Drone1", "Drone2"]
+    assert list(env.reset(options={"episode_id": "pair"})[0]) == env.agents == ["Drone1", "Drone2"]
