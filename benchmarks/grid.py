@@ -6,8 +6,9 @@ uv run python benchmarks/grid.py
 import random
 import time
 
+from dronecats_agent.geodesics.config import GridConfig
 from dronecats_agent.geodesics.library import Library, load_library, make_library
-from dronecats_agent.geodesics.run import Options, turns
+from dronecats_agent.geodesics.run import turns
 from dronecats_agent.geodesics.world import Grid, place_cars
 
 FIRST_SEED = 2_000_000  # nothing was tuned on these
@@ -15,12 +16,12 @@ FIRST_SEED = 2_000_000  # nothing was tuned on these
 
 def play(library: Library, policy: str, kind: str, episodes: int) -> tuple[float, float]:
     """Return the share of episodes that reach the goal, and the CPU milliseconds for a turn."""
-    tools, options = tuple(t.moves for t in library.tools), Options(policy=policy, filter=kind)
+    tools, config = tuple(t.moves for t in library.tools), GridConfig(policy=policy, filter=kind)
     won, played, began = 0, 0, time.process_time()
     for seed in range(FIRST_SEED, FIRST_SEED + episodes):
         cars = place_cars(random.Random(f"cars/{seed}"))
         grid = Grid(cars)
-        for turn, _ in turns(cars, tools, options, None, random.Random(f"choices/{seed}")):
+        for turn, _ in turns(cars, tools, config, None, random.Random(f"choices/{seed}")):
             grid.play(turn.moves)
         won, played = won + (grid.ending == "goal"), played + grid.turns
     return won / episodes, (time.process_time() - began) / played * 1000

@@ -163,7 +163,8 @@ def _pack(named: dict[str, Actor]) -> Packed:
     actors = list(named.values())
     assets = tuple(sorted({actor.asset for actor in actors}))
     mesh, columns, clusters, spans = _library(assets)
-    tiles, inscriptions, paints = textures.tiles(), [], []
+    tiles, paints = textures.tiles(), []
+    inscriptions: list[textures.Texture] = []
     for bgr, inscription in (actor.paint for actor in actors):
         paints.append(
             (*(bgr or (-1, -1, -1)), len(tiles) + len(inscriptions) if inscription else -1)

@@ -4,13 +4,17 @@ import math
 
 import numpy as np
 import pytest
-from helpers import episode, fleet
+from helpers import episode, fleet, tracking
 from pytest import approx
 
 from dronecats_agent.core.camera import Camera
 from dronecats_agent.core.controller import Setpoint
-from dronecats_agent.core.episode import Episode
+from dronecats_agent.core.episode import Episode, Prop
+from dronecats_agent.core.geometry import Pose
 from dronecats_agent.vehicles.embedded import EmbeddedSimulator
+from dronecats_agent.world.maps import load_map
+from dronecats_agent.world.render.renderer import Renderer
+from dronecats_agent.world.world import World
 
 START = {"position": [0, 0, -18.6]}  # the drone hovers 1.5 m higher: its camera is at (0.5, 0, -20)
 
@@ -87,3 +91,28 @@ def test_each_drone_keeps_the_depths_of_its_own_last_frame():
     depths_m = [simulator.depth_m(drone) for drone in drones]
     assert [each[28, 50] for each in depths_m] == approx([20, 17, 14, 11], abs=0.01)
     assert all(np.isposinf(each[0]).all() for each in depths_m)
+
+
+def test_a_frame_does_not_depend_on_the_frames_before_it():
+    """Shadow maps are kept and reused, between places and between scenes."""
+    camera = Camera(96, 54)
+    renderer, place = Renderer(camera), load_map("residential")
+    for cube_y in (0, 3):
+        world = World(place, camera=renderer)
+        world.add_prop("cube", Prop(asset="Cube", position=(8, cube_y, -4), scale=3))
+        world.add_drone("me", Pose((0, 0, -9)))
+        for north_m in (0, 20, 0, 40, 60, 20, 0):
+            pose = Pose((north_m, 0, -12), 10, -45)
+            expected = Renderer(camera).render(world.scene.packed, pose).image
+            assert np.array_equal(renderer.render(world.scene.packed, pose).image, expected)
+
+
+def test_a_fast_target_hits_a_drone_in_the_middle_of_a_long_advance():
+    motion = {"waypoints": [[-40, 0, -1.5]], "speed_mps": 8}
+    simulator = EmbeddedSimulator(Camera(32, 32))
+    simulator.reset(Episode(**tracking(target=episode()["target"] | {"motion": motion})))
+    simulator.advance(1)
+    assert simulator.contact("Drone1") is None
+    simulator.advance(5)  # it passes the drone at 1.5 s
+    assert simulator.contact("Drone1") == "target"
+    assert simulator.target_position() == approx((12 - 8 * 5, 0, -1.5))
