@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.15"]
+        python: ["3.14", "3.15"]
     env:
       UV_PYTHON: ${{ matrix.python }}
     steps:

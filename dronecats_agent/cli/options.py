@@ -22,7 +22,7 @@ Only = Annotated[list[str] | None, option("GLOB", "Only the ids that match; comm
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the most that it can cost.")]
 
 
-def simulator_of(options: dict[str, Any]) -> "Simulator":
+def simulator_of(options: dict[str, Any]) -> Simulator:
     """Return the one simulator that the options of `SimulatorConfig` name."""
     from ..env.abilities import as_simulator
     from ..vehicles.config import SimulatorConfig

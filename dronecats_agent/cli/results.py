@@ -31,7 +31,7 @@ Radius = Annotated[float | None, option("M", "Judge with this radius instead.")]
 RuleOption = Annotated[Rule, typer.Option(case_sensitive=False, help="What counts as success.")]
 
 
-def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
+def finish(score: Score, as_json: bool = False, audit: bool = False) -> None:
     """Print a flight run's score, and exit with 1 if the run is not complete."""
     from ..report.terminal import print_score
 
@@ -42,7 +42,7 @@ def finish(score: "Score", as_json: bool = False, audit: bool = False) -> None:
     raise typer.Exit(0 if score.complete else 1)
 
 
-def finish_other(score: "RunScore", as_json: bool = False) -> None:
+def finish_other(score: RunScore, as_json: bool = False) -> None:
     """Do the same as `finish`, for a run of `lapf` or `grid`."""
     from ..report.terminal import print_document
 
@@ -54,7 +54,7 @@ def finish_other(score: "RunScore", as_json: bool = False) -> None:
     raise typer.Exit(0 if score.complete else 1)
 
 
-def _other_kind(runs: list[Path], *flight_options: object) -> "Kind[Any] | None":
+def _other_kind(runs: list[Path], *flight_options: object) -> Kind[Any] | None:
     from ..core.errors import InputError
     from ..report.kinds import kind_of
 

@@ -28,7 +28,7 @@ class Camera(NamedTuple):
     tilt_deg: float = 0.0  # positive looks up
 
     @classmethod
-    def named(cls, name: str) -> "Camera":
+    def named(cls, name: str) -> Camera:
         """Read `WxH` or `WxH:FOV`, as `--camera` takes it. Raise `ValueError` for anything else."""
         found = _NAME.fullmatch("".join(name.lower().split()))
         if found is None:

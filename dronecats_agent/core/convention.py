@@ -23,7 +23,7 @@ class Convention(NamedTuple):
     size_px: tuple[int, int] = PAPER_CAMERA.size_px
 
     @classmethod
-    def named(cls, name: str, sent_size_px: tuple[int, int]) -> "Convention":
+    def named(cls, name: str, sent_size_px: tuple[int, int]) -> Convention:
         """Read `ORDER:UNITS`, as `--points` takes it. Raises `ValueError` for anything else."""
         order, _, units = "".join(name.lower().split()).partition(":")
         for known_order in get_args(AxisOrder):

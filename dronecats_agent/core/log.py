@@ -58,7 +58,7 @@ class DroneState(Record):
     visible: bool | None = None  # whether it sees the target; measured only in --full runs
 
     @classmethod
-    def of(cls, pose: Pose, contact: str | None) -> "DroneState":
+    def of(cls, pose: Pose, contact: str | None) -> DroneState:
         """Make the record from a pose, with its numbers rounded for the log."""
         return cls(position=rounded(pose.position), yaw_deg=rounded(pose.yaw_deg), contact=contact)
 
@@ -87,7 +87,7 @@ class GroundTruth(Record):
     @classmethod
     def of(
         cls, pose: Pose, target: Vec3 | None, box: Box | None, extent: Extent | None = None
-    ) -> "GroundTruth":
+    ) -> GroundTruth:
         """Make the record with rounded numbers. The target is visible if it has a `box`."""
         measured = pose._asdict() | {"target": target, "box": box, "extent": extent}
         return cls(visible=box is not None, **{k: rounded(value) for k, value in measured.items()})

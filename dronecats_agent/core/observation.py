@@ -40,7 +40,7 @@ class View:
 class MessageWriter(Protocol):
     """Something that can put an observation into words for a model."""
 
-    def messages(self, observation: "Observation") -> list[dict[str, Any]]:
+    def messages(self, observation: Observation) -> list[dict[str, Any]]:
         """Return the chat messages that ask a model about this observation."""
 
 

@@ -118,7 +118,7 @@ def _json_objects(text: str) -> Iterator[Fields]:
         source = text[start.start() : end]
         try:
             yield _without_tool_call(_decoded(source))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             # A broken answer must not let an earlier draft or example stand in for it.
             if _ANSWER_KEY.search(source):
                 raise _ParseError("the JSON is not valid") from None
@@ -240,7 +240,7 @@ def _point_in_text(text: str) -> Fields | list[str]:
 def _number(value: Any, name: str) -> float:
     try:
         number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         number = math.nan
     if not math.isfinite(number):
         raise _ParseError(f"{name} must be a number")

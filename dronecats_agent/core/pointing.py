@@ -50,7 +50,7 @@ class Sample(NamedTuple):
         point = self.point(convention)
         return max(point) <= POINT_SCALE and _within(point, self.box, _SLACK)
 
-    def repeats(self, other: "Sample") -> bool:
+    def repeats(self, other: Sample) -> bool:
         """Return whether another sample adds no evidence: same point, or nearly the same box."""
         same_box = all(abs(a - b) < _SLACK for a, b in zip(self.box, other.box, strict=True))
         return same_box or self.written == other.written

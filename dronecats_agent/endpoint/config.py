@@ -83,13 +83,13 @@ class ModelConfig(Config):
         rest = self.base_url, self.api_key_env, self.endpoint
         return Server(self.model, *rest) if self.model else None
 
-    def ledger(self) -> "Ledger":
+    def ledger(self) -> Ledger:
         """Return a new ledger with these limits."""
         from .ledger import Ledger
 
         return Ledger(self.max_calls, self.max_cost_usd)
 
-    def connect(self, server: Server, ledger: "Ledger", **overrides: Any) -> "Endpoint":
+    def connect(self, server: Server, ledger: Ledger, **overrides: Any) -> Endpoint:
         """Return a client, without making a call. `overrides` replace fields of the profile."""
         from .connect import connect  # importing the SDK takes most of a second
 

@@ -23,7 +23,7 @@ class Learned(Record):
     always_reasons: bool = False  # an ordinary call came back with reasoning
     served_as: tuple[str, ...] = ()  # the names that the server gave the model
 
-    def joined(self, later: "Learned") -> "Learned":
+    def joined(self, later: Learned) -> Learned:
         """Return a record that combines this knowledge with later knowledge."""
         caps = self.token_caps + later.token_caps
         return Learned(

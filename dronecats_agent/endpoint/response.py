@@ -80,7 +80,7 @@ def read_response(response: Response, redact: Redact) -> Completion | ServerErro
     """
     try:
         data = json.loads(response.body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         data = None
     if response.status != 200:
         return _server_error(response, data, redact)
@@ -162,7 +162,7 @@ def _tokens(usage: Any) -> Tokens | None:
         # Gemini counts reasoning in the total alone, and bills it as output.
         completion = max(written, (usage.get("total_tokens") or 0) - prompt)
         tokens = Tokens(prompt=prompt, completion=completion)
-    except (TypeError, KeyError, ValidationError):
+    except TypeError, KeyError, ValidationError:
         return None
     return tokens if tokens.prompt and tokens.completion else None
 
@@ -180,7 +180,7 @@ def _decoded(value: Any) -> Any:
     """Decode a string that holds JSON. Return anything else as it is."""
     try:
         return json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return value
 
 

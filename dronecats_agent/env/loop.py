@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Generator, Mapping
 from concurrent import futures
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 from ..core import controller
 from ..core.actions import Finished, Think
@@ -32,7 +32,6 @@ WITHHELD_INSTRUCTION = "Fly to the target."
 _SLACK_S = 1e-9  # sums of durations must not miss their tick by a rounding error
 
 Ending = Literal["cap", "stopped"]
-Entry = TypeVar("Entry", Tick, Decision, Orders)
 
 
 @dataclass(eq=False)
@@ -118,7 +117,7 @@ class FlightLoop:
             return not self._config.full and succeeds(self._mission, decision)
         return any(isinstance(move.action, Finished) for move in decision.drones.values())
 
-    def _ask_free_seats(self) -> Generator[Observation, futures.Future[Reply], None]:
+    def _ask_free_seats(self) -> Generator[Observation, futures.Future[Reply]]:
         commander = self._commander
         if commander and commander.is_free(self.now_s):
             commander.free_s = self.now_s + COMMANDER_PERIOD_S
@@ -145,9 +144,7 @@ class FlightLoop:
             instruction, views, seat.prompter, seat.name, camera, seat.reasoning, notes
         )
 
-    def _ask(
-        self, seat: _Seat, instruction: str
-    ) -> Generator[Observation, futures.Future[Reply], None]:
+    def _ask(self, seat: _Seat, instruction: str) -> Generator[Observation, futures.Future[Reply]]:
         observation, frames = self._observe(seat, instruction), {}
         suffix = "-commander" if seat is self._commander else ""
         for drone, view in observation.views.items():
@@ -221,7 +218,7 @@ class FlightLoop:
         self._record(self.decisions, decision)
         return decision
 
-    def _record(self, kept: list[Entry], record: Entry) -> None:
+    def _record[Entry: (Tick, Decision, Orders)](self, kept: list[Entry], record: Entry) -> None:
         kept.append(record)
         if self._recorder:
             self._recorder.write(record)

@@ -28,7 +28,7 @@ class Prompter:
     ledger: Ledger | None = None  # the budget of the run, which every `ModelPilot` is charged to
 
     @classmethod
-    def of(cls, config: EnvConfig) -> "Prompter":
+    def of(cls, config: EnvConfig) -> Prompter:
         """Return the prompter that a configuration gives when no profile has a say."""
         size_px = config.camera.size_px
         convention = config.convention(Convention(size_px=size_px))

@@ -164,5 +164,5 @@ class _Probe:
 def _keys(text: str) -> set[str]:
     try:
         return set(json.loads(text))
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         return set()

@@ -27,7 +27,7 @@ class PointSettings(NamedTuple):
     sent_size_px: tuple[int, int]
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "PointSettings":
+    def of(cls, settings: Mapping[str, Any]) -> PointSettings:
         """Read these values from the settings in a `run.json` of any version."""
         with reading("run.json: settings.points"):
             points, size_px = (

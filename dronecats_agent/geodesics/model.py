@@ -27,7 +27,7 @@ _QUALITY = 95  # cells have hard edges
 _MOVES_SCHEMA = object_of({"moves": array_of(one_of(_WORDS), MOVES_A_TURN, MOVES_A_TURN)})
 
 
-def describe(library: Library, endpoint: "Endpoint", templates: Templates, form: str) -> Library:
+def describe(library: Library, endpoint: Endpoint, templates: Templates, form: str) -> Library:
     """Return a library whose tools a model has described, with one call for each tool.
 
     `form` says whether the "short" or the "long" description is rewritten. The other one is kept.

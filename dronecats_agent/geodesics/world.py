@@ -82,7 +82,7 @@ class Sight(NamedTuple):
     known: int
     cars: int
 
-    def joined(self, earlier: "Sight") -> "Sight":
+    def joined(self, earlier: Sight) -> Sight:
         """Return this observation with the cells and the cars of an earlier one added."""
         return self._replace(known=self.known | earlier.known, cars=self.cars | earlier.cars)
 

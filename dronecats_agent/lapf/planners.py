@@ -78,7 +78,7 @@ def parse_proposal(text: str) -> Proposal | None:
         return None
     try:
         x, y, z = map(float, waypoint)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     if not all(abs(value) < _MAX_COORDINATE_M for value in (x, y, z)):
         return None
@@ -99,7 +99,7 @@ class ModelPlanner:
     def __init__(
         self,
         ask: Callable[[Question], Answer],
-        templates: "Templates",
+        templates: Templates,
         method: Method,
         constants: Constants,
         fallback: bool,

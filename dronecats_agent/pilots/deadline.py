@@ -6,11 +6,10 @@ import time
 import weakref
 from collections.abc import Callable
 from concurrent import futures
-from typing import Any, TypeVar
+from typing import Any
 
 from ..core.errors import Fault
 
-T = TypeVar("T")
 _POLL_S = 0.1
 _Requests = queue.SimpleQueue[tuple[Callable[[], Any], futures.Future[Any]] | None]
 
@@ -35,7 +34,9 @@ def _serve(requests: _Requests) -> None:
             result.set_exception(error)
 
 
-def call_with_deadline(call: Callable[[], T], deadline_s: float, cancelled: threading.Event) -> T:
+def call_with_deadline[T](
+    call: Callable[[], T], deadline_s: float, cancelled: threading.Event
+) -> T:
     """Run `call` on another thread and return its result.
 
     Raise `Fault` at the deadline, or soon after `cancelled` is set.

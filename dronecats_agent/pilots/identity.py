@@ -178,7 +178,7 @@ def _in_a_library(module_name: str) -> bool:
 def _source(module_name: str) -> str | None:
     try:
         return digest(inspect.getsource(sys.modules[module_name]))
-    except (KeyError, OSError, TypeError):  # it was typed at a prompt, or is built in
+    except KeyError, OSError, TypeError:  # it was typed at a prompt, or is built in
         return None
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ..endpoint.client import Endpoint
 
 
-def ask_model(endpoint: "Endpoint", observation: Observation) -> Reply:
+def ask_model(endpoint: Endpoint, observation: Observation) -> Reply:
     """Ask a model about an observation, in the words of the environment that made it."""
     question = prompter_of(observation).question(observation)
     return Reply(**dict(endpoint.ask(question, observation.stalled)))
@@ -87,7 +87,7 @@ class ModelPilot:
             while self._endpoints:
                 self._endpoints.popitem()[1].close()
 
-    def _endpoint_for(self, size_px: tuple[int, int]) -> "Endpoint":
+    def _endpoint_for(self, size_px: tuple[int, int]) -> Endpoint:
         config = self._config
         assert config.server is not None
         with self._lock:

@@ -44,7 +44,7 @@ class Models:
         prompts: Mapping[str, str],
         can_think: bool,
         **overrides: Any,
-    ) -> "Endpoint":
+    ) -> Endpoint:
         """Create the endpoint for a role and record its settings, without making a call.
 
         `can_think` says whether any of its calls may have reasoning on.
@@ -87,7 +87,7 @@ class Models:
             endpoint.close()
 
 
-def asking_once(endpoint: "Endpoint", replies: Replies) -> Callable[[Question], Answer]:
+def asking_once(endpoint: Endpoint, replies: Replies) -> Callable[[Question], Answer]:
     """Wrap `endpoint.ask` for one job, so that no question is asked twice.
 
     The job first gets the stored answers of its earlier tries.

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..runs.folder import RunFolder
 from ..runs.score import RunScore
 from .tables import Document
 
-S = TypeVar("S", bound=RunScore)
 
-
-class Kind(NamedTuple, Generic[S]):
+class Kind[S: RunScore](NamedTuple):
     """Holds the functions that judge one agent's runs and show their scores."""
 
     verify: Callable[[Path], S]

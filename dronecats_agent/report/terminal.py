@@ -149,7 +149,7 @@ def _rate(flights: Sequence[Verdict]) -> str:
     return f"between {low:.0%} and {high:.0%}: {unknown} of {len(flights)} have no verdict"
 
 
-def print_estimate(most: "Estimate") -> None:
+def print_estimate(most: Estimate) -> None:
     """Print the most calls, tokens and money that a run could use."""
     cost = "unknown; give --prices IN,OUT" if most.cost_usd is None else f"${most.cost_usd:,.2f}"
     print(f"{most.flights:,} flights to fly. If each goes to the cap, at most:")

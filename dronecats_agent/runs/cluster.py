@@ -12,7 +12,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pydantic import BaseModel
 
@@ -20,7 +20,6 @@ from ..core.errors import FatalFault, Fault, InputError, missing_extra
 from .replies import ReplyFiles
 from .workers import Ending, Job, StoredLog, Worker, as_fault
 
-T = TypeVar("T")
 _TRIES_ELSEWHERE = 5  # when a node dies under a task
 _WORLDS: dict[str, Any] = {}  # each of Ray's processes keeps one for each run
 
@@ -79,7 +78,7 @@ class Cluster:
         self._task = ray.remote(max_retries=_TRIES_ELSEWHERE)(_run_on_node)
         self._parallel = parallel or max(1, int(ray.cluster_resources().get("CPU", 1)))
 
-    def share(self, kind: type[T], /, *args: Any) -> T:
+    def share[T](self, kind: type[T], /, *args: Any) -> T:
         """Make one instance, beside this process, whose methods any node can call."""
         here = self._ray.get_runtime_context().get_node_id()
         pinned = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(

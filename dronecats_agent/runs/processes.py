@@ -12,7 +12,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 
@@ -21,7 +21,6 @@ from .config import RunConfig
 from .replies import ReplyFiles
 from .workers import Ending, Job, LocalWorker, Pool, StoredLog, ThreadPool, Worker, usable_cores
 
-T = TypeVar("T")
 # Starting a child takes about as long as this many flights of a baseline.
 QUICK_JOBS_FOR_A_PROCESS = 8
 # The child takes our import path before it imports anything from it.
@@ -33,7 +32,7 @@ _START = (
 logger = logging.getLogger(__name__)
 
 
-def local_pool(
+def local_pool[T](
     config: RunConfig, make_world: Callable[[], T], parallel: int, processes: int, first_world: T
 ) -> Pool:
     """Return `parallel` workers, each with a world of its own, in at most so many processes."""
@@ -50,7 +49,7 @@ class ProcessPool:
         self._shared: list[Any] = []
         self._children: list[_Child] = []
 
-    def share(self, kind: type[T], /, *args: Any) -> T:
+    def share[T](self, kind: type[T], /, *args: Any) -> T:
         """Make the object here. A child gets a stand-in whose calls come back over its pipe."""
         shared = kind(*args)
         self._shared.append(shared)
@@ -150,14 +149,14 @@ class _Child:
         try:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise self._lost() from None
 
     def _receive(self) -> list[tuple[Any, ...]]:
         assert self._process.stdout is not None
         try:
             messages: list[tuple[Any, ...]] = pickle.load(self._process.stdout)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             raise self._lost() from None
         return messages
 

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -11,15 +11,12 @@ from ..core.errors import explain
 from ..core.log import End, LogHeader
 from .plan import Plan
 
-H = TypeVar("H", bound=LogHeader)
-T = TypeVar("T")
-
 
 class BrokenLog(Exception):
     """Raised when a log gives no verdict. The message says why."""
 
 
-def numbered(path: Path, kinds: TypeAdapter[T]) -> Iterator[tuple[int, T]]:
+def numbered[T](path: Path, kinds: TypeAdapter[T]) -> Iterator[tuple[int, T]]:
     """Yield each record of a log with its line number.
 
     Raise `BrokenLog` if the file cannot be read, or at the first line that is not valid.
@@ -57,7 +54,7 @@ def restart_warning(restarts: Iterable[int | None]) -> str | None:
     )
 
 
-def whole(
+def whole[H: LogHeader, T](
     path: Path, job_id: str, kinds: TypeAdapter[Any], header: type[H], step: type[T]
 ) -> tuple[H, list[T], End]:
     """Read a complete log, and return its header, its steps and its end.

@@ -10,14 +10,13 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from ..core.errors import Fault
 from ..core.record import Record
 
-T = TypeVar("T")
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -77,7 +76,7 @@ class Replies:
         self._files, self._job_id, self._stored = files, job_id, stored
         self._counts: dict[str, int] = {}
 
-    def next(
+    def next[T](
         self,
         caller: str,
         kind: type[T],

@@ -4,15 +4,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 from traceback import extract_tb
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel
 
 from ..core.errors import FatalFault, Fault, InputError
 from .replies import ReplyFiles
-
-T = TypeVar("T")
-World = TypeVar("World", contravariant=True)  # what a job runs on, such as a simulator
 
 MODEL_PARALLEL = 4  # how many jobs call a model at once, unless the user says otherwise
 
@@ -31,8 +28,8 @@ class JobLog(Protocol):
         """Store a file beside the log."""
 
 
-class Job(Protocol[World]):
-    """One flight, trial or episode of a run."""
+class Job[World](Protocol):
+    """One flight, trial or episode of a run. `World` is what it runs on, such as a simulator."""
 
     @property
     def id(self) -> str:
@@ -72,7 +69,7 @@ class Worker(Protocol):
 class Pool(Protocol):
     """The workers of a run."""
 
-    def share(self, kind: type[T], /, *args: Any) -> T:
+    def share[T](self, kind: type[T], /, *args: Any) -> T:
         """Make one object whose methods every worker can call, wherever the workers are."""
 
     def workers(self, jobs: Sequence[Job[Any]], replies: ReplyFiles) -> Sequence[Worker]:
@@ -82,7 +79,7 @@ class Pool(Protocol):
         """Stop whatever still runs outside this process."""
 
 
-class LocalWorker(Generic[T]):
+class LocalWorker[T]:
     """A worker in this process, with a world of its own."""
 
     def __init__(self, world: T) -> None:
@@ -103,7 +100,7 @@ class ThreadPool:
     def __init__(self, worlds: Sequence[Any]) -> None:
         self._worlds = worlds
 
-    def share(self, kind: type[T], /, *args: Any) -> T:
+    def share[T](self, kind: type[T], /, *args: Any) -> T:
         """Make the object here, where all the workers are."""
         return kind(*args)
 
@@ -117,9 +114,7 @@ class ThreadPool:
 
 def usable_cores() -> int:
     """Return how many cores this process may use. A cluster's scheduler often allows only some."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def as_fault(error: BaseException) -> Fault:

@@ -27,7 +27,7 @@ def make_vehicle(config: SimulatorConfig, camera: Camera = PAPER_CAMERA) -> Vehi
     return _own_vehicle(config.sim[0], camera)
 
 
-def airsims(config: SimulatorConfig, camera: Camera = PAPER_CAMERA) -> list["AirSimSimulator"]:
+def airsims(config: SimulatorConfig, camera: Camera = PAPER_CAMERA) -> list[AirSimSimulator]:
     """Return a client for each AirSim that a configuration names."""
     instances = [_airsim(str(url), config, camera) for url in config.sim]
     if len({instance.address for instance in instances}) < len(instances):
@@ -35,7 +35,7 @@ def airsims(config: SimulatorConfig, camera: Camera = PAPER_CAMERA) -> list["Air
     return instances
 
 
-def _airsim(url: str, config: SimulatorConfig, camera: Camera) -> "AirSimSimulator":
+def _airsim(url: str, config: SimulatorConfig, camera: Camera) -> AirSimSimulator:
     from .airsim.rpc import DEFAULT_PORT, Address
     from .airsim.scenery import Textures
     from .airsim.simulator import AirSimSimulator

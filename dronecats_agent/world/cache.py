@@ -3,13 +3,9 @@
 import threading
 from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
-def cached(build: Callable[P, T]) -> Callable[P, T]:
+def cached[**P, T](build: Callable[P, T]) -> Callable[P, T]:
     """Cache a function's results. Unlike with `lru_cache`, two threads never build the same one."""
     remembered, lock = lru_cache(maxsize=64)(build), threading.RLock()
 

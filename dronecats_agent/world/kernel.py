@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,7 +14,6 @@ from ..core import geometry
 from ..core.geometry import Vec3
 from .assets.mesh import Floats
 
-F = TypeVar("F", bound=Callable[..., Any])
 Singles = NDArray[np.float32]
 
 # numba notices a change only in a kernel's own file, not in the helpers that are compiled into it.
@@ -22,7 +21,7 @@ _SOURCES = (*sorted(Path(__file__).parent.rglob("*.py")), Path(geometry.__file__
 _SOURCE_HASH = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:8]
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function with numba, for Python to call, and cache the result on disk.
 
     Fast-math is off, because it would open cracks between neighbouring triangles.
@@ -34,7 +33,7 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call a function. It is compiled and cached as a part of them.
 
     It is compiled without numba's runtime, so it cannot allocate arrays, and spends no time on

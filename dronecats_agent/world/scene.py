@@ -24,7 +24,7 @@ class Paint(NamedTuple):
     inscription: textures.Texture | None = None
 
     @classmethod
-    def of(cls, picture: Image) -> "Paint":
+    def of(cls, picture: Image) -> Paint:
         """Return the paint that shows a picture. A picture of one colour needs no texture."""
         if (picture == picture[0, 0]).all():
             return cls(bgr=tuple(picture[0, 0].tolist()))
@@ -101,7 +101,7 @@ class Packed(NamedTuple):
         rows = np.flatnonzero(gaps_m < reach_m)
         return np.asarray(rows[rows != self.row(but)])
 
-    def still(self) -> "Packed":
+    def still(self) -> Packed:
         """Return a snapshot, which does not change when actors move later."""
         return self._replace(matrices=self.matrices.copy(), spheres=self.spheres.copy())
 

@@ -7,7 +7,7 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -34,8 +34,7 @@ _MAX_SIDE_PX = 4096
 _CINE_CAMERA_FOV_DEG = math.degrees(2 * math.atan(23.76 / 2 / 11.9))
 _LIDAR_BEAMS = 64 * 200  # of the LiDAR in the settings that we ask for
 
-T = TypeVar("T")
-Deferred = Callable[[], T]  # the slow part of a call, which runs after the lock is released
+type Deferred[T] = Callable[[], T]  # the slow part of a call, which runs after the lock is released
 
 
 class _View(NamedTuple):
@@ -53,7 +52,7 @@ class _CameraRenderer:
         self._renderer, self._lock = Renderer(), threading.Lock()
         self._last: tuple[object, Rendering] | None = None
 
-    def prepare(self, world: World, view: _View, read: Callable[[Rendering], T]) -> Deferred[T]:
+    def prepare[T](self, world: World, view: _View, read: Callable[[Rendering], T]) -> Deferred[T]:
         """Copy the world's present state, and return a function that draws it and calls `read`.
 
         The rendering has the renderer's own size, but covers the same view as the wanted image.

@@ -121,7 +121,9 @@ def _camera(rpc: Connection, drone: str, camera: Camera) -> Finding:
     camera_pose = info.pose.pose
     wanted = camera._replace(mount_m=scaled(camera.mount_m, _scale(rpc, drone))).pose(body)
     off_m = math.dist(camera_pose.position, wanted.position)
-    aligned = min(map(dot, axes(camera_pose), axes(wanted))) > math.cos(math.radians(1))
+    aligned = min(map(dot, axes(camera_pose), axes(wanted), strict=True)) > math.cos(
+        math.radians(1)
+    )
     mounted = aligned and off_m < _MOUNT_TOLERANCE_M
     same_fov = abs(fov_deg - camera.fov_deg) < FOV_TOLERANCE_DEG
     same_view = same_fov and (width, height) == camera.size_px

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import umsgpack
 from pydantic import TypeAdapter, ValidationError
@@ -20,7 +20,6 @@ DEFAULT_PORT = 41451
 _NNG_GREETING = b"\x00SP\x00"  # what an NNG socket sends to whoever connects
 _SUPPORTED = "We fly AirSim 1.8.1, Colosseum and Cosys-AirSim 3"
 
-T = TypeVar("T")
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -41,7 +40,7 @@ class Address(NamedTuple):
 class Pending(Future[Any]):
     """The future result of a call that has been sent."""
 
-    def __init__(self, connection: "Connection", method: str) -> None:
+    def __init__(self, connection: Connection, method: str) -> None:
         super().__init__()
         self._connection, self._method = connection, method
 
@@ -96,7 +95,7 @@ class Connection:
         """Make a call and return its result. Raise `Fault` if the server refuses it."""
         return self.send(method, *params).get()
 
-    def read(self, kind: type[T], method: str, *params: Any) -> T:
+    def read[T](self, kind: type[T], method: str, *params: Any) -> T:
         """Make a call whose result is a struct, or a list of structs."""
         try:
             result: T = _adapter(kind).validate_python(self.call(method, *params))

@@ -50,7 +50,7 @@ class Bounds(NamedTuple):
     @property
     def reach_m(self) -> float:
         """The distance from the actor's origin to the farthest corner."""
-        return math.hypot(*map(max, map(abs, self.low), map(abs, self.high)))
+        return math.hypot(*map(max, map(abs, self.low), map(abs, self.high), strict=True))
 
     def contains(self, points: Points, seen_from: Vec3) -> NDArray[np.bool_]:
         """Return, for each point of a depth image, whether it is inside the box or on a face."""

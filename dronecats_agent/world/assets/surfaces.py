@@ -29,7 +29,7 @@ class Look(NamedTuple):
     face_m: tuple[float, float] = (1.0, 1.0)  # width and height
 
     @classmethod
-    def of(cls, prop: Prop) -> "Look":
+    def of(cls, prop: Prop) -> Look:
         """Return the look of a prop."""
         if prop.text is None:
             return cls(prop.colour)
