@@ -91,7 +91,7 @@ def _episode(
         map=site.name,
         instruction=instruction,
         starts=starts,
-        target=Target(**chosen.main.model_dump()),
+        target=Target.of(chosen.main),
         props=(*props, *scenery),
         anchors=chosen.anchors,
     )

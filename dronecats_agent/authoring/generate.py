@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, cast
 
-from ..core.episode import TASKS, Episode, Task
+from ..core.episode import PAPER_TASKS, Episode, PaperTask
 from ..core.errors import InputError
 from ..world.maps import load_map
 from . import fleet_layouts, solo_layouts
@@ -37,8 +37,10 @@ def wanted(
     for name in maps:
         load_map(name)
         for task in tasks:
-            if task not in (*TASKS, SUM):
-                raise InputError(f"there is no task {task!r}; choose from {', '.join(TASKS)}, sum")
+            if task not in (*PAPER_TASKS, SUM):
+                raise InputError(
+                    f"there is no task {task!r}; choose from {', '.join(PAPER_TASKS)}, sum"
+                )
             if task == SUM and name != "blocks":
                 raise InputError("sum needs the room of the blocks map")
             found += [Wanted(name, task, number, prefix) for number in range(1, count + 1)]
@@ -49,14 +51,14 @@ def suite(name: str) -> list[Wanted]:
     """List the requests that make up the shipped suite of this name."""
 
     def benchmark(count: int) -> list[Wanted]:
-        solo = wanted(("residential", "campus"), TASKS[:4], count)
-        return solo + wanted(("residential", "blocks"), TASKS[4:], count)
+        solo = wanted(("residential", "campus"), PAPER_TASKS[:4], count)
+        return solo + wanted(("residential", "blocks"), PAPER_TASKS[4:], count)
 
     suites = {
         "benchmark": benchmark(10),
         "quick": benchmark(1),
         "sum": wanted(["blocks"], [SUM], 10),
-        "portable": wanted(["blocks"], TASKS, 4, "portable"),
+        "portable": wanted(["blocks"], PAPER_TASKS, 4, "portable"),
     }
     if name not in suites:
         raise InputError(f"there is no suite {name!r}; choose from {', '.join(suites)}")
@@ -90,7 +92,9 @@ def _first_valid(
             elif request.task == "commanding":
                 episode = fleet_layouts.draw(site, request.id, rng)
             else:
-                episode = solo_layouts.draw(site, cast(Task, request.task), request.id, number, rng)
+                episode = solo_layouts.draw(
+                    site, cast(PaperTask, request.task), request.id, number, rng
+                )
         except Unfit:
             continue
         if valid(episode):

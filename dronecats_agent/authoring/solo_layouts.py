@@ -4,7 +4,7 @@ import math
 import random
 from typing import NamedTuple
 
-from ..core.episode import Episode, Fixture, Limits, Motion, Prop, Start, Target, Task
+from ..core.episode import Episode, Fixture, Limits, Motion, PaperTask, Prop, Start, Target
 from ..core.geometry import Vec3, heading_deg, wrap_deg
 from ..world.world import actor_of
 from .site import Site, Unfit, ahead, require
@@ -46,7 +46,7 @@ _KINDS = {  # standing; moving
 }
 
 
-def draw(site: Site, task: Task, name: str, number: int, rng: random.Random) -> Episode:
+def draw(site: Site, task: PaperTask, name: str, number: int, rng: random.Random) -> Episode:
     """Lay out a random single-drone episode. Raise `Unfit` if the layout is not usable.
 
     `number` cycles through the kinds of target, so that a suite has some of each.
@@ -57,7 +57,7 @@ def draw(site: Site, task: Task, name: str, number: int, rng: random.Random) -> 
         kind = kinds[number % len(kinds)]
         prop = _placed(site, kind, rng.choice(COLOURS), None, moves, rng)
         motion = _motion(site, kind, prop, rng) if moves else None
-        target = Target(**prop.model_dump(), motion=motion)
+        target = Target.of(prop, motion=motion)
         prop = prop.model_copy(update={"yaw_deg": target.pose_at(0).yaw_deg})
         # Elsewhere than among the houses, neither colour nor shape alone finds the target.
         decoys = [] if site.name == "residential" else _decoys(site, kinds, kind, prop, rng)

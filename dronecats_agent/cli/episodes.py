@@ -77,7 +77,7 @@ def generate(
     """Make fresh episodes, each checked and solved by the oracle."""
     from ..authoring import generate as making
     from ..authoring.write import as_text
-    from ..core.episode import TASKS
+    from ..core.episode import PAPER_TASKS
     from ..core.errors import InputError
     from ..files import save
     from ..flight.solvability import is_valid
@@ -87,7 +87,7 @@ def generate(
         raise InputError("--suite sets the tasks, maps and count itself")
     if out and out.exists():
         raise InputError(f"{out} exists already")
-    tasks = [*dict.fromkeys(name.strip().lower() for name in task or TASKS)]
+    tasks = [*dict.fromkeys(name.strip().lower() for name in task or PAPER_TASKS)]
     usual = ["blocks"] if making.SUM in tasks else ["residential", "campus"]
     maps = [*dict.fromkeys(name.strip().lower() for name in map_names or usual)]
     wanted = (

@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from .conditions import Conditions
 from .geometry import Pose, Vec3, add, heading_deg, scaled, subtract, wrap_deg
 from .record import AnyCase, Record, Word
 
@@ -61,12 +62,14 @@ Scale = Annotated[
 ]
 Colour = Annotated[Word, AfterValidator(_known_colour), WithJsonSchema({"enum": list(PALETTE)})]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Task = Literal["approaching", "tracking", "searching", "search-and-track", "commanding"]
-TASKS: tuple[str, ...] = get_args(Task)
+PaperTask = Literal["approaching", "tracking", "searching", "search-and-track", "commanding"]
+PAPER_TASKS: tuple[str, ...] = get_args(PaperTask)
+# Any other task is named after its family, such as "referring". Scores are grouped by task.
+Task = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9-]{0,39}$"), AnyCase]
 
 
 class Limits(Record):
-    """The success radius, the time cap and the controller's limits.
+    """The success radius, what ends a flight, and the controller's limits.
 
     The defaults are the paper's, for outdoors.
     """
@@ -77,6 +80,9 @@ class Limits(Record):
     slow_depth_m: Annotated[Number, Field(ge=0)] = 5.0
     step_cap_m: Annotated[Positive, Field(le=20)] = 3.0
     floor_m: Annotated[Number, Field(ge=0)] = 1.0  # above the start's ground
+    # The flight fails at this many declarations that do not qualify. The paper has no limit.
+    declarations: Annotated[int, Strict(), Field(ge=1, le=10_000)] | None = None
+    contact_fails: Annotated[bool, Strict()] = False  # the flight fails at its first contact
 
 
 # With a 1 m floor a small target leaves the frame before the drone is near enough.
@@ -96,6 +102,15 @@ class Start(Record):
         return Pose(add(self.position, (0, 0, -self.height_m)), wrap_deg(self.yaw_deg))
 
 
+class Motion(Record):
+    """The path of a moving object, which it follows at a constant speed."""
+
+    waypoints: Annotated[tuple[Position, ...], Field(min_length=1, max_length=1000)]
+    speed_mps: Annotated[Positive, Field(le=50)]  # over the ground
+    yaw_offset_deg: Number = 0.0  # for an asset whose front is not its +x
+    loop: bool = False  # go back to the start and round again, instead of straight on
+
+
 class _Placed(Record):
     """The fields that a prop and a target share: where it is, and how it looks."""
 
@@ -105,55 +120,23 @@ class _Placed(Record):
     colour: Colour | None = Field(None, validation_alias=AliasChoices("colour", "color"))
     text: Name | None = None
     text_ratio: Annotated[Positive, Field(le=1)] = 0.55  # letter height over the face's height
+    motion: Motion | None = None
+
+    @model_validator(mode="after")
+    def _really_moves(self) -> Self:
+        if self.motion and not self._legs(self.motion):
+            raise ValueError("the waypoints never leave the object's position")
+        return self
 
     @property
     def pose(self) -> Pose:
         """The position and the heading as one pose."""
         return Pose(self.position, self.yaw_deg)
 
-
-class Prop(_Placed):
-    """An object that is put into the world, such as a wall or a decoy."""
-
-    asset: Name
-
-
-class Motion(Record):
-    """The path of a moving target, which it follows at a constant speed."""
-
-    waypoints: Annotated[tuple[Position, ...], Field(min_length=1, max_length=1000)]
-    speed_mps: Annotated[Positive, Field(le=50)]  # over the ground
-    yaw_offset_deg: Number = 0.0  # for an asset whose front is not its +x
-    loop: bool = False  # go back to the start and round again, instead of straight on
-
-
-class Target(_Placed):
-    """What the drone must reach: an `asset` to spawn, or an `actor` that the map already has."""
-
-    asset: Name | None = None
-    actor: Name | None = None
-    motion: Motion | None = None
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if (self.asset is None) == (self.actor is None):
-            raise ValueError("give either asset or actor")
-        if self.actor and (self.motion or self.colour or self.text):
-            raise ValueError("a map's own actor cannot be moved, painted or inscribed")
-        if self.motion and not self._legs(self.motion):
-            raise ValueError("the waypoints never leave the target's position")
-        return self
-
-    @property
-    def prop(self) -> Prop | None:
-        """The prop to spawn for this target, or None if it is an actor of the map."""
-        fields = {name: getattr(self, name) for name in Prop.model_fields}
-        return Prop(**fields) if self.asset else None
-
     def pose_at(self, t_s: float) -> Pose:
-        """Return the target's pose at a time in the episode.
+        """Return the pose at a time in the episode.
 
-        A moving target follows its waypoints and faces the way that it goes. Past the last waypoint
+        A moving object follows its waypoints and faces the way that it goes. Past the last waypoint
         it goes straight on at the same height, unless its motion is a loop.
         """
         if self.motion is None:
@@ -178,6 +161,42 @@ class Target(_Placed):
         return [leg for leg in legs if leg[2] > 1e-6]
 
 
+class Prop(_Placed):
+    """An object that is put into the world, such as a wall or a decoy."""
+
+    asset: Name
+    # Whether only the instruction tells this prop from the target.
+    candidate: Annotated[bool, Strict()] = False
+
+
+class Target(_Placed):
+    """What the drone must reach: an `asset` to spawn, or an `actor` that the map already has."""
+
+    asset: Name | None = None
+    actor: Name | None = None
+    # Turn this off for a place that lies under the drone, such as the start.
+    must_be_seen: Annotated[bool, Strict()] = True
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.asset is None) == (self.actor is None):
+            raise ValueError("give either asset or actor")
+        if self.actor and (self.motion or self.colour or self.text):
+            raise ValueError("a map's own actor cannot be moved, painted or inscribed")
+        return self
+
+    @classmethod
+    def of(cls, prop: Prop, **changes: Any) -> Self:
+        """Return a target that is this prop."""
+        return cls(**prop.model_dump(exclude={"candidate"}) | changes)
+
+    @property
+    def prop(self) -> Prop | None:
+        """The prop to spawn for this target, or None if it is an actor of the map."""
+        fields = {name: getattr(self, name) for name in _Placed.model_fields}
+        return Prop(asset=self.asset, **fields) if self.asset else None
+
+
 def _folder_safe(name: str) -> str:
     if not name[0].isalnum() or name[-1] == "." or not all(c.isalnum() or c in "._-" for c in name):
         raise ValueError(
@@ -191,7 +210,7 @@ class Episode(Record):
     """One task to fly: an instruction, the drones' starts, a target, props and limits."""
 
     id: Annotated[Name, Field(max_length=100), AfterValidator(_folder_safe)]
-    task: Annotated[Task, AnyCase]
+    task: Task
     map: Word = "open"
     instruction: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)
@@ -202,7 +221,12 @@ class Episode(Record):
     anchors: tuple[Position, ...] = ()  # distance is to the nearest, not to the target's origin
     limits: Limits = Limits()
     weather: Annotated[Literal["clear", "rain"], AnyCase] = "clear"
+    conditions: Conditions = Conditions()
     drone_scale: Positive = 1.0  # AirSim only, so that a drone fits through a door
+    stages: Annotated[tuple[Target, ...], Field(max_length=20)] = ()  # to reach before the target
+    pair: Name | None = None  # the two episodes that share this name are scored together
+    # The shortest way round the obstacles, for SPL. Without it a straight line is taken.
+    shortest_path_m: Positive | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -210,11 +234,25 @@ class Episode(Record):
         if (self.task == "commanding") != (len(self.starts) > 1):
             raise ValueError("commanding takes two to four starts, and every other task one")
         moves = self.task in ("tracking", "search-and-track")
-        if self.task != "commanding" and moves != (self.target.motion is not None):
+        if self.task in PAPER_TASKS[:4] and moves != (self.target.motion is not None):
             raise ValueError(f"the target of {self.task} {'needs' if moves else 'has no'} motion")
         if self.anchors and self.target.motion:
             raise ValueError("anchors are fixed points, so their target cannot move")
+        if self.stages and (len(self.starts) > 1 or self.anchors):
+            raise ValueError("an episode with stages has one start and no anchors")
         return self
+
+    @property
+    def goals(self) -> tuple[Target, ...]:
+        """What must be reached, in order: the stages, and then the target."""
+        return (*self.stages, self.target)
+
+    def with_declarations(self, limit: int | None) -> Self:
+        """Return this episode with another limit on wrong declarations, if one is given."""
+        if limit is None:
+            return self
+        limits = self.limits.model_copy(update={"declarations": limit})
+        return self.model_copy(update={"limits": limits})
 
     @property
     def drones(self) -> dict[str, Start]:
@@ -224,7 +262,8 @@ class Episode(Record):
     @property
     def spawned(self) -> list[Prop]:
         """The props to put into the world, with the target first."""
-        return [prop for prop in (self.target.prop, *self.props) if prop]
+        goals = (goal.prop for goal in (self.target, *self.stages))
+        return [prop for prop in (*goals, *self.props) if prop]
 
     def goal(self, position: Vec3, target: Vec3 | None) -> Vec3:
         """Return the point to which the distance of a drone at `position` is measured.
@@ -256,6 +295,7 @@ class Fixture(Prop):
     """A prop of a map. An episode can name it as its target's `actor`."""
 
     name: Name
+    motion: None = None
 
 
 Area = tuple[Number, Number, Number, Number]  # least x, least y, greatest x, greatest y
@@ -272,4 +312,5 @@ class Map(Record):
     area: Area = (-60.0, -60.0, 60.0, 60.0)  # where new episodes are laid out
     lots: tuple[Area, ...] = ()  # where cars may be parked
     lanes: tuple[tuple[Position, Position], ...] = ()  # clear straight ways for traffic
+    rooms: dict[Name, Area] = {}  # of a building, by the name that an instruction uses
     props: tuple[Fixture, ...] = ()

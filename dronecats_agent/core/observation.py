@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .camera import PAPER_CAMERA, Camera
 from .geometry import Pose
@@ -37,6 +37,15 @@ class View:
         return self.frame.jpeg
 
 
+class Rules(NamedTuple):
+    """What the pilot is told about how its flight can end. The defaults are the paper's."""
+
+    wrong_declarations: int | None = None  # the flight fails at this many
+    contact_fails: bool = False
+    goals: int = 1
+    goals_done: int = 0
+
+
 class MessageWriter(Protocol):
     """Something that can put an observation into words for a model."""
 
@@ -55,6 +64,7 @@ class Observation:
     camera: Camera = PAPER_CAMERA
     reasoning: bool = False  # the last reply said THINK
     notes: str | None = None  # for a commander: what it last wrote to itself
+    rules: Rules = field(default_factory=Rules)
     # Call this before waiting out a transport fault, so that a real-time world stops for the wait.
     stalled: Callable[[], None] = field(default=lambda: None, repr=False)
 

@@ -127,6 +127,18 @@ class Simulator(Vehicle, SceneControl, TimeControl, TruthSource, Protocol):
 
 
 @runtime_checkable
+class SeveralGoals(Protocol):
+    """The ability to tell the truth about each goal in turn, which an episode with stages needs."""
+
+    @abstractmethod
+    def select_goal(self, index: int) -> None:
+        """Make this one of `episode.goals` the target that the ground truth is about.
+
+        After `reset` it is the first one.
+        """
+
+
+@runtime_checkable
 class DepthCamera(Protocol):
     """The ability to measure depth, which `--sense depth` needs."""
 

@@ -13,6 +13,7 @@ from typing import Literal
 
 from ..core import controller
 from ..core.actions import Finished, Think
+from ..core.conditions import Conditions
 from ..core.episode import Episode, Mission, Start
 from ..core.errors import Fault
 from ..core.log import TICK_S, Decision, Move, Orders, Recorder, Tick
@@ -66,7 +67,8 @@ class FlightLoop:
         """Without a recorder no JPEG is made and nothing is stored."""
         self._mission, self._starts, self._vehicle = mission, starts, vehicle
         self._config, self._clock, self._recorder = config, clock, recorder
-        self.sensors = Sensors(vehicle, list(starts), config, truth)
+        conditions = mission.conditions if isinstance(mission, Episode) else Conditions()
+        self.sensors = Sensors(vehicle, list(starts), config, truth, conditions)
         self.ticks: list[Tick] = []
         self.decisions: list[Decision] = []
         self.orders: list[Orders] = []

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.conditions import Conditions
 from ..core.errors import FatalFault
 from ..core.geometry import Pose
 from ..core.history import History
@@ -13,6 +14,7 @@ from ..core.log import DroneState, GroundTruth, Tick, rounded
 from ..core.observation import View
 from ..core.pictures import CameraImage, Image
 from ..core.vehicle import DepthCamera, DepthImage, TruthSource, Vehicle
+from .camera_flaws import with_flaws
 from .config import EnvConfig
 
 _GREY = 128  # the frame that stands in for a withheld image
@@ -36,9 +38,11 @@ class Sensors:
         drones: Sequence[str],
         config: EnvConfig,
         truth: TruthSource | None,
+        conditions: Conditions,
     ) -> None:
         """Without `truth` the flight has no target."""
         self._vehicle, self._drones, self._config, self._truth = vehicle, drones, config, truth
+        self._conditions = conditions
         self.histories = {drone: History(config.history) for drone in drones}
         self.captures: dict[str, Capture] = {}  # the last one of each drone
         self._captured_s: dict[str, float] = {}
@@ -75,6 +79,8 @@ class Sensors:
                 depth_m = self._vehicle.depth_m(drone)
             if self._config.withhold == "image":
                 bgr = np.full_like(bgr, _GREY)
+            else:
+                bgr = with_flaws(bgr, self._conditions, drone, t_s)
             self.captures[drone] = Capture(bgr, Pose(*rounded(pose)), depth_m, truth)
             self._captured_s[drone] = t_s
 

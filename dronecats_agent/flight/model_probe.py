@@ -47,7 +47,7 @@ def _scene(index: int) -> Episode:
         task="approaching",
         instruction=f"Fly to the {colour} ball.",
         starts=(_START,),
-        target=Target(**ball.model_dump()),
+        target=Target.of(ball),
     )
 
 

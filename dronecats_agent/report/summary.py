@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from ..core.episode import TASKS
+from ..core.episode import PAPER_TASKS
 from ..core.errors import InputError
 from ..core.verifier import Rule, Verdict, rate_and_bounds
 from ..flight.score import Score, flight_plan, verify
@@ -112,9 +112,11 @@ class Pair(NamedTuple):
 def in_order(names: list[str]) -> list[str]:
     """Sort names and drop repeats.
 
-    Tasks keep the order of `TASKS`, and other names are sorted alphabetically.
+    Tasks keep the order of `PAPER_TASKS`, and other names are sorted alphabetically.
     """
-    return sorted(set(names), key=lambda name: (TASKS.index(name) if name in TASKS else 0, name))
+    return sorted(
+        set(names), key=lambda name: (PAPER_TASKS.index(name) if name in PAPER_TASKS else 0, name)
+    )
 
 
 def load_runs(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...core.episode import PALETTE, TASKS, UNREAL, Episode, Prop
+from ...core.episode import PALETTE, PAPER_TASKS, UNREAL, Episode, Prop
 from ...core.errors import InputError
 from ...core.pictures import as_jpeg
 from ...core.vehicle import Simulator
@@ -51,7 +51,7 @@ class EditorSession:
                 "label_assets": shapes.LABEL_ASSETS,
                 "attached_m": shapes.ATTACHED_M,
             },
-            "tasks": TASKS,
+            "tasks": PAPER_TASKS,
             "colours": list(PALETTE),
             "assets": list(ASSETS),
             "maps": maps,
