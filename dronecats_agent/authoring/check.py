@@ -1,8 +1,9 @@
 """Finds what is wrong with an episode, without flying it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..core.episode import UNREAL, Episode, Prop
@@ -11,10 +12,12 @@ from ..core.geometry import Vec3, distance_to_extent_m, subtract
 from ..core.log import TICK_S, GroundTruth
 from ..core.pictures import Image
 from ..core.vehicle import Simulator
-from ..vehicles.embedded import EmbeddedSimulator, scenery_of, stage, target_name, target_prop
+from ..vehicles.embedded import EmbeddedSimulator, scenery_of, stage, target_name, target_prop, unsupported_reason
 from ..world.assets import props
 from ..world.physics import solids
 from ..world.physics.contact import HULL_HALF_HEIGHT_M, HULL_RADIUS_M
+from .candidate_rules import candidate_problems, has_candidates
+from .families import family_of
 from .ground import buried_props, ground_of
 from .ids import id_problems
 from .legibility import legibility_problems
@@ -68,12 +71,19 @@ def _layout_problems(episode: Episode, embedded: bool) -> list[str]:
     ground = ground_of(episode, embedded)
     return [
         *_too_near(episode),
-        *_ambiguous_instruction(episode),
+        *(candidate_problems if has_candidates(episode) else _ambiguous_instruction)(episode),
+        *_family_problems(episode),
         *_look_alike_in_radius(episode),
         *_in_solids(episode),
         *_labels_left_behind(episode),
         *(buried_props(episode, ground) if ground else ()),
     ]
+
+
+def _family_problems(episode: Episode) -> Iterable[str]:
+    """Return what an episode's family finds, if the shapes that it needs are known here."""
+    family = family_of(episode.task)
+    return family.problems(episode) if family and not unsupported_reason(episode) else ()
 
 
 def _view_problems(episode: Episode, captures: list[Capture], embedded: bool) -> list[str]:
@@ -88,11 +98,15 @@ def _view_problems(episode: Episode, captures: list[Capture], embedded: bool) ->
 
 
 def _too_near(episode: Episode) -> Iterator[str]:
+    for before, goal in pairwise(episode.goals):
+        is_still = not (before.motion or goal.motion)
+        if is_still and math.dist(before.position, goal.position) <= episode.limits.radius_m:
+            yield "two goals in a row are inside one radius, so the drone need not move"
     for drone, start in episode.drones.items():
-        distance_m = episode.distance_m(start.hover.position, episode.target.position)
+        distance_m = episode.distance_m(start.hover.position, episode.goals[0].position)
         if distance_m <= episode.limits.radius_m:
             yield f"{drone} starts inside the radius, {distance_m:.1f} m from the target"
-        elif episode.target.motion and (t_s := _target_arrives_at_s(episode, start.hover.position)):
+        elif episode.goals[0].motion and (t_s := _target_arrives_at_s(episode, start.hover.position)):
             yield f"{drone} need not move: the target comes inside its radius at {t_s:g} s"
 
 
@@ -100,7 +114,7 @@ def _target_arrives_at_s(episode: Episode, position: Vec3) -> float | None:
     """Return the first time at which the target is within the radius of a fixed position."""
     limits = episode.limits
     for t_s in (tick * TICK_S for tick in range(round(limits.time_cap_s / TICK_S) + 1)):
-        if math.dist(position, episode.target.pose_at(t_s).position) <= limits.radius_m:
+        if math.dist(position, episode.goals[0].pose_at(t_s).position) <= limits.radius_m:
             return t_s
     return None
 
@@ -129,7 +143,9 @@ def _in_solids(episode: Episode) -> Iterator[str]:
     """Report a start or a target's path inside a solid, if the shapes are known here."""
     if target_prop(episode) is None or not all(props.known(p.asset) for p in episode.spawned):
         return
-    scene, name = stage(episode).scene, target_name(episode)
+    # Where another moving prop begins says nothing about where it will be.
+    still = tuple(prop for prop in episode.props if not prop.motion)
+    scene, name = stage(episode.model_copy(update={"props": still})).scene, target_name(episode)
     hull_m = (HULL_RADIUS_M, HULL_RADIUS_M, HULL_HALF_HEIGHT_M)
     for drone, start in episode.drones.items():
         if solid := solids.solid_at(scene, start.hover.position, hull_m):

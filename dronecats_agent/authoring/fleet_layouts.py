@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..core.episode import Episode, Prop, Start, Target
 from ..core.geometry import Vec3, add, heading_deg, wrap_deg
 from .site import Site, Unfit, ahead, require
-from .solo_layouts import COLOURS
+from .family import VIVID_COLOURS
 
 CANDIDATES = 4
 DISTANCE_M = (15.0, 32.0)  # from every drone; any nearer and an inscription could be read
@@ -31,7 +31,7 @@ class Candidate(NamedTuple):
     anchors: tuple[Vec3, ...] = ()
 
 
-def _fleet_starts(centre: Vec3, yaw_deg: float) -> tuple[Start, ...]:
+def fleet_starts(centre: Vec3, yaw_deg: float) -> tuple[Start, ...]:
     """Return four starts side by side, so that no drone fills another's view."""
     return tuple(
         Start(position=ahead(centre, yaw_deg + 90, side_m), yaw_deg=round(wrap_deg(yaw_deg)))
@@ -60,7 +60,7 @@ def _block(ground: Vec3, height_m: float, size: Vec3, colour: str, yaw_deg: floa
     return Prop(asset="Cube", position=position, yaw_deg=yaw_deg, scale=size, colour=colour)
 
 
-def _board(
+def sign_on_a_post(
     ground: Vec3,
     yaw_deg: float,
     colour: str,
@@ -138,12 +138,12 @@ def draw(site: Site, name: str, rng: random.Random) -> Episode:
 
     The candidates are cars with number plates if the map has a car park, and signs otherwise.
     """
-    colour, plates = rng.choice(COLOURS), bool(site.map.lots)
+    colour, plates = rng.choice(VIVID_COLOURS), bool(site.map.lots)
     centre, yaw_deg = (
         site.anywhere(rng, rng.choice(site.map.lots or [None])),
         rng.uniform(-180, 180),
     )
-    starts = _fleet_starts(centre, yaw_deg)
+    starts = fleet_starts(centre, yaw_deg)
     require(all(map(site.can_start, starts)))
     if plates:
         # Our font's zero has a slash, and from 6 m it looks like an eight.
@@ -158,7 +158,7 @@ def draw(site: Site, name: str, rng: random.Random) -> Episode:
         else:
             position = ahead(centre, yaw_deg + rng.uniform(-46, 46), rng.uniform(*DISTANCE_M))
         facing_deg = round(wrap_deg(heading_deg(centre, position) + rng.uniform(-25, 25)))
-        return (_car if plates else _board)(position, facing_deg, colour, labels[index])
+        return (_car if plates else sign_on_a_post)(position, facing_deg, colour, labels[index])
 
     candidates = _place_candidates(site, starts, make)
     walls = [] if plates else _dividers(centre, candidates)
@@ -189,12 +189,12 @@ def draw_sum(site: Site, name: str, rng: random.Random) -> Episode:
     ends = []
     for n, number in enumerate(numbers):
         y = left_y + 4 + 8 * n
-        ends.append(_board((28, y, z), 0, "blue", str(number), (0.7, 0.22), 0.135))
+        ends.append(sign_on_a_post((28, y, z), 0, "blue", str(number), (0.7, 0.22), 0.135))
         entrance = _block((-1.5, y, z), 4.6, (0.2, 3.0, 1.0), "blue")
         scenery.append(entrance.model_copy(update={"text": str(number), "text_ratio": 0.6}))
     places = ((-30, middle - 35, 90), (-30, middle + 35, 90), (-65, middle, 0))
     for term, (x, y, yaw_deg) in zip(terms, places, strict=True):
-        sign = _board((x, y, z), yaw_deg, "red", str(term), (3.0, 1.0), 0.15)
+        sign = sign_on_a_post((x, y, z), yaw_deg, "red", str(term), (3.0, 1.0), 0.15)
         scenery += [sign.main, *sign.parts]
     instruction = (
         "Three red signs, to your left, to your right and behind you, each carry a small number. "
@@ -202,5 +202,5 @@ def draw_sum(site: Site, name: str, rng: random.Random) -> Episode:
         "entrance, rising from left to right. Fly down the one marked with the sum, "
         "to the small blue sign at its far end."
     )
-    starts = _fleet_starts((-28, middle, z), 0)
+    starts = fleet_starts((-28, middle, z), 0)
     return _episode(site, name, starts, ends, ends[place], instruction, scenery)

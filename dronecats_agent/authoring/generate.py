@@ -9,24 +9,29 @@ from ..core.episode import PAPER_TASKS, Episode, PaperTask
 from ..core.errors import InputError
 from ..world.maps import load_map
 from . import fleet_layouts, solo_layouts
+from .challenge import draw_pair, with_shortest_path
+from .families import family_names, family_of
+from .pair_rules import pair_problems
 from .site import Site, Unfit
 
-SUM = "sum"
+SUM, CHALLENGE = "sum", "challenge"
+PAIRS_A_FAMILY = 10
 _DRAWS = 5000
 
 
 class Wanted(NamedTuple):
-    """A request for one generated episode."""
+    """A request for one generated episode, or for one pair of a family."""
 
-    map: str
-    task: str  # one of the five, or "sum"
+    map: str | None  # a family chooses its own
+    task: str  # one of the paper's five, "sum", or a family
     number: int
     prefix: str | None = None  # of the id, in place of the map's name
 
     @property
     def id(self) -> str:
         """The id that the episode will have, such as "campus-tracking-03"."""
-        return f"{self.prefix or self.map}-{self.task}-{self.number:02d}"
+        parts = (self.prefix or self.map, self.task, f"{self.number:02d}")
+        return "-".join(filter(None, parts))
 
 
 def wanted(
@@ -47,6 +52,16 @@ def wanted(
     return found
 
 
+def wanted_pairs(families: Iterable[str], count: int) -> list[Wanted]:
+    """List `count` requests for each family. Raise `InputError` for one that is unknown."""
+    found = []
+    for name in families:
+        if name not in family_names():
+            raise InputError(f"there is no family {name!r}; choose from {', '.join(family_names())}")
+        found += [Wanted(None, name, number) for number in range(1, count + 1)]
+    return found
+
+
 def suite(name: str) -> list[Wanted]:
     """List the requests that make up the shipped suite of this name."""
 
@@ -56,6 +71,7 @@ def suite(name: str) -> list[Wanted]:
 
     suites = {
         "benchmark": benchmark(10),
+        CHALLENGE: wanted_pairs(family_names(), PAIRS_A_FAMILY),
         "quick": benchmark(1),
         "sum": wanted(["blocks"], [SUM], 10),
         "portable": wanted(["blocks"], PAPER_TASKS, 4, "portable"),
@@ -67,36 +83,43 @@ def suite(name: str) -> list[Wanted]:
 
 def generate(
     seed: int, each: Iterable[Wanted], valid: Callable[[Episode], bool]
-) -> Iterator[Episode]:
-    """Yield, for each request, the first random episode that `valid` accepts.
+) -> Iterator[list[Episode]]:
+    """Yield, for each request, the first random episode or pair that `valid` accepts.
 
     An episode depends on the seed and its own id alone, not on what else is asked for.
     """
     site_of = cache(Site)
     for request in each:
-        yield _first_valid(
-            site_of(request.map), request, random.Random(f"{seed}/{request.id}"), valid
-        )
+        yield _first_valid(site_of, request, random.Random(f"{seed}/{request.id}"), valid)
 
 
 def _first_valid(
-    site: Site, request: Wanted, rng: random.Random, valid: Callable[[Episode], bool]
-) -> Episode:
-    number = request.number - 1
-    if "search" in request.task:
-        number += 2  # start at another kind of target, so that even `quick` has variety
+    site_of: Callable[[str], Site],
+    request: Wanted,
+    rng: random.Random,
+    valid: Callable[[Episode], bool],
+) -> list[Episode]:
     for _ in range(_DRAWS):
         try:
-            if request.task == SUM:
-                episode = fleet_layouts.draw_sum(site, request.id, rng)
-            elif request.task == "commanding":
-                episode = fleet_layouts.draw(site, request.id, rng)
-            else:
-                episode = solo_layouts.draw(
-                    site, cast(PaperTask, request.task), request.id, number, rng
-                )
+            episodes = _draw(site_of, request, rng)
+            if not any(pair_problems(episodes)) and all(map(valid, episodes)):
+                return [with_shortest_path(each) if each.pair else each for each in episodes]
         except Unfit:
             continue
-        if valid(episode):
-            return episode
-    raise InputError(f"found no room for {request.task} on {request.map}")
+    raise InputError(f"found no room for {request.task} on {request.map or 'its own map'}")
+
+
+def _draw(site_of: Callable[[str], Site], request: Wanted, rng: random.Random) -> list[Episode]:
+    name, task, number = request.id, request.task, request.number - 1
+    if request.map is None:
+        family = family_of(task)
+        assert family is not None
+        return draw_pair(family, task, name, number, rng)
+    site = site_of(request.map)
+    if task == SUM:
+        return [fleet_layouts.draw_sum(site, name, rng)]
+    if task == "commanding":
+        return [fleet_layouts.draw(site, name, rng)]
+    if "search" in task:
+        number += 2  # start at another kind of target, so that even `quick` has variety
+    return [solo_layouts.draw(site, cast(PaperTask, task), name, number, rng)]

@@ -10,11 +10,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from .. import shipped
-from ..core.episode import Episode
+from ..core.episode import PAPER_TASKS, Episode
 from ..core.errors import InputError
 from ..core.record import Record, check_version
 from ..files import decode_json, read_limited, reading
 from . import published
+from .families import family_names
 
 EPISODE_VERSION = 1
 MAX_FILE_BYTES = 32 << 20
@@ -32,6 +33,11 @@ class EpisodeFile(Record):
         for name, count in Counter(episode.id.casefold() for episode in self.episodes).items():
             if count > 1:
                 raise ValueError(f"id: {name} is given to {count} episodes")
+        # A stored run may hold any task, but here a misspelt one would escape its checks.
+        known = list(dict.fromkeys([*PAPER_TASKS, *family_names()]))
+        for episode in self.episodes:
+            if episode.task not in known:
+                raise ValueError(f"task: {episode.task!r} is none of {', '.join(known)}")
         return self
 
 
@@ -49,13 +55,17 @@ def load_episodes(*sources: str | Path, only: Sequence[str] = ()) -> list[Episod
     found = [(path, episode) for path in paths for episode in _read(path)]
     # An id is a folder's name, so ids that differ only in case are the same on many disks.
     uses = Counter(episode.id.casefold() for _, episode in found)
+    pair_files = Counter(pair for _, pair in {(path, episode.pair) for path, episode in found})
     file_by_id: dict[str, Path] = {}
     episodes = []
     for path, episode in found:
         name = _qualified(path, episode.id) if uses[episode.id.casefold()] > 1 else episode.id
         if (other := file_by_id.setdefault(name.casefold(), path)) != path:
             raise InputError(f"{other} and {path} both give the id {name}; rename one file")
-        episodes.append(episode.model_copy(update={"id": name}))
+        pair = episode.pair
+        if pair and pair_files[pair] > 1 and name != episode.id:  # as in two seeds of one suite
+            pair = _qualified(path, pair)
+        episodes.append(episode.model_copy(update={"id": name, "pair": pair}))
     chosen = set(selected([episode.id for episode in episodes], only or ["*"]))
     return [episode for episode in episodes if episode.id in chosen]
 

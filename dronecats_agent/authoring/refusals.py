@@ -14,6 +14,7 @@ from ..world.assets.surfaces import missing_letters
 from ..world.maps import map_names
 from .ground import buried_goals, ground_of
 from .ids import describe_character, id_problems
+from .pair_rules import pair_problems
 from .shapes import gap_m
 
 ANCHOR_REACH_M = 1.0  # from the target's box
@@ -23,6 +24,8 @@ def refusals(episodes: Sequence[Episode], *, embedded: bool) -> dict[str, str]:
     """Return, by id, why episodes must not be flown. `embedded` is False for any AirSim."""
     reasons = defaultdict(list)
     for name, why in id_problems([episode.id for episode in episodes]):
+        reasons[name].append(why)
+    for name, why in pair_problems(episodes):
         reasons[name].append(why)
     for episode in episodes:
         for why in content_problems(episode, embedded=embedded):

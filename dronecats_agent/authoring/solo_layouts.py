@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..core.episode import Episode, Fixture, Limits, Motion, PaperTask, Prop, Start, Target
 from ..core.geometry import Vec3, heading_deg, wrap_deg
 from ..world.world import actor_of
+from .family import VIVID_COLOURS
 from .site import Site, Unfit, ahead, require
 from .wording import BESIDE_M, nouns
 
@@ -14,8 +15,6 @@ START_DISTANCE_M = (15.0, 17.0)
 FILL = (0.004, 0.12)
 SPEEDS_MPS = {"campus": 0.15}
 SPEED_MPS = 0.3
-# No map's own props have these colours, but for the campus's bins.
-COLOURS = ("red", "orange", "yellow", "blue", "purple", "magenta", "cyan")
 _SEARCH_TURNS_DEG = {"residential": (90, -90)}
 _ANY_TURN_DEG = (90, -90, 135, -135, 180)
 
@@ -55,7 +54,7 @@ def draw(site: Site, task: PaperTask, name: str, number: int, rng: random.Random
     kinds = _KINDS.get(site.name, _KINDS["open"])[moves]
     if kinds:
         kind = kinds[number % len(kinds)]
-        prop = _placed(site, kind, rng.choice(COLOURS), None, moves, rng)
+        prop = _placed(site, kind, rng.choice(VIVID_COLOURS), None, moves, rng)
         motion = _motion(site, kind, prop, rng) if moves else None
         target = Target.of(prop, motion=motion)
         prop = prop.model_copy(update={"yaw_deg": target.pose_at(0).yaw_deg})
@@ -114,7 +113,7 @@ def _decoys(
     other_kind = rng.choice(
         [each for each in kinds if each != kind and {each, kind} != {_CAR, _SUV}]
     )
-    other_colour = rng.choice([colour for colour in COLOURS if colour != target.colour])
+    other_colour = rng.choice([colour for colour in VIVID_COLOURS if colour != target.colour])
     hovers = target.position[2] + actor_of(target).extent[1][2] < site.map.ground_z - 0.1
     decoys = [
         _placed(site, other_kind, str(target.colour), target.position, hovers, rng),

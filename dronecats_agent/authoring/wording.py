@@ -41,8 +41,13 @@ def _nouns_of_asset(asset: str) -> tuple[str, ...]:
 
 def says(instruction: str, words: str) -> bool:
     """Say whether the instruction holds these whole words, or their plural."""
-    pattern = rf"(?<!\w){re.escape(_plain(words))}s?(?!\w)"
-    return re.search(pattern, _plain(instruction)) is not None
+    return position_of(instruction, words) is not None
+
+
+def position_of(instruction: str, words: str) -> int | None:
+    """Return where these whole words, or their plural, first stand in the instruction."""
+    found = re.search(rf"(?<!\w){re.escape(_plain(words))}s?(?!\w)", _plain(instruction))
+    return found.start() if found else None
 
 
 def _plain(text: str) -> str:

@@ -4,13 +4,17 @@ import itertools
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..core.errors import InputError
 from ..vehicles.config import SimulatorConfig
 from .config_options import Given, takes_options_of, with_verbose
 from .options import Only, Sources, option, print_message, simulator_of
+
+if TYPE_CHECKING:
+    from ..authoring.generate import Wanted
 
 app = typer.Typer(help="List, check, generate and edit episodes.", no_args_is_help=True)
 
@@ -40,17 +44,18 @@ def check(
     """Report what is wrong with episodes, and whether the oracle can solve them."""
     from ..authoring.ids import id_problems
     from ..authoring.load import load_episodes
+    from ..authoring.pair_rules import lone_halves, pair_problems
     from ..flight.solvability import examine
     from ..report.text import printable
 
     found = load_episodes(*(episodes or ()), only=only or ())
     simulator, good = simulator_of(options), 0
-    # Two ids that name one folder show only when the episodes are taken together.
-    wrong_ids = dict(id_problems([episode.id for episode in found]))
+    # Two ids that name one folder, and a wrong pair, show only when episodes are taken together.
+    together = [*id_problems([episode.id for episode in found]), *pair_problems(found)]
+    together += [] if only else lone_halves(found)
     for episode in found:
         problems = examine(episode, simulator).problems
-        if (why := wrong_ids.get(episode.id)) and why not in problems:
-            problems.insert(0, why)
+        problems[:0] = [why for name, why in together if name == episode.id and why not in problems]
         good += not problems
         for line in problems or ["ok"]:
             print(printable(f"{episode.id}: {line}"), flush=True)
@@ -64,39 +69,31 @@ def generate(
     seed: Annotated[int, option("N", "The shipped suites are those of seed 0.")],
     suite: Annotated[str | None, option("NAME", "In the shape of this shipped suite.")] = None,
     task: Annotated[
-        list[str] | None, option("NAME", "One of the five, or sum. Default: all five.")
+        list[str] | None, option("NAME", "One of the five, sum, or a family of challenge.")
     ] = None,
     map_names: Annotated[
         list[str] | None, option("NAME", "Default: residential and campus.", "--map")
     ] = None,
     count: Annotated[
-        int | None, option("N", "For each task and map. Default: 1.", min=1, max=100_000)
+        int | None, option("N", "For each task and map: 1 by default. For challenge, pairs: 10.", min=1, max=100_000)
     ] = None,
     out: Annotated[Path | None, option("FILE", "A new file. Default: stdout.")] = None,
 ) -> None:
     """Make fresh episodes, each checked and solved by the oracle."""
     from ..authoring import generate as making
     from ..authoring.write import as_text
-    from ..core.episode import PAPER_TASKS
-    from ..core.errors import InputError
     from ..files import save
     from ..flight.solvability import is_valid
     from ..vehicles.embedded import EmbeddedSimulator
 
-    if suite and (task or map_names or count):
-        raise InputError("--suite sets the tasks, maps and count itself")
     if out and out.exists():
         raise InputError(f"{out} exists already")
-    tasks = [*dict.fromkeys(name.strip().lower() for name in task or PAPER_TASKS)]
-    usual = ["blocks"] if making.SUM in tasks else ["residential", "campus"]
-    maps = [*dict.fromkeys(name.strip().lower() for name in map_names or usual)]
-    wanted = (
-        making.suite(suite.strip().lower()) if suite else making.wanted(maps, tasks, count or 1)
-    )
+    wanted = _requests(suite and suite.strip().lower(), _tidy(task), _tidy(map_names), count)
     simulator, made = EmbeddedSimulator(), []
-    for episode in making.generate(seed, wanted, lambda each: is_valid(each, simulator)):
-        made.append(episode)
-        print_message(f"[{len(made)}/{len(wanted)}] {episode.id}")
+    found = making.generate(seed, wanted, lambda each: is_valid(each, simulator))
+    for number, (request, episodes) in enumerate(zip(wanted, found, strict=True), 1):
+        made += episodes
+        print_message(f"[{number}/{len(wanted)}] {request.id}")
     if out:
         # Generating takes minutes, in which something else may have been saved under that name.
         others = (out.with_stem(f"{out.stem}-{number}") for number in itertools.count(2))
@@ -106,6 +103,28 @@ def generate(
             print_message(f"{out} has been made in the meantime, so the episodes are in {free}")
     else:
         sys.stdout.write(as_text(made))
+
+
+def _tidy(names: list[str] | None) -> list[str]:
+    return list(dict.fromkeys(name.strip().lower() for name in names or ()))
+
+
+def _requests(suite: str | None, tasks: list[str], maps: list[str], count: int | None) -> list[Wanted]:
+    """Return what the options of `generate` ask for."""
+    from ..authoring import generate as making
+    from ..authoring.families import family_names
+    from ..core.episode import PAPER_TASKS
+
+    if suite == making.CHALLENGE and not maps:
+        return making.wanted_pairs(tasks or family_names(), count or making.PAIRS_A_FAMILY)
+    if suite and (tasks or maps or count):
+        raise InputError("--suite sets the maps itself, and only challenge takes --task and --count")
+    if suite:
+        return making.suite(suite)
+    if families := [name for name in tasks if name in family_names() and name not in PAPER_TASKS]:
+        raise InputError(f"{families[0]} is a family, so add --suite challenge")
+    usual = ["blocks"] if making.SUM in tasks else ["residential", "campus"]
+    return making.wanted(maps or usual, tasks or PAPER_TASKS, count or 1)
 
 
 @app.command()

@@ -70,6 +70,12 @@ class Tick(Record):
     t: float
     drones: dict[str, DroneState]
     target: Vec3 | None = None  # a free instruction has none
+    stage: NonNegativeInt | None = None  # with several goals: which one `target` is
+
+    @property
+    def has_contact(self) -> bool:
+        """Whether any drone has touched something since the tick before."""
+        return any(state.contact is not None for state in self.drones.values())
 
 
 class GroundTruth(Record):
@@ -146,6 +152,7 @@ class Decision(Exchange):
 
     type: Literal["decision"] = "decision"
     drones: Annotated[dict[str, Move], Field(min_length=1)]
+    stage: NonNegativeInt | None = None  # with several goals: which one the truth is about
 
 
 class Orders(Exchange):

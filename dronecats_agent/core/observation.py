@@ -44,6 +44,12 @@ class Rules(NamedTuple):
     contact_fails: bool = False
     goals: int = 1
     goals_done: int = 0
+    radius_m: float = 5.0
+
+    @property
+    def go_beyond_the_paper(self) -> bool:
+        """Whether the flight has a rule that the paper's flights lack."""
+        return self.wrong_declarations is not None or self.contact_fails or self.goals > 1
 
 
 class MessageWriter(Protocol):

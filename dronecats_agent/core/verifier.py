@@ -13,14 +13,15 @@ from .actions import Finished, Go, Rotate, Unusable
 from .camera import Camera
 from .episode import Episode
 from .geometry import distance_to_extent_m, dot, subtract, to_body
-from .log import TICK_S, Decision, GroundTruth, Log, Move, rounded
+from .log import TICK_S, Decision, GroundTruth, Log, Move, Tick, rounded
 from .pointing import hits
+from .progress import Progress, in_reach
 from .record import Record
 
 Rule = Literal["any", "first", "last", "dwell", "proximity"]
 Status = Literal["success", "failure", "undecided", "error", "missing"]
 FailureMode = Literal[
-    "declared", "arrived", "oscillated", "grounded", "never_grounded", "timed_out"
+    "declared", "arrived", "oscillated", "grounded", "never_grounded", "timed_out", "collided"
 ]
 
 DWELL_S = 10.0
@@ -38,6 +39,7 @@ class Verdict(Record):
 
     id: str
     task: str
+    pair: str | None = None
     status: Status
     failure_mode: FailureMode | None = None
     error: str | None = None
@@ -53,6 +55,9 @@ class Verdict(Record):
     depth_error_share: Rounded | None = None
     declaration_ratio: Rounded | None = None
     path_length_m: Rounded | None = None
+    spl: Rounded | None = None
+    goals: int | None = None
+    goals_done: int | None = None
     collisions: int | None = None
     steps: int | None = None
     unusable_replies: int | None = None
@@ -74,27 +79,17 @@ class _DroneStep(NamedTuple):
     drone: str
     move: Move
     distance_m: float
+    in_reach: bool  # whether FINISHED counts on this frame, at the radius that is being judged
 
     @property
     def declares(self) -> bool:
         """Whether the action is FINISHED."""
         return isinstance(self.move.action, Finished)
 
-    def qualifies(self, radius_m: float) -> bool:
-        """Return whether the action is a FINISHED that counts as a success at this radius."""
-        return self.declares and in_reach(self.move.capture, self.distance_m, radius_m)
-
-
-def in_reach(truth: GroundTruth, distance_m: float, radius_m: float) -> bool:
-    """Return whether FINISHED would count here: the target is visible and within the radius."""
-    return truth.visible and distance_m <= radius_m
-
-
-def succeeds(episode: Episode, decision: Decision) -> bool:
-    """Return whether this decision alone makes the flight a success. This is the stop rule."""
-    return any(
-        step.qualifies(episode.limits.radius_m) for step in _drone_steps(episode, [decision])
-    )
+    @property
+    def qualifies(self) -> bool:
+        """Whether the action is a FINISHED that counts."""
+        return self.declares and self.in_reach
 
 
 def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = "any") -> Verdict:
@@ -105,32 +100,43 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
     episode = log.episode
     radius_m = episode.limits.radius_m if radius_m is None else radius_m
     ticks = [tick for tick in log.ticks if tick.t <= episode.limits.time_cap_s]
-    steps = _drone_steps(episode, log.decisions)
-    declared = [step for step in steps if step.declares]
+    all_steps = _drone_steps(episode, log.decisions, radius_m)
     tracks = {drone: [tick.drones[drone] for tick in ticks] for drone in episode.drones}
+    # With several goals, distances and the failure mode are about the last one that was flown to.
+    stage = ticks[-1].stage
+    steps = _drone_steps(episode, [d for d in log.decisions if d.stage == stage], radius_m)
+    declared = [step for step in steps if step.declares]
     distances_m = {
         drone: [
-            episode.distance_m(state.position, t.target)
-            for state, t in zip(track, ticks, strict=True)
+            episode.distance_m(tick.drones[drone].position, tick.target)
+            for tick in ticks
+            if tick.stage == stage
         ]
-        for drone, track in tracks.items()
+        for drone in episode.drones
     }
     closest_m = min(*map(min, distances_m.values()), *(a.distance_m for a in steps), math.inf)
-    entered = closest_m <= radius_m
-    by_rule = {each: _status(log, declared, entered, radius_m, each) for each in get_args(Rule)}
+    is_on_last_goal = (stage or 0) == len(episode.stages)
+    entered = is_on_last_goal and closest_m <= radius_m
+    progress = Progress.of_log(episode, ticks, log.decisions, radius_m)
+    as_flown = Progress.of_log(episode, ticks, log.decisions, episode.limits.radius_m)
+    last_goal = _LastGoal(declared if is_on_last_goal else [], entered, as_flown.has_failed)
+    by_rule = {each: _status(log, progress, last_goal, radius_m, each) for each in get_args(Rule)}
     status = by_rule[rule]
     start_m = min(distances[0] for distances in distances_m.values())
     costs = [call.cost_usd for call in (*log.decisions, *log.orders) if call.cost_usd is not None]
-    pointing_error_deg, depth_error_share = _aiming_errors(steps, log.camera)
-    decisive = _decisive(steps, radius_m)
+    pointing_error_deg, depth_error_share = _aiming_errors(all_steps, log.camera)
+    decisive = _decisive(steps)
     first = min(declared, key=lambda step: (step.t, step.distance_m), default=None)
     first_start_m = distances_m[first.drone][0] if first else 0.0
     tokens = [call.tokens for call in (*log.decisions, *log.orders) if call.tokens]
     return Verdict(
         id=flight_id,
         task=episode.task,
+        pair=episode.pair,
         status=status,
-        failure_mode=_failure_mode(steps, entered) if status == "failure" else None,
+        failure_mode=_failure_mode(steps, closest_m <= radius_m, progress)
+        if status == "failure"
+        else None,
         navigation_error_m=decisive.distance_m if decisive else None,
         box_distance_m=_box_distance_m(decisive, steps) if decisive else None,
         entered_radius=entered,
@@ -142,9 +148,12 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
         cost_usd=sum(costs) if costs else None,
         restarts=log.restarts,
         by_rule=by_rule,
-        as_flown=_status(log, declared, entered, episode.limits.radius_m, "any"),
+        as_flown=_status_of(as_flown, log),
+        spl=_spl(episode, ticks, progress, radius_m) if status in ("success", "failure") else None,
+        goals=len(episode.goals),
+        goals_done=progress.goals_done,
         closest_distance_m=closest_m,
-        declarations=len(declared),
+        declarations=sum(step.declares for step in all_steps),
         declaration_ratio=first.distance_m / first_start_m if first and first_start_m else None,
         path_length_m=sum(
             math.dist(a.position, b.position) for t in tracks.values() for a, b in pairwise(t)
@@ -155,7 +164,7 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
             for touching, _ in groupby(state.contact is not None for state in track)
         ),
         steps=len(log.decisions),
-        unusable_replies=sum(isinstance(step.move.action, Unusable) for step in steps)
+        unusable_replies=sum(isinstance(step.move.action, Unusable) for step in all_steps)
         + sum(orders.unusable is not None for orders in log.orders),
         copied_point_share=_copied_share(log.decisions),
         duration_s=ticks[-1].t,
@@ -189,39 +198,85 @@ def often(unusable: int, replies: int) -> bool:
     return unusable > UNUSABLE_SHARE * replies
 
 
-def _drone_steps(episode: Episode, decisions: Sequence[Decision]) -> list[_DroneStep]:
+def _drone_steps(
+    episode: Episode, decisions: Sequence[Decision], radius_m: float
+) -> list[_DroneStep]:
     """List each drone's steps in order of capture, without those captured after the time cap."""
     return [
-        _DroneStep(d.t, drone, move, episode.distance_m(move.capture.position, move.capture.target))
-        for d in sorted(decisions, key=lambda decision: decision.t)
-        if d.t <= episode.limits.time_cap_s
-        for drone, move in d.drones.items()
+        _DroneStep(
+            decision.t,
+            drone,
+            move,
+            episode.distance_m(move.capture.position, move.capture.target),
+            in_reach(episode, decision, move, radius_m),
+        )
+        for decision in sorted(decisions, key=lambda decision: decision.t)
+        if decision.t <= episode.limits.time_cap_s
+        for drone, move in decision.drones.items()
     ]
 
 
-def _status(
-    log: Log, declared: list[_DroneStep], entered: bool, radius_m: float, rule: Rule
-) -> Status:
+class _LastGoal(NamedTuple):
+    """What a flight did about its episode's target, once any stages were done."""
+
+    declared: list[_DroneStep]
+    entered: bool
+    ended_by_a_limit: bool  # then there is no more of the flight, as there is none after the cap
+
+
+def _status_of(progress: Progress, log: Log) -> Status:
+    if progress.outcome == "success":
+        return "success"
+    is_over = progress.has_failed or (progress.outcome is None and log.full)
+    return "failure" if is_over else "undecided"
+
+
+def _status(log: Log, progress: Progress, goal: _LastGoal, radius_m: float, rule: Rule) -> Status:
     """Return the flight's status under one rule of success."""
-    full = log.full
+    episode, declared = log.episode, goal.declared
+    if rule == "any" or progress.outcome == "collided":
+        return _status_of(progress, log)
+    if rule == "first" and (episode.stages or episode.limits.declarations):
+        strict = Progress.of_log(episode.with_declarations(1), log.ticks, log.decisions, radius_m)
+        return _status_of(strict, log)
+    is_over = log.full or goal.ended_by_a_limit
     if rule == "dwell":
-        held = {_dwells(log, step) for step in declared if step.qualifies(radius_m)}
+        held = {_dwells(log, step) for step in declared if step.qualifies}
         if True in held:
             return "success"
-        return "failure" if full and None not in held else "undecided"
-    if rule == "last" and not full:
+        return "failure" if is_over and None not in held else "undecided"
+    if rule == "last" and not is_over:
         return "undecided"
     if rule in ("first", "last") and declared:
         t = declared[0 if rule == "first" else -1].t
-        good = any(step.qualifies(radius_m) for step in declared if step.t == t)
-        return "success" if good else "failure"
-    if rule == "proximity":
-        succeeded = entered
-    else:
-        succeeded = any(step.qualifies(radius_m) for step in declared)
-    if succeeded:
+        at_once = [step.qualifies for step in declared if step.t == t]
+        is_good = all(at_once) if episode.limits.declarations else any(at_once)
+        return "success" if is_good else "failure"
+    if rule == "proximity" and goal.entered:
         return "success"
-    return "failure" if full else "undecided"
+    return "failure" if is_over else "undecided"
+
+
+def _spl(episode: Episode, ticks: list[Tick], progress: Progress, radius_m: float) -> float:
+    """Return success weighted by path length (Anderson et al., arXiv 1807.06757).
+
+    The path is that of the drone that declared, up to the frame on which it did.
+    """
+    if progress.outcome != "success":
+        return 0.0
+    last, drone = progress.reached[-1]
+    track = [tick.drones[drone].position for tick in ticks if tick.t <= last.t]
+    flown_m = sum(math.dist(a, b) for a, b in pairwise(track))
+    shortest_m = episode.shortest_path_m
+    if shortest_m is None or radius_m != episode.limits.radius_m:
+        captures = (decision.drones[name].capture for decision, name in progress.reached)
+        places = [track[0], *(episode.goal(c.position, c.target) for c in captures)]
+        # The first leg may end a radius short, and each later one may also begin a radius on.
+        legs_m = [math.dist(a, b) for a, b in pairwise(places)]
+        shortest_m = max(legs_m[0] - radius_m, 0) + sum(
+            max(m - 2 * radius_m, 0) for m in legs_m[1:]
+        )
+    return min(1.0, shortest_m / flown_m) if flown_m else 1.0
 
 
 def _dwells(log: Log, step: _DroneStep) -> bool | None:
@@ -268,13 +323,13 @@ def _pointing_error_deg(go: Go, truth: GroundTruth, camera: Camera) -> float:
     return math.degrees(math.acos(min(1.0, dot(a, b) / math.sqrt(dot(a, a) * dot(b, b)))))
 
 
-def _decisive(steps: list[_DroneStep], radius_m: float) -> _DroneStep | None:
+def _decisive(steps: list[_DroneStep]) -> _DroneStep | None:
     """Return the step at which the navigation error is measured.
 
     That is the first qualifying declaration, or else the last action. In a fleet it is the step of
     the drone that is nearest to the target.
     """
-    if qualifying := [step for step in steps if step.qualifies(radius_m)]:
+    if qualifying := [step for step in steps if step.qualifies]:
         return min(qualifying, key=lambda step: (step.t, step.distance_m))
     last = {step.drone: step for step in steps}
     return min(last.values(), key=lambda step: step.distance_m, default=None)
@@ -288,7 +343,9 @@ def _box_distance_m(decisive: _DroneStep, steps: list[_DroneStep]) -> float | No
     return distance_to_extent_m(subtract(truth.position, truth.target), min(measured)[1])
 
 
-def _failure_mode(steps: list[_DroneStep], entered: bool) -> FailureMode:
+def _failure_mode(steps: list[_DroneStep], entered: bool, progress: Progress) -> FailureMode:
+    if progress.outcome == "collided":
+        return "collided"
     if any(step.declares for step in steps):
         return "declared"
     if entered:

@@ -6,7 +6,7 @@ from typing import cast
 from ..authoring.load import only_for
 from ..core.episode import Episode
 from ..core.errors import FatalFault, Fault, InputError
-from ..core.vehicle import DepthCamera, Simulator, TimeControl, Vehicle
+from ..core.vehicle import DepthCamera, SeveralGoals, Simulator, TimeControl, Vehicle
 from ..vehicles.connect import missing_methods
 from .clock import Clock
 from .config import EnvConfig
@@ -44,6 +44,9 @@ def refuse_unsupported(vehicles: Sequence[Vehicle], episodes: Sequence[Episode])
     refused: dict[str, str] = {}
     for vehicle in vehicles:
         try:
+            if not isinstance(vehicle, SeveralGoals):
+                staged = (episode.id for episode in episodes if episode.stages)
+                refused |= dict.fromkeys(staged, "it has stages, and this simulator has one goal")
             refused |= as_simulator(vehicle).unsupported_reasons(episodes)
         except FatalFault:
             raise

@@ -46,6 +46,7 @@ class EnvOptions(SimulatorOptions, total=False):
     crew: CrewKind
     clock: ClockMode | None
     latency_s: float | None
+    declarations: int | None
     full: bool
 
 
@@ -94,6 +95,11 @@ class EnvConfig(SimulatorConfig):
         float | None,
         Field(ge=0, le=86_400),
         Option("SECONDS", "Realtime, with each call charged this long.", "--latency"),
+    ] = None
+    declarations: Annotated[
+        int | None,
+        Field(ge=1, le=10_000),
+        Option("N", "A flight fails at its Nth FINISHED that does not qualify."),
     ] = None
     full: Annotated[bool, Option("", "Fly on to the cap after a success.")] = False
 

@@ -8,7 +8,7 @@ from typing import Self, Unpack, get_args
 
 from ..authoring.refusals import refusals
 from ..core.episode import Episode, FreeFlight, Mission, Start
-from ..core.errors import InputError
+from ..core.errors import Fault, InputError
 from ..core.log import GroundTruth, Log, Recorder
 from ..core.observation import Observation, Reply
 from ..core.vehicle import Simulator, Vehicle
@@ -60,7 +60,7 @@ class DroneEnv:
         self._reward_kind, self._has_drones_in_the_air = reward, False
         self._loop: FlightLoop | None = None
         self._steps: Generator[Observation, Future[Reply], Ending] | None = None
-        self.ending: Ending | None = None  # "stopped" after a success, or "cap"
+        self.ending: Ending | None = None  # "stopped" by a success or a limit, or "cap"
         self.reward = 0.0  # of the last step
 
     def __enter__(self) -> Self:
@@ -77,6 +77,8 @@ class DroneEnv:
         if not isinstance(mission, Episode | FreeFlight):
             raise InputError('reset takes one episode, such as load_episodes("quick")[0]')
         self.close()
+        if isinstance(mission, Episode):
+            mission = mission.with_declarations(self.config.declarations)
         self._loop, self._mission, self.ending, self.reward = None, mission, None, 0.0
         self._has_drones_in_the_air = True  # now, since a take-off may fail half way
         starts, simulator = self._place_drones(mission)
@@ -91,10 +93,12 @@ class DroneEnv:
             recorder,
         )
         steps = loop.run()
-        self._observation, self._steps = next(steps), steps
+        if (first := next(steps, None)) is None:
+            raise Fault("a drone touches something at its start, which fails this episode")
+        self._observation, self._steps = first, steps
         self._rewards = None
-        if isinstance(mission, Episode):
-            self._rewards = Rewards(self._reward_kind, mission, loop.ticks[0])
+        if isinstance(mission, Episode) and loop.progress:
+            self._rewards = Rewards(self._reward_kind, mission, loop.progress, loop.ticks[0])
         self._asked_at = time.perf_counter()
         return self._observation
 
@@ -123,7 +127,7 @@ class DroneEnv:
         for decision in decisions:
             for drone, move in decision.drones.items():
                 logger.debug("%s at %g s: %r", drone, decision.t, move.action)
-        self.reward = self._rewards.of_step(decisions, loop.ticks[-1]) if self._rewards else 0.0
+        self.reward = self._rewards.of_step(loop.ticks[-1]) if self._rewards else 0.0
         self._asked_at = time.perf_counter()
         return self._observation
 
@@ -191,6 +195,6 @@ class DroneEnv:
         simulator = abilities.as_simulator(self._vehicle)
         if self._checks_episodes:
             abilities.refuse(refusals([mission], embedded=self.config.embedded), [mission])
-            abilities.refuse(simulator.unsupported_reasons([mission]), [mission])
+            abilities.refuse_unsupported([simulator], [mission])
         simulator.reset(mission)
         return mission.drones, simulator

@@ -17,10 +17,10 @@ from ..core.conditions import Conditions
 from ..core.episode import Episode, Mission, Start
 from ..core.errors import Fault
 from ..core.log import TICK_S, Decision, Move, Orders, Recorder, Tick
-from ..core.observation import COMMANDER, Observation, Reply
+from ..core.observation import COMMANDER, Observation, Reply, Rules
 from ..core.orders import COMMANDER_PERIOD_S, ActiveOrders
-from ..core.vehicle import TimeControl, TruthSource, Vehicle
-from ..core.verifier import succeeds
+from ..core.progress import Progress
+from ..core.vehicle import SeveralGoals, TimeControl, TruthSource, Vehicle
 from .calls import Call, ShownFrame
 from .clock import Clock
 from .config import EnvConfig
@@ -73,6 +73,7 @@ class FlightLoop:
         self.decisions: list[Decision] = []
         self.orders: list[Orders] = []
         self.now_s = 0.0
+        self.progress = Progress(mission) if isinstance(mission, Episode) else None
         self._seats = [
             _Seat(name, drones, prompter_for(name))
             for name, drones in seats_of(list(starts), config.crew).items()
@@ -92,7 +93,9 @@ class FlightLoop:
                 while seat := self._run_until(tick * TICK_S):
                     if (decision := self._apply_reply(seat)) and self._ends_flight(decision):
                         return "stopped"
-                self._record(self.ticks, self.sensors.tick(self.now_s))
+                self._record(self.ticks, self.sensors.tick(self.now_s, self._stage))
+                if self._ends_flight(self.ticks[-1]):
+                    return "stopped"
                 if tick < last_tick:
                     yield from self._ask_free_seats()
             self._log_last_replies()
@@ -114,10 +117,31 @@ class FlightLoop:
         withheld = self._config.withhold == "instruction"
         return WITHHELD_INSTRUCTION if withheld else self._mission.instruction
 
-    def _ends_flight(self, decision: Decision) -> bool:
-        if isinstance(self._mission, Episode):
-            return not self._config.full and succeeds(self._mission, decision)
-        return any(isinstance(move.action, Finished) for move in decision.drones.values())
+    @property
+    def _stage(self) -> int | None:
+        """The index of the present goal, if the episode has more than one."""
+        has_stages = isinstance(self._mission, Episode) and self._mission.stages
+        return self.progress.stage if self.progress and has_stages else None
+
+    @property
+    def _rules(self) -> Rules:
+        limits = self._mission.limits
+        goals = len(self._mission.goals) if isinstance(self._mission, Episode) else 1
+        return Rules(
+            limits.declarations, limits.contact_fails, goals, self._stage or 0, limits.radius_m
+        )
+
+    def _ends_flight(self, record: Tick | Decision) -> bool:
+        """Apply the episode's rules to a new record. A free flight ends at any declaration."""
+        if self.progress is None:
+            moves = record.drones.values() if isinstance(record, Decision) else ()
+            return any(isinstance(move.action, Finished) for move in moves)
+        stage = self.progress.stage
+        self.progress.add(record)
+        if self.progress.stage != stage and isinstance(self._vehicle, SeveralGoals):
+            self._vehicle.select_goal(self.progress.stage)
+        has_succeeded = self.progress.outcome == "success"
+        return self.progress.has_failed or (has_succeeded and not self._config.full)
 
     def _ask_free_seats(self) -> Generator[Observation, futures.Future[Reply]]:
         commander = self._commander
@@ -143,7 +167,7 @@ class FlightLoop:
             views = {drone: replace(view, order=orders.get(drone)) for drone, view in views.items()}
         camera = self._config.camera
         return Observation(
-            instruction, views, seat.prompter, seat.name, camera, seat.reasoning, notes
+            instruction, views, seat.prompter, seat.name, camera, seat.reasoning, notes, self._rules
         )
 
     def _ask(self, seat: _Seat, instruction: str) -> Generator[Observation, futures.Future[Reply]]:
@@ -207,7 +231,8 @@ class FlightLoop:
         for seat in self._seats:
             if seat.call:
                 seat.call.wait_for_answer(self._clock, self.now_s)
-                self._apply_reply(seat, fly=False)
+                if (decision := self._apply_reply(seat, fly=False)) and self.progress:
+                    self.progress.add(decision)
 
     def _apply_reply(self, seat: _Seat, fly: bool = True) -> Decision | None:
         """Act on a seat's answer, and log it. A commander's answer is no decision."""
@@ -253,4 +278,4 @@ class FlightLoop:
         seat.reasoning = any(isinstance(action, Think) for action in actions)
         if self._commander and any(isinstance(action, Finished) for action in actions):
             self._commander.free_s = self.now_s
-        return Decision(**call.exchange(), drones=moves)
+        return Decision(**call.exchange(), drones=moves, stage=self._stage)

@@ -48,6 +48,7 @@ class Prompter:
                 reasoning,
                 [view.order for view in views] if commands else None,
                 observation.notes,
+                observation.rules,
             )
 
         pictures = [

@@ -13,10 +13,12 @@ from ..core.convention import Convention
 from ..core.errors import InputError
 from ..core.history import PastAction
 from ..core.log import Prompt
+from ..core.observation import Rules
 from ..core.orders import Order
 from ..files import reading
 from .config import EnvConfig
 
+_PAPER_RULES = Rules()
 _SAMPLE_HISTORY = [
     PastAction(action, "done", 10.0, 1.0, blocked=True)
     for action in (
@@ -68,6 +70,8 @@ class Prompts(Templates):
         for histories in ([_SAMPLE_HISTORY[:0]], [_SAMPLE_HISTORY], [_SAMPLE_HISTORY] * 4):
             for reasoning in (None, "native", "written"):
                 self.render("Fly.", histories, Convention(), reasoning)
+        for rules in (Rules(1, contact_fails=True, goals=3), Rules(2)):
+            self.render("Fly.", [_SAMPLE_HISTORY], Convention(), None, rules=rules)
         for order in (None, Order("Wait.")):
             self.render("Fly.", [_SAMPLE_HISTORY] * 4, Convention(), None, [order] * 4, "A note.")
 
@@ -79,6 +83,7 @@ class Prompts(Templates):
         reasoning: str | None,
         orders: Sequence[Order | None] | None = None,
         notes: str | None = None,
+        rules: Rules = _PAPER_RULES,
     ) -> Prompt:
         """Return a pilot's prompt, or a commander's if `orders` are given."""
 
@@ -94,6 +99,7 @@ class Prompts(Templates):
             "scale": convention.span[0],
             "point": point,
             "reasoning": reasoning,
+            "rules": rules,
             "can_think": not self._config.no_think,
             "history_length": self._config.history,
             "past_frames": self._config.past_frames,
@@ -103,6 +109,9 @@ class Prompts(Templates):
             names = ("commander.txt", "commander_turn.txt")
             values |= {"orders": {reply_key(n): o for n, o in enumerate(orders)}, "notes": notes}
         system, user = (self.fill(name, values) for name in names)
+        # This is added here, so that the user's older templates cannot leave the rules out.
+        if rules.go_beyond_the_paper:
+            user = f"{self.fill('rules.txt', values)}\n\n{user}"
         return Prompt(system=system, user=user)
 
 

@@ -1,45 +1,51 @@
 """Rewards for reinforcement learning. They use ground truth, and are never a score."""
 
-from collections.abc import Sequence
 from typing import Literal
 
-from ..core.actions import Finished
 from ..core.episode import Episode
-from ..core.log import Decision, Tick
-from ..core.verifier import succeeds
+from ..core.log import Tick
+from ..core.progress import Progress
 
 RewardKind = Literal["sparse", "shaped"]
 
 # Without a price, a policy learns to declare at every other step and never to judge distance.
-WRONG_DECLARATION_COST = 0.1
+MISTAKE_COST = 0.1
+STAGE_REWARD = 0.5
 
 
 class Rewards:
     """The rewards of one flight.
 
     The sparse reward is 1 for the step that makes the flight a success. The shaped reward adds the
-    share of the start distance that the step closed, and charges for each wrong declaration. Its
-    distance terms add up to the net progress, so flying to and fro earns nothing.
+    share of the start distance that the step closed, and a bonus for each stage. It charges for
+    each wrong declaration, and for a contact that ends the flight. Its distance terms
+    add up to the net progress, so flying to and fro earns nothing.
     """
 
-    def __init__(self, kind: RewardKind, episode: Episode, first_tick: Tick) -> None:
-        self._kind, self._episode, self._succeeded = kind, episode, False
-        self._distance_m = self._nearest_m(first_tick)
-        self._scale_m = max(self._distance_m, episode.limits.radius_m)
+    def __init__(
+        self, kind: RewardKind, episode: Episode, progress: Progress, first_tick: Tick
+    ) -> None:
+        """`progress` is the flight's own, which its loop keeps up to date."""
+        self._kind, self._episode, self._progress = kind, episode, progress
+        self._goals_done = self._wrong_declarations = 0
+        self._tick, self._was_over = first_tick, False
+        self._scale_m = max(self._nearest_m(first_tick), episode.limits.radius_m)
 
-    def of_step(self, decisions: Sequence[Decision], tick: Tick) -> float:
-        """Return the reward for a step that applied these decisions and ended at this tick."""
-        reward = 0.0
-        for decision in decisions:
-            if succeeds(self._episode, decision):
-                reward += 0.0 if self._succeeded else 1.0
-                self._succeeded = True
-            elif self._kind == "shaped":
-                wrong = sum(isinstance(move.action, Finished) for move in decision.drones.values())
-                reward -= WRONG_DECLARATION_COST * wrong
+    def of_step(self, tick: Tick) -> float:
+        """Return the reward for a step that ended at this tick."""
+        progress, before = self._progress, self._tick
+        is_new = not self._was_over
+        reward = 1.0 if is_new and progress.outcome == "success" else 0.0
         if self._kind == "shaped":
-            before_m, self._distance_m = self._distance_m, self._nearest_m(tick)
-            reward += (before_m - self._distance_m) / self._scale_m
+            reward += STAGE_REWARD * (progress.stage - self._goals_done)
+            mistakes = progress.wrong_declarations - self._wrong_declarations
+            if is_new and progress.outcome == "collided":
+                mistakes += 1
+            reward -= MISTAKE_COST * mistakes
+            if tick.stage == before.stage:  # otherwise the two distances are to different goals
+                reward += (self._nearest_m(before) - self._nearest_m(tick)) / self._scale_m
+        self._goals_done, self._wrong_declarations = progress.stage, progress.wrong_declarations
+        self._tick, self._was_over = tick, progress.outcome is not None
         return reward
 
     def _nearest_m(self, tick: Tick) -> float:

@@ -50,7 +50,7 @@ class Sensors:
             lambda: deque(maxlen=config.past_frames)
         )
 
-    def tick(self, t_s: float) -> Tick:
+    def tick(self, t_s: float, stage: int | None) -> Tick:
         """Measure where everything is now, and tell the histories about any contact."""
         vehicle, truth, states = self._vehicle, self._truth, {}
         for drone in self._drones:
@@ -62,7 +62,7 @@ class Sensors:
         if truth and self._config.full:
             for drone, sees in zip(self._drones, truth.sees_target(self._drones), strict=True):
                 states[drone] = states[drone].model_copy(update={"visible": bool(sees)})
-        return Tick(t=t_s, drones=states, target=target)
+        return Tick(t=t_s, drones=states, target=target, stage=stage)
 
     def capture(self, drones: Sequence[str], t_s: float) -> None:
         """Take a frame for each of these drones, unless it has one from this instant."""

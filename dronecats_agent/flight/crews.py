@@ -43,7 +43,7 @@ class Baseline(NamedTuple):
 def _oracle(mission: Mission, env: DroneEnv, seed: str) -> Pilot:
     if not isinstance(mission, Episode):
         raise InputError("the oracle needs a target; a free instruction has none")
-    return Oracle(mission, env.ground_truth)
+    return Oracle(mission, env)
 
 
 BASELINES = {

@@ -10,7 +10,7 @@ from ..core.actions import Go
 from ..core.controller import REST_S
 from ..core.history import PastAction
 from ..core.log import TICK_S
-from ..core.observation import COMMANDER, PILOT, Observation, View
+from ..core.observation import COMMANDER, PILOT, Observation, Rules, View
 from ..core.orders import Order
 from ..core.parser import MAX_ORDER_CHARS
 from ..core.pictures import CameraImage
@@ -76,7 +76,11 @@ def _model_seats(flight: Flight) -> Iterator[Estimate]:
         takes_orders = seat not in (PILOT, COMMANDER)
         instruction = max(episode.instruction, longest if takes_orders else "", key=len)
         prompter, views = crews.prompter_for(seat), dict.fromkeys(drones, view)
-        observation = Observation(instruction, views, prompter, seat, reasoning=True, notes=longest)
+        limits = episode.limits
+        rules = Rules(limits.declarations, limits.contact_fails, len(episode.goals))
+        observation = Observation(
+            instruction, views, prompter, seat, reasoning=True, notes=longest, rules=rules
+        )
         profile = crews.models.endpoints[role].profile
         most, calls = prompter.question(observation).most_tokens(profile), _most_calls(flight, seat)
         cost_usd = profile.prices and calls * profile.prices.cost_usd(most)

@@ -93,6 +93,8 @@ def _free_flight(instruction: str, config: FlyConfig) -> FreeFlight:
         raise InputError(
             "--say flies one drone once: leave out --repeats, --only, --ray and --full"
         )
+    if config.declarations:
+        raise InputError("--say ends at the first declaration, so leave out --declarations")
     if not instruction.strip() or (config.map and not config.embedded):
         raise InputError("--say needs some words, and takes --map only on the embedded simulator")
     if config.map is None:

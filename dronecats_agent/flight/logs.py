@@ -77,6 +77,8 @@ def read_log(folder: RunFolder, plan: Plan, planned: Planned) -> Log:
 def _fill(log: Log, lines: Iterator[tuple[int, Line]], path: Path) -> End:
     drones, ticks, number = log.episode.drones.keys(), log.ticks, 1
     for number, record in lines:
+        if (getattr(record, "stage", None) or 0) > len(log.episode.stages):
+            raise BrokenLog(f"{path}, line {number}: the episode has no such stage")
         if type(record) is Tick and record.drones.keys() == drones and record.target:
             if record.t != len(ticks) * TICK_S:
                 raise BrokenLog(

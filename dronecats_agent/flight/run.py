@@ -97,7 +97,8 @@ def plan_run(sources: Sequence[str | Path], config: FlyConfig) -> Iterator[Plann
     """Check everything that can be checked without a call to a model or a flight."""
     if config.map:
         raise InputError("--map goes with --say; an episode names its own map")
-    episodes = load_episodes(*sources, only=config.only)
+    loaded = load_episodes(*sources, only=config.only)
+    episodes = [episode.with_declarations(config.declarations) for episode in loaded]
     abilities.refuse(refusals(episodes, embedded=config.embedded), episodes)
     folder = RunFolder(config.out)
     vehicles = RunVehicles(config, len(episodes) * config.repeats, folder.setting("simulator"))
@@ -132,8 +133,15 @@ def _plan(
     scenes = scenes_of(episodes)
     digests = scenes["episodes"]
     planned = (
-        Planned(id=f.id, task=f.episode.task, map=f.episode.map, digest=digests[f.episode.id])
-        for f in flights
+        Planned(
+            id=flight.id,
+            task=flight.episode.task,
+            map=flight.episode.map,
+            digest=digests[flight.episode.id],
+            pair=flight.episode.pair,
+            conditions=flight.episode.conditions.labels,
+        )
+        for flight in flights
     )
     return new_plan(
         KIND,

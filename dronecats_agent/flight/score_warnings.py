@@ -23,7 +23,8 @@ class ScoreWarnings:
         self._unusable_actions.update(each.reason for each in actions if isinstance(each, Unusable))
         self._orders += len(log.orders)
         self._unusable_orders.update(each.unusable for each in log.orders if each.unusable)
-        starts_m = (episode.distance_m(start.hover.position, None) for start in episode.starts)
+        first = episode.goals[0].position
+        starts_m = (episode.distance_m(start.hover.position, first) for start in episode.starts)
         if min(starts_m) <= episode.limits.radius_m:
             self._started_inside[episode.id] = None
 

@@ -26,11 +26,14 @@ def is_valid(episode: Episode, simulator: Simulator) -> bool:
 
 def _unsolved(episode: Episode, simulator: Simulator) -> str | None:
     env = DroneEnv(EnvConfig(clock="step"), vehicle=simulator)
-    crew = {PILOT: CrewMember(Oracle(episode, env.ground_truth).decide)}
+    crew = {PILOT: CrewMember(Oracle(episode, env).decide)}
     try:
-        ending = fly_to_end(env, episode, crew)
+        fly_to_end(env, episode, crew)
     except SimulatorLost:
         raise
     except Fault as fault:
         return f"the oracle's flight ended in an error: {fault}"
-    return None if ending == "stopped" else "the oracle cannot solve it within the cap"
+    assert env.verdict is not None
+    if env.verdict.failure_mode == "collided":
+        return "the oracle touches something, which fails this episode"
+    return None if env.verdict.status == "success" else "the oracle cannot solve it within the cap"

@@ -18,7 +18,7 @@ EpisodeSources = str | Path | Episode | Sequence[str | Path | Episode]
 class StepEnding(NamedTuple):
     """Whether a step ended the flight, in Gymnasium's terms."""
 
-    terminated: bool  # a declaration qualified
+    terminated: bool  # by a success, or by a limit on declarations or contact
     truncated: bool  # the time cap was reached
     info: dict[str, Any]
 

@@ -85,6 +85,6 @@ class FleetEnv(ParallelEnv):  # type: ignore[misc]
         self.drone_env.close()
 
     def _arrays(self, observation: Observation) -> dict[str, Arrays]:
-        instruction, config = observation.instruction, self.drone_env.config
+        config = self.drone_env.config
         views = observation.views.items()
-        return {drone: spaces.arrays_of(view, instruction, config) for drone, view in views}
+        return {drone: spaces.arrays_of(view, observation, config) for drone, view in views}

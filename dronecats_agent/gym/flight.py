@@ -64,7 +64,7 @@ class FlightEnv(gymnasium.Env[Arrays, ArrayLike]):
     def _arrays(self, observation: Observation) -> Arrays:
         (view,) = observation.views.values()
         self._image: Image = view.image
-        return spaces.arrays_of(view, observation.instruction, self.drone_env.config)
+        return spaces.arrays_of(view, observation, self.drone_env.config)
 
 
 def make_vector_env(num_envs: int, **options: Any) -> gymnasium.vector.AsyncVectorEnv:

@@ -11,7 +11,7 @@ from ..core.actions import MAX_ROTATE_DEG, Finished, Go, Rotate, Think, Unusable
 from ..core.errors import InputError
 from ..core.geometry import POINT_SCALE
 from ..core.history import PastAction
-from ..core.observation import View
+from ..core.observation import Observation, View
 from ..env.answers import TypedAction
 from ..env.config import EnvConfig
 
@@ -42,6 +42,7 @@ def observation_space(config: EnvConfig) -> spaces.Dict:
     parts: dict[str, spaces.Space[Any]] = {
         "image": spaces.Box(0, 255, (*size, 3), np.uint8),
         "instruction": spaces.Box(0, 255, (INSTRUCTION_BYTES,), np.uint8),
+        "goals_done": spaces.Box(0, 255, (1,), np.uint8),
     }
     if config.history:
         parts["history"] = spaces.Box(-1.0, 1.0, (config.history, _HISTORY_ROW), np.float32)
@@ -86,12 +87,13 @@ def numeric_action(action: TypedAction | Unusable) -> NDArray[np.float32]:
     return np.array([*scores, x, y, depth], np.float32).clip(-1, 1)
 
 
-def arrays_of(view: View, instruction: str, config: EnvConfig) -> Arrays:
+def arrays_of(view: View, observation: Observation, config: EnvConfig) -> Arrays:
     """Return a drone's view as new arrays. Rows that the flight has not filled yet are zero."""
-    text = instruction.encode().ljust(INSTRUCTION_BYTES, b"\0")
+    text = observation.instruction.encode().ljust(INSTRUCTION_BYTES, b"\0")
     arrays: Arrays = {
         "image": view.image.copy() if config.past_frames else view.image,
         "instruction": np.frombuffer(bytearray(text), np.uint8),
+        "goals_done": np.array([observation.rules.goals_done], np.uint8),
     }
     if config.history:
         rows = arrays["history"] = np.zeros((config.history, _HISTORY_ROW), np.float32)

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from ..core.geometry import Pose
+from ..world.assets.mesh import Floats
 from ..world.physics.contact import HULL_RADIUS_M
-from .route import Floats
 
 _SEPARATION_M = 2 * HULL_RADIUS_M + 0.45  # two hulls, and room for an error in the heading
 _COAST_M = 1.2  # how far a drone goes on after a step at full speed

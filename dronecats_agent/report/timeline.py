@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.actions import Action, Go, Rotate, Unusable
-from ..core.log import Exchange, Log, Move
-from ..core.verifier import in_reach, true_depth_m
+from ..core.log import Decision, Exchange, Log, Move
+from ..core.progress import in_reach
+from ..core.verifier import true_depth_m
 from ..flight.logs import BrokenFlight, read_log
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
@@ -78,7 +79,7 @@ def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
 
     steps = [
         call_as_json(decision)
-        | {"moves": {d: _move(log, m, frame_url) for d, m in decision.drones.items()}}
+        | {"moves": {d: _move(log, decision, m, frame_url) for d, m in decision.drones.items()}}
         for decision in sorted(log.decisions, key=lambda decision: decision.t)
     ]
     orders = [
@@ -123,7 +124,7 @@ def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
     }
 
 
-def _move(log: Log, move: Move, frame_url: Callable[[str], str | None]) -> Json:
+def _move(log: Log, decision: Decision, move: Move, frame_url: Callable[[str], str | None]) -> Json:
     episode, seen, action = log.episode, move.capture, move.action
     distance_m = episode.distance_m(seen.position, seen.target)
     return {
@@ -134,6 +135,6 @@ def _move(log: Log, move: Move, frame_url: Callable[[str], str | None]) -> Json:
         "point": action.point if isinstance(action, Go) else None,
         "true_depth_m": round(true_depth_m(seen, log.camera), 1) if seen.visible else None,
         "distance_m": round(distance_m, 2),
-        "qualifies": in_reach(seen, distance_m, episode.limits.radius_m),
+        "qualifies": in_reach(episode, decision, move, episode.limits.radius_m),
         "at": seen.position[:2],
     }

@@ -20,6 +20,8 @@ class Planned(Record):
     id: Annotated[str, Field(pattern=r"^\w[\w.@-]*$")]  # its folder's name
     task: str
     map: str | None = None
+    pair: str | None = None
+    conditions: tuple[str, ...] = ()  # the groups that a report may put it in
     digest: str | None = None  # of what it flies
 
 

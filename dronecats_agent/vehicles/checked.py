@@ -28,7 +28,16 @@ _RESULTS: dict[str, TypeAdapter[Any]] = {
     "ground_truth": TypeAdapter(GroundTruth),
     "sees_target": TypeAdapter(list[bool]),
 }
-_OTHER_METHODS = ("observe", "command", "advance", "close", "reset", "pause", "depth_m")
+_OTHER_METHODS = (
+    "observe",
+    "command",
+    "advance",
+    "close",
+    "reset",
+    "pause",
+    "depth_m",
+    "select_goal",
+)
 
 
 class CheckedVehicle:
@@ -61,10 +70,14 @@ class CheckedVehicle:
 
     def _reset(self, episode: Episode) -> None:
         self._call("reset", episode)
-        self._episode, self._now_s = episode, 0.0
+        self._episode, self._now_s, self._stage = episode, 0.0, 0
         for drone, start in episode.drones.items():
             position = self._call("pose", drone).position
             self._refuse_gap("reset", f"left {drone}", position, "its start", start.hover.position)
+
+    def _select_goal(self, index: int) -> None:
+        self._call("select_goal", index)
+        self._stage = index
 
     def _advance(self, t_s: float) -> None:
         self._call("advance", t_s)
@@ -102,7 +115,7 @@ class CheckedVehicle:
 
     def _refuse_wrong_target(self, method: str, position: Vec3) -> None:
         if self._episode:
-            wanted = self._episode.target.pose_at(self._now_s).position
+            wanted = self._episode.goals[self._stage].pose_at(self._now_s).position
             self._refuse_gap(method, "put the target", position, "the episode's target", wanted)
 
     def _refuse_gap(self, method: str, what: str, found: Vec3, other: str, wanted: Vec3) -> None:

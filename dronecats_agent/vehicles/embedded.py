@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.camera import PAPER_CAMERA, Camera, downward_camera_pose
 from ..core.controller import Setpoint
-from ..core.episode import UNREAL, Episode, FreeFlight, Prop, Start, Target
+from ..core.episode import UNREAL, Episode, FreeFlight, Prop, Start
 from ..core.errors import Fault, InputError
 from ..core.geometry import Pose, Vec3
 from ..core.log import GroundTruth
@@ -21,6 +21,7 @@ from ..world.maps import load_map
 from ..world.physics.dynamics import MAX_STEP_S, Goal, in_world
 from ..world.render import lidar
 from ..world.render.renderer import Renderer
+from ..world.scene import Actor
 from ..world.world import World, actor_of
 from .names import EMBEDDED
 
@@ -29,14 +30,31 @@ _SLACK_S = 1e-9
 _NEAR_TARGET_M = 2.0  # more than a drone's hull and the way that it flies in one step
 
 
+def goal_name(episode: Episode, index: int) -> str:
+    """Return the name of the actor of one of `episode.goals`, in the world that `stage` builds."""
+    own_name = TARGET if index == len(episode.stages) else f"stage {index + 1}"
+    return (episode.goals[index].actor or own_name).lower()
+
+
+def goal_prop(episode: Episode, index: int) -> Prop | None:
+    """Return one of `episode.goals` as a prop, or None if only Unreal knows its shape."""
+    return episode.goals[index].prop or _fixtures(episode).get(goal_name(episode, index))
+
+
 def target_name(episode: Episode) -> str:
-    """Return the name of the target's actor in the world that `stage` builds."""
-    return (episode.target.actor or TARGET).lower()
+    """Return the name of the target's actor."""
+    return goal_name(episode, len(episode.stages))
 
 
 def target_prop(episode: Episode) -> Prop | None:
     """Return the target as a prop, or None if only Unreal knows its shape."""
-    return episode.target.prop or _fixtures(episode).get(target_name(episode))
+    return goal_prop(episode, len(episode.stages))
+
+
+def _spawned_by_name(episode: Episode) -> dict[str, Prop]:
+    named = {f"{prop.asset} (prop {n})": prop for n, prop in enumerate(episode.props, 1)}
+    goals = {goal_name(episode, index): goal.prop for index, goal in enumerate(episode.goals)}
+    return named | {name: prop for name, prop in goals.items() if prop}
 
 
 def _fixtures(episode: Episode) -> dict[str, Prop]:
@@ -51,21 +69,28 @@ def stage(episode: Episode, camera: Renderer | None = None) -> World:
     else:
         world = World(load_map(episode.map), camera=camera)
     world.weather = episode.weather
-    for number, prop in enumerate(episode.props, 1):
-        world.add_prop(f"{prop.asset} (prop {number})", prop)
-    if target := episode.target.prop:
-        world.add_prop(TARGET, target)
-        if episode.target.motion:
-            world.scene.move(TARGET, episode.target.pose_at(0))
+    world.conditions = episode.conditions
+    for name, prop in _spawned_by_name(episode).items():
+        world.add_prop(name, prop)
+        if prop.motion:
+            world.scene.move(name, prop.pose_at(0))
     for drone, start in episode.drones.items():
         world.add_drone(drone, start.hover)
     return world
 
 
+def obstacles_of(episode: Episode, goal_index: int) -> list[Prop]:
+    """Return the map's and the episode's props whose shapes are known, without one goal."""
+    everything, goal = (
+        _fixtures(episode) | _spawned_by_name(episode),
+        goal_name(episode, goal_index),
+    )
+    return [prop for name, prop in everything.items() if name != goal and props.known(prop.asset)]
+
+
 def scenery_of(episode: Episode) -> list[Prop]:
-    """Return the map's and the episode's props whose shapes are known, without the target."""
-    fixed = (prop for name, prop in _fixtures(episode).items() if name != target_name(episode))
-    return [prop for prop in (*fixed, *episode.props) if props.known(prop.asset)]
+    """Return the props whose shapes are known, without the target."""
+    return obstacles_of(episode, len(episode.stages))
 
 
 def _stand_in_ground_z(episode: Episode) -> float:
@@ -81,15 +106,26 @@ def unsupported_reason(episode: Episode) -> str | None:
     if unknown := sorted({prop.asset for prop in episode.spawned if not props.known(prop.asset)}):
         return f"unknown asset {', '.join(unknown)}; the assets are {', '.join(props.ASSETS)}"
     try:
-        target, actor = target_prop(episode), episode.target.actor
         _fixtures(episode)
     except InputError as error:
         return str(error)
-    if target is None and episode.map.startswith(UNREAL):
-        return f"its target {actor} is an actor of an Unreal map; it needs AirSim"
-    if target is None or math.dist(target.position, episode.target.position) > 0.5:
-        return f"the map {episode.map} has no actor {actor} at {episode.target.position}"
+    for index, goal in enumerate(episode.goals):
+        prop = goal_prop(episode, index)
+        if prop is None and episode.map.startswith(UNREAL):
+            return f"its target {goal.actor} is an actor of an Unreal map; it needs AirSim"
+        if prop is None or math.dist(prop.position, goal.position) > 0.5:
+            return f"the map {episode.map} has no actor {goal.actor} at {goal.position}"
     return None
+
+
+@dataclass
+class _Mover:
+    """A prop that follows a path, and the time at which it was last put in its place."""
+
+    name: str
+    prop: Prop
+    speed_mps: float
+    moved_s: float = 0.0
 
 
 @dataclass
@@ -120,6 +156,7 @@ class EmbeddedSimulator:
         self._camera, self._renderer = camera, Renderer(camera)
         # Each drone has its own buffer, so that its last frame's depths can be read at any time.
         self._depth_buffers: dict[str, Singles] = defaultdict(self._renderer.new_depth_buffer)
+        self._actor: Actor | None = None  # of the present goal
         self._nearness: dict[str, Singles] = {}
         self._truths: dict[str, GroundTruth] = {}
 
@@ -137,21 +174,33 @@ class EmbeddedSimulator:
 
     def reset(self, episode: Episode) -> None:
         """Build an episode's world, with each drone hovering above its start."""
-        self._begin(stage(episode, self._renderer), episode.target, target_name(episode))
+        self._begin(stage(episode, self._renderer), _spawned_by_name(episode))
+        self._episode = episode
+        self.select_goal(0)
+
+    def select_goal(self, index: int) -> None:
+        """Make this one of the episode's goals the target that the ground truth is about."""
+        self._name = goal_name(self._episode, index)
+        self._actor = self._world.scene.actors[self._name]
 
     def take_off(self, flight: FreeFlight) -> Start:
         """Build a free flight's map, with Drone1 hovering above the start that is returned."""
         place = load_map(flight.map)
         world = World(place, camera=self._renderer)
         world.add_drone("Drone1", place.start.hover)
-        self._begin(world, None, TARGET)
+        self._begin(world, {})
         return place.start
 
-    def _begin(self, world: World, target: Target | None, name: str) -> None:
-        self._world, self._target, self._name = world, target, name
-        self._actor = world.scene.actors.get(name)
+    def _begin(self, world: World, spawned: dict[str, Prop]) -> None:
+        self._world = world
+        self._actor = None
+        self._movers = [
+            _Mover(name, prop, prop.motion.speed_mps)
+            for name, prop in spawned.items()
+            if prop.motion
+        ]
         self._autopilots = {drone: _Autopilot() for drone in world.bodies}
-        self._now_s = self._target_moved_s = 0.0
+        self._now_s = 0.0
         for drone in world.bodies:
             if found := self._world.overlap(drone):
                 raise Fault(f"{drone} would start in contact with {found[0].name}")
@@ -169,23 +218,22 @@ class EmbeddedSimulator:
             for drone, autopilot in self._autopilots.items():
                 autopilot.follow(self._now_s, world.bodies[drone].yaw_deg)
                 next_s = min(next_s, autopilot.until_s)
-            self._move_target(next_s, is_last_step=next_s >= t_s - _SLACK_S)
+            for mover in self._movers:
+                self._move(mover, next_s, is_last_step=next_s >= t_s - _SLACK_S)
             for drone, autopilot in self._autopilots.items():
                 if touch := world.fly(drone, autopilot.goal, next_s - self._now_s):
                     autopilot.contact = touch.name
             self._now_s = next_s
 
-    def _move_target(self, t_s: float, is_last_step: bool) -> None:
-        """Bring a moving target to its place. Before the last step, only a near drone needs it."""
-        if not (self._target and self._target.motion and self._actor):
-            return
-        travel_m = self._target.motion.speed_mps * (t_s - self._target_moved_s)
-        near_m = self._actor.reach_m + travel_m + _NEAR_TARGET_M
-        # Heights are left out, because the target's speed is measured over the ground.
-        placed_at, bodies = self._actor.pose.position[:2], self._world.bodies.values()
+    def _move(self, mover: _Mover, t_s: float, is_last_step: bool) -> None:
+        """Bring a moving prop to its place. Before the last step, only a near drone needs that."""
+        actor = self._world.scene.actors[mover.name]
+        near_m = actor.reach_m + mover.speed_mps * (t_s - mover.moved_s) + _NEAR_TARGET_M
+        # Heights are left out, because the speed is measured over the ground.
+        placed_at, bodies = actor.pose.position[:2], self._world.bodies.values()
         if is_last_step or any(math.dist(body.position[:2], placed_at) < near_m for body in bodies):
-            self._world.scene.move(TARGET, self._target.pose_at(t_s))
-            self._target_moved_s = t_s
+            self._world.scene.move(mover.name, mover.prop.pose_at(t_s))
+            mover.moved_s = t_s
 
     def pause(self) -> None:
         """Do nothing, since the world moves only in `advance`."""

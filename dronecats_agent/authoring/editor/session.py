@@ -17,6 +17,7 @@ from ...world.footprints import footprint, footprints, ground_colour
 from ...world.maps import load_map, map_names
 from .. import shapes
 from ..check import Checked, check
+from ..families import family_names
 from ..load import EPISODE_VERSION, EpisodeFile
 from ..write import fields_of
 from .store import EpisodeStore, merge
@@ -51,7 +52,7 @@ class EditorSession:
                 "label_assets": shapes.LABEL_ASSETS,
                 "attached_m": shapes.ATTACHED_M,
             },
-            "tasks": PAPER_TASKS,
+            "tasks": list(dict.fromkeys([*PAPER_TASKS, *family_names()])),
             "colours": list(PALETTE),
             "assets": list(ASSETS),
             "maps": maps,

@@ -1,0 +1,68 @@
+"""Find an object in another room of a house. Each room holds one that looks the same."""
+
+import random
+from collections.abc import Iterator
+from functools import cache
+
+from ...core.episode import INDOOR, Area, Episode, Prop, Start
+from ...core.geometry import Vec3
+from ...world.maps import load_map, map_names
+from .. import placing
+from ..describing import look_of, others
+from ..family import Family, Scene
+from ..site import Site, Unfit, require, within
+
+_MAP, _HALL = "house", "hall"
+# A drone may have to look into every room, at 0.6 m/s.
+_LIMITS = INDOOR.model_copy(update={"declarations": 1, "time_cap_s": 420.0})
+_SIZE_M, _FROM_WALLS_M, _FROM_FURNITURE_M = 0.55, 1.2, 0.5
+_TRIES = 100
+
+_site = cache(Site)
+
+
+def lay_out(number: int, rng: random.Random) -> Scene:
+    """Start in the hall, and put one candidate on the floor of each other room."""
+    site, look = _site(_MAP), placing.random_look(rng)
+    position = site.anywhere(rng, site.map.rooms[_HALL])
+    start = Start(position=position, yaw_deg=rng.randrange(-180, 180), height_m=1.2)
+    require(site.can_start(start))
+    rooms = [area for name, area in site.map.rooms.items() if name != _HALL]
+    return Scene(_MAP, (start,), [_in_room(site, look, a, rng) for a in rooms], limits=_LIMITS)
+
+
+def _in_room(site: Site, look: placing.Look, room: Area, rng: random.Random) -> Prop:
+    low_x, low_y, high_x, high_y = room
+    inset_m = _FROM_WALLS_M
+    inner = (low_x + inset_m, low_y + inset_m, high_x - inset_m, high_y - inset_m)
+    for _ in range(_TRIES):
+        spot = placing.Spot(site.anywhere(rng, inner), rng.uniform(0, 90))
+        prop = placing.candidate(look, spot, raised_m=0.03, size_m=_SIZE_M)
+        if site.fits(prop, _FROM_FURNITURE_M):
+            return prop
+    raise Unfit
+
+
+def _room_at(map_name: str, point: Vec3) -> str | None:
+    rooms = load_map(map_name).rooms if map_name in map_names() else {}
+    return next((name for name, area in rooms.items() if within(area, point)), None)
+
+
+def by_room(prop: Prop, scene: Scene) -> list[str]:
+    """Describe a candidate by the room that it is in."""
+    room = _room_at(scene.map, prop.position)
+    if room is None or room in (_room_at(scene.map, o.position) for o in others(prop, scene)):
+        return []
+    return [f"the {look_of(prop)} {words} the {room}" for words in ("in", "on the floor of")]
+
+
+def problems(episode: Episode) -> Iterator[str]:
+    """Report a target in the start's own room, and limits that are meant for outdoors."""
+    room = _room_at(episode.map, episode.target.position)
+    if room and room == _room_at(episode.map, episode.starts[0].position):
+        yield f"the target must be in another room than the start, and both are in the {room}"
+    if episode.limits.radius_m > INDOOR.radius_m:
+        yield f"indoors, limits.radius_m must be at most {INDOOR.radius_m:g}"
+
+
+FAMILY = Family(lay_out, [by_room], problems)

@@ -1,0 +1,145 @@
+"""Tell look-alikes apart by relation, order, count, size or negation."""
+
+import random
+from itertools import product
+
+from ...core.episode import Prop, Start
+from .. import placing
+from ..describing import LANDMARKS, landmark, landmarks_near, look_of, others, own_landmarks
+from ..family import Family, Scene
+from ..wording import nouns
+
+_BESIDE_M = 5.0
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+_NUMBERS = ("no", "one", "two", "three", "four")
+_COUNTED = {"person": ("person", "people"), "bin": ("wheelie bin", "wheelie bins")}
+_SIZES_M = (1.1, 2.4)
+
+Props = tuple[list[Prop], list[Prop]]  # the candidates, and the scenery
+
+
+def _with_landmarks(start: Start, rng: random.Random) -> Props:
+    look, candidates, scenery = placing.random_look(rng), [], []
+    for spot, asset in zip(placing.spots(start, rng, (10, 40), 220, 8), LANDMARKS, strict=True):
+        side_m = rng.choice((-1, 1)) * (LANDMARKS[asset].half_width_m + 1.5)
+        candidates.append(placing.candidate(look, spot))
+        scenery.append(landmark(asset, spot.shifted(right_m=side_m)))
+    return candidates, scenery
+
+
+def by_relation(prop: Prop, scene: Scene) -> list[str]:
+    """Describe a candidate by the landmark beside it."""
+    return [
+        f"the {look_of(prop)} {words} the {noun}"
+        for noun in own_landmarks(prop, scene, _BESIDE_M)
+        for words in ("beside", "next to", "that is closest to")
+    ]
+
+
+def _in_one_view(start: Start, rng: random.Random) -> Props:
+    look = placing.random_look(rng)
+    spots = placing.spots(start, rng, (14, 76), 80, 2.4, least_gap_deg=4)
+    candidates = [placing.candidate(look, spot, round(rng.uniform(0, 4), 1)) for spot in spots]
+    return candidates, placing.posts_under(candidates)
+
+
+def by_order(prop: Prop, scene: Scene) -> list[str]:
+    """Describe a candidate by its place from the left or the right."""
+    start = scene.starts[0]
+    bearings_deg = [placing.bearing_deg(start, other) for other in others(prop, scene)]
+    to_the_left = sum(each < placing.bearing_deg(start, prop) for each in bearings_deg)
+    counts = {"left": to_the_left, "right": len(bearings_deg) - to_the_left}
+    return [
+        f"the {_ORDINALS[count]} {look_of(prop)} from the {side}, as seen from your start"
+        for side, count in counts.items()
+        if count < len(_ORDINALS)
+    ]
+
+
+def _with_groups(start: Start, rng: random.Random) -> Props:
+    look, candidates, scenery = placing.random_look(rng), [], []
+    groups = product(_COUNTED, (1, 2, 3, 4))
+    for spot, (asset, count) in zip(placing.spots(start, rng, (10, 34), 260, 9), groups, strict=True):
+        candidates.append(placing.candidate(look, spot))
+        places_m = rng.sample((-3.4, -1.9, 1.9, 3.4), count)
+        scenery += [landmark(asset, spot.shifted(right_m=right_m)) for right_m in places_m]
+    return candidates, scenery
+
+
+def by_count(prop: Prop, scene: Scene) -> list[str]:
+    """Describe a candidate by how many people or bins stand beside it."""
+    phrases = []
+    for one, many in _COUNTED.values():
+        count = landmarks_near(prop, scene, _BESIDE_M).count(one)
+        rest = (landmarks_near(other, scene, _BESIDE_M).count(one) for other in others(prop, scene))
+        if 0 < count < len(_NUMBERS) and count not in rest:
+            things = f"exactly {_NUMBERS[count]} {one if count == 1 else many}"
+            phrases.append(f"the {look_of(prop)} with {things} beside it")
+            phrases.append(f"the {look_of(prop)} that has {things} next to it")
+    return phrases
+
+
+def _in_two_sizes(start: Start, rng: random.Random) -> Props:
+    kinds = product(placing.distinct_looks(rng, 2), _SIZES_M)
+    spots = placing.spots(start, rng, (14, 56), 84, 3.2)
+    # Equal posts give a scale, so that a large thing far off does not pass for a small one.
+    candidates = [
+        placing.candidate(look, spot, 1.2, size_m)
+        for spot, (look, size_m) in zip(spots, kinds, strict=True)
+    ]
+    return candidates, placing.posts_under(candidates, width_m=0.7)
+
+
+def by_size(prop: Prop, scene: Scene) -> list[str]:
+    """Describe a candidate as the larger or the smaller of two that are otherwise alike."""
+    twins = [other for other in others(prop, scene) if look_of(other) == look_of(prop)]
+    if len(twins) != 1 or 2 / 3 < prop.scale[0] / twins[0].scale[0] < 3 / 2:
+        return []
+    word = "larger" if prop.scale[0] > twins[0].scale[0] else "smaller"
+    return [f"the {word} of the two {look_of(prop)}s", f"the {word} {look_of(prop)}"]
+
+
+def _with_or_without_a_person(start: Start, rng: random.Random) -> Props:
+    candidates, scenery = [], []
+    kinds = product(placing.distinct_looks(rng, 2), (True, False))
+    for spot, (look, has_person) in zip(placing.spots(start, rng, (10, 48), 150, 5), kinds, strict=True):
+        candidates.append(placing.candidate(look, spot))
+        if has_person:
+            scenery.append(landmark("person", spot.shifted(right_m=rng.choice((-2, 2)))))
+    return candidates, scenery
+
+
+def by_negation(prop: Prop, scene: Scene) -> list[str]:
+    """Describe a candidate by the colour that it lacks, and by whether a person stands by it."""
+
+    def traits(each: Prop) -> tuple[str, bool]:
+        return look_of(each), "person" in landmarks_near(each, scene, _BESIDE_M)
+
+    other_colours = {other.colour for other in scene.candidates} - {prop.colour}
+    if len(other_colours) != 1 or traits(prop) in map(traits, others(prop, scene)):
+        return []
+    noun, colour = nouns(prop)[0], other_colours.pop()
+    if traits(prop)[1]:
+        return [f"the {noun} that is not {colour} and has a person beside it"]
+    return [
+        f"the {noun} that is not {colour} and has nobody beside it",
+        f"the {noun} that is neither {colour} nor next to a person",
+    ]
+
+
+_VARIANTS = (
+    (_with_landmarks, by_relation),
+    (_in_one_view, by_order),
+    (_with_groups, by_count),
+    (_in_two_sizes, by_size),
+    (_with_or_without_a_person, by_negation),
+)
+
+
+def lay_out(number: int, rng: random.Random) -> Scene:
+    """Lay out the scene of the variant whose turn it is."""
+    start, (place, _) = placing.random_start(rng), _VARIANTS[number % len(_VARIANTS)]
+    return Scene(rng.choice(placing.OPEN_MAPS), (start,), *place(start, rng))
+
+
+FAMILY = Family(lay_out, [describe for _, describe in _VARIANTS])
