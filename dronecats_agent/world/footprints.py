@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.episode import PALETTE, Prop
 from .assets.mesh import PAINTED, Floats
-from .assets.props import known, mesh_of
+from .assets.props import OVERHEAD, known, mesh_of
 from .assets.props.scenery import GROUNDS
 from .world import actor_of
 
@@ -38,8 +38,12 @@ def footprint(prop: Prop) -> Footprint:
 
 
 def footprints(props: Iterable[Prop]) -> list[Footprint]:
-    """Return the props' footprints in the order for drawing, which is the lowest first."""
-    return sorted(map(footprint, props), key=lambda each: -each.top_z)
+    """Return the props' footprints in the order for drawing, which is the lowest first.
+
+    Ceilings and lintels are left out, so that a house shows its rooms and doorways.
+    """
+    below = (prop for prop in props if prop.asset.lower() not in OVERHEAD)
+    return sorted(map(footprint, below), key=lambda each: -each.top_z)
 
 
 def _css(rgb: Iterable[float]) -> str:
@@ -56,4 +60,5 @@ def _from_above(asset: str) -> tuple[Floats, float, list[float], bool]:
     kinds, kind_of = np.unique(materials, axis=0, return_inverse=True)
     height_m = corners[..., 2].max() - corners[..., 2].mean(1)
     main = kinds[np.bincount(kind_of.ravel(), np.maximum(upward, 0) * (height_m + 0.2)).argmax()]
-    return outline.astype(float), corners[..., 2].min(), main[2::-1].tolist(), bool(main[PAINTED])
+    rgb = main[2::-1] * 255 / max(*main[:3], 255)  # indoor materials may be brighter than white
+    return outline.astype(float), corners[..., 2].min(), rgb.tolist(), bool(main[PAINTED])

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...cache import cached
 from ..mesh import Mesh, ball, box, in_ned, lathe, moved
-from . import furniture, people, scenery, vehicles
+from . import bathroom, building, furniture, garage, kitchen, living, people, scenery, vehicles
 from .materials import paint
 
 _PLAIN = paint((190, 190, 190), gloss=0.05)
@@ -45,6 +45,37 @@ ASSETS: dict[str, Callable[[], Mesh]] = {
     "road": scenery.road,
     "asphalt": partial(scenery.slab, scenery.GROUNDS["asphalt"], 0.015),
     "paving": partial(scenery.slab, scenery.GROUNDS["paving"], 0.03),
+    "kitchen_counter": kitchen.kitchen_counter,
+    "stove": kitchen.stove,
+    "fridge": kitchen.fridge,
+    "dining_table": kitchen.dining_table,
+    "dresser": kitchen.dresser,
+    "bathtub": bathroom.bathtub,
+    "toilet": bathroom.toilet,
+    "basin": bathroom.basin,
+    "washing_machine": bathroom.washing_machine,
+    "ironing_board": bathroom.ironing_board,
+    "clothes_rack": bathroom.clothes_rack,
+    "bed": living.bed,
+    "wardrobe": living.wardrobe,
+    "television": living.television,
+    "coffee_table": living.coffee_table,
+    "potted_plant": living.potted_plant,
+    "desk": living.desk,
+    "bookshelf": living.bookshelf,
+    "garage_door": garage.garage_door,
+    "workbench": garage.workbench,
+    "rug": building.rug,
+    "picture": building.picture,
+    "window": building.window,
+    "front_door": building.front_door,
+    "doorway": building.doorway,
+    "ceiling": building.ceiling,
+    "ceiling_lamp": building.ceiling_lamp,
+    **{f"wall_{name}": partial(building.partition, look) for name, look in building.WALLS.items()},
+    **{
+        f"floor_{name}": partial(scenery.slab, look, 0.02) for name, look in building.FLOORS.items()
+    },
 }
 
 # For the Unreal assets that published episodes name.
@@ -67,6 +98,7 @@ STAND_INS: dict[str, Callable[[], Mesh]] = {
 }
 
 UNPAINTED = ("road", "junction", "asphalt", "paving")  # all others take a colour somewhere
+OVERHEAD = ("ceiling", "ceiling_lamp", "doorway")  # a plan leaves them out, to show what is below
 GROUND = "ground:"  # prefix of the meshes that a map stands on; episodes cannot spawn them
 
 _SPAWNABLE = {name.lower(): build for name, build in (ASSETS | STAND_INS).items()}
