@@ -13,6 +13,8 @@ from .assets.props import OVERHEAD, known, mesh_of
 from .assets.props.scenery import GROUNDS
 from .world import actor_of
 
+_FLOOR_LIGHT = 0.65  # the share of its colour that a floor shows under a ceiling
+
 
 class Footprint(NamedTuple):
     """A prop's outline from above, with its CSS colour and the z of its top."""
@@ -60,5 +62,6 @@ def _from_above(asset: str) -> tuple[Floats, float, list[float], bool]:
     kinds, kind_of = np.unique(materials, axis=0, return_inverse=True)
     height_m = corners[..., 2].max() - corners[..., 2].mean(1)
     main = kinds[np.bincount(kind_of.ravel(), np.maximum(upward, 0) * (height_m + 0.2)).argmax()]
-    rgb = main[2::-1] * 255 / max(*main[:3], 255)  # indoor materials may be brighter than white
+    # Indoor materials are brightened for their dim light, some of them beyond white.
+    rgb = np.minimum(main[2::-1] * (_FLOOR_LIGHT if asset.lower().startswith("floor_") else 1), 255)
     return outline.astype(float), corners[..., 2].min(), rgb.tolist(), bool(main[PAINTED])

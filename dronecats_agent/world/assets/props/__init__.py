@@ -46,6 +46,7 @@ ASSETS: dict[str, Callable[[], Mesh]] = {
     "asphalt": partial(scenery.slab, scenery.GROUNDS["asphalt"], 0.015),
     "paving": partial(scenery.slab, scenery.GROUNDS["paving"], 0.03),
     "kitchen_counter": kitchen.kitchen_counter,
+    "kitchen_sink": kitchen.kitchen_sink,
     "stove": kitchen.stove,
     "fridge": kitchen.fridge,
     "dining_table": kitchen.dining_table,

@@ -1,5 +1,6 @@
-"""The shell of a house, and what hangs on it. The origin is on the floor, and +x faces the room.
+"""The shell of a house, and what hangs on it, with +x facing the room.
 
+The origin is on the floor, but that of a ceiling and its lamp is on the ceiling's underside.
 Colours above 255 make up for the dim light under a ceiling.
 """
 
@@ -13,7 +14,7 @@ WALLS = {
     "blue": paint((212, 230, 250)),
     "sage": paint((220, 236, 204)),
     "clay": paint((268, 224, 198)),
-    "tiled": paint((214, 244, 248), tile="brick"),
+    "tiled": paint((222, 242, 240), tile="brick"),
     "concrete": paint((226, 222, 214), tile="brick"),
 }
 FLOORS = {
@@ -34,19 +35,20 @@ def partition(material: Material) -> Mesh:
             box((0, 0, CEILING_M / 2), (0.1, 1, CEILING_M), material),
             box((0.06, 0, 0.08), (0.02, 1, 0.16), Material((140, 110, 88))),
             box((0.07, 0, CEILING_M - 0.05), (0.04, 1, 0.1), _TRIM),
+            box((0, 0, CEILING_M + 0.02), (0.14, 1, 0.02), CHARCOAL),  # its colour in a plan
         ]
     )
 
 
 def ceiling() -> Mesh:
-    """Build a square metre of ceiling, 3 m above the origin. Scale it along x and y."""
-    return box((0, 0, CEILING_M + 0.15), (1, 1, 0.3), paint((392, 378, 354)))
+    """Build a square metre of ceiling. Scale it along x and y."""
+    return box((0, 0, 0.15), (1, 1, 0.3), paint((392, 378, 354)))
 
 
 def ceiling_lamp() -> Mesh:
     """Build a shining lamp that lies flat under a ceiling."""
-    glass = lathe([(CEILING_M - 0.12, 0.26), (CEILING_M - 0.05, 0.34)], paint((460, 440, 370)), 14)
-    return join([glass, lathe([(CEILING_M - 0.05, 0.38), (CEILING_M, 0.38)], METAL, 14)])
+    glass = lathe([(-0.12, 0.26), (-0.05, 0.34)], paint((460, 440, 370)), 14)
+    return join([glass, lathe([(-0.05, 0.38), (0, 0.38)], METAL, 14)])
 
 
 def doorway() -> Mesh:
@@ -66,7 +68,7 @@ def doorway() -> Mesh:
 def front_door() -> Mesh:
     """Build a closed door with a pane of glass, to stand against a wall."""
     return lit(
-        box((0.02, 0, 1.15), (0.04, 1.3, 2.3), Material((240, 238, 230))),
+        box((0.02, 0, 1.15), (0.04, 1.3, 2.3), paint((240, 238, 230))),
         box((0.04, 0, 1.1), (0.06, 1.1, 2.2), WALNUT),
         box((0.06, 0, 1.65), (0.04, 0.6, 0.7), Material((205, 228, 245))),
         ball((0.1, 0.44, 1.05), (0.04, 0.04, 0.04), METAL, 6),

@@ -14,7 +14,7 @@ def garage_door() -> Mesh:
         box((0.08, 0.7 * n - 1.05, 1.7), (0.02, 0.5, 0.26), Material((150, 180, 204)))
         for n in range(4)
     ]
-    return lit(box((0.02, 0, 1.25), (0.04, 3.2, 2.5), CHARCOAL), *panels, *panes)
+    return lit(box((0.02, 0, 1.25), (0.04, 3.2, 2.5), paint(CHARCOAL.rgb)), *panels, *panes)
 
 
 def workbench() -> Mesh:

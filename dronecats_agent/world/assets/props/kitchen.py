@@ -7,21 +7,30 @@ from .materials import paint
 _STAINLESS = paint((186, 191, 196))
 
 
-def kitchen_counter() -> Mesh:
-    """Build 1.7 m of counter, with a sink, a microwave oven and wall cupboards."""
+def _counter(*on_top: Mesh) -> Mesh:
     doors = paint((226, 220, 202))
-    tap = [(-0.22, 0.4, 0.92), (-0.22, 0.4, 1.2), (-0.12, 0.4, 1.3), (0, 0.4, 1.2)]
     return lit(
         cupboard(0.6, 1.7, 0.87, doors),
         box((0.02, 0, 0.895), (0.66, 1.7, 0.05), CHARCOAL),
         box((-0.29, 0, 1.25), (0.02, 1.7, 0.7), Material((178, 186, 184), tile="brick")),
         moved(cupboard(0.34, 1.7, 0.7, doors), (-0.13, 0, 1.6)),
-        box((0.04, 0.4, 0.92), (0.44, 0.7, 0.03), METAL),
-        tube(tap, 0.022, METAL, 6),
+        *on_top,
+    )
+
+
+def kitchen_counter() -> Mesh:
+    """Build 1.7 m of counter, with a microwave oven and wall cupboards."""
+    return _counter(
         box((-0.05, -0.48, 1.08), (0.36, 0.56, 0.32), LINEN),
         box((0.13, -0.54, 1.08), (0.02, 0.37, 0.24), CHARCOAL),
         box((0.13, -0.27, 1.16), (0.02, 0.09, 0.05), CHARCOAL),
     )
+
+
+def kitchen_sink() -> Mesh:
+    """Build 1.7 m of counter, with a sink and wall cupboards."""
+    tap = [(-0.22, 0, 0.92), (-0.22, 0, 1.2), (-0.12, 0, 1.3), (0, 0, 1.2)]
+    return _counter(box((0.04, 0, 0.92), (0.44, 0.8, 0.03), METAL), tube(tap, 0.022, CHARCOAL, 6))
 
 
 def stove() -> Mesh:
@@ -48,7 +57,7 @@ def stove() -> Mesh:
 def fridge() -> Mesh:
     """Build a tall fridge with two doors above a freezer."""
     return lit(
-        box((0, 0, 0.98), (0.66, 0.94, 1.96), Material((92, 96, 100))),
+        box((0, 0, 0.98), (0.66, 0.94, 1.96), paint((92, 96, 100))),
         box((0.35, 0, 0.36), (0.05, 0.93, 0.6), _STAINLESS),
         box((0.4, 0, 0.58), (0.04, 0.7, 0.035), CHARCOAL),
         box((0.37, -0.26, 1.25), (0.03, 0.2, 0.32), CHARCOAL),
