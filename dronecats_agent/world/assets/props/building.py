@@ -48,7 +48,7 @@ def ceiling() -> Mesh:
 def ceiling_lamp() -> Mesh:
     """Build a shining lamp that lies flat under a ceiling."""
     glass = lathe([(-0.12, 0.26), (-0.05, 0.34)], paint((460, 440, 370)), 14)
-    return join([glass, lathe([(-0.05, 0.38), (0, 0.38)], METAL, 14)])
+    return join([glass, lathe([(-0.05, 0.38), (0, 0.38)], paint(METAL.rgb), 14)])
 
 
 def doorway() -> Mesh:
