@@ -56,7 +56,7 @@ def _wording_problems(episode: Episode, scene: Scene, family: Family) -> Iterato
             named[index] = min(found)
     goals = list(range(sum(goal.must_be_seen for goal in episode.goals)))
     if wrong := [scene.candidates[index] for index in named if index not in goals]:
-        yield f"the instruction names the candidate at {_place(wrong[0].position)}, which is no goal"
+        yield f"the instruction names the candidate at {_place(wrong[0].position)}, not a goal"
     elif len(named) == len(goals) and sorted(named, key=named.__getitem__) != goals:
         yield "the instruction names the goals in another order than the stages"
 

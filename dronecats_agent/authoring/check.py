@@ -12,7 +12,14 @@ from ..core.geometry import Vec3, distance_to_extent_m, subtract
 from ..core.log import TICK_S, GroundTruth
 from ..core.pictures import Image
 from ..core.vehicle import Simulator
-from ..vehicles.embedded import EmbeddedSimulator, scenery_of, stage, target_name, target_prop, unsupported_reason
+from ..vehicles.embedded import (
+    EmbeddedSimulator,
+    scenery_of,
+    stage,
+    target_name,
+    target_prop,
+    unsupported_reason,
+)
 from ..world.assets import props
 from ..world.physics import solids
 from ..world.physics.contact import HULL_HALF_HEIGHT_M, HULL_RADIUS_M
@@ -106,7 +113,9 @@ def _too_near(episode: Episode) -> Iterator[str]:
         distance_m = episode.distance_m(start.hover.position, episode.goals[0].position)
         if distance_m <= episode.limits.radius_m:
             yield f"{drone} starts inside the radius, {distance_m:.1f} m from the target"
-        elif episode.goals[0].motion and (t_s := _target_arrives_at_s(episode, start.hover.position)):
+        elif episode.goals[0].motion and (
+            t_s := _target_arrives_at_s(episode, start.hover.position)
+        ):
             yield f"{drone} need not move: the target comes inside its radius at {t_s:g} s"
 
 
@@ -198,10 +207,12 @@ def _illegible(episode: Episode, scenery_known: bool) -> Iterator[str]:
     if not (target.text or attached_labels(target, episode.props)):
         return
     # The embedded world stands in for AirSim's, without the props whose shapes it does not know.
-    known = {"props": tuple(prop for prop in episode.props if props.known(prop.asset))}
+    # A moving prop is put where its fields say, since that is where its letters are measured.
+    known = tuple(
+        p.model_copy(update={"motion": None}) for p in episode.props if props.known(p.asset)
+    )
     unknown = [prop for prop in episode.props if not props.known(prop.asset)]
-    staged = episode.model_copy(update=known)
-    if not props.known(target.asset):
-        bare_target = episode.target.model_copy(update={"asset": None})
-        staged = staged.model_copy(update={"target": bare_target})
+    asset = episode.target.asset if props.known(target.asset) else None
+    still_target = episode.target.model_copy(update={"asset": asset, "motion": None})
+    staged = episode.model_copy(update={"props": known, "target": still_target})
     yield from legibility_problems(episode, target, scenery + unknown, stage(staged), scenery_known)

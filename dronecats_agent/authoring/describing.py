@@ -56,7 +56,9 @@ def landmarks_near(prop: Prop, scene: Scene, within_m: float) -> list[str]:
 
 def own_landmarks(prop: Prop, scene: Scene, within_m: float) -> list[str]:
     """Return the nouns of the landmarks that stand near this candidate and near no other."""
-    shared = {noun for other in others(prop, scene) for noun in landmarks_near(other, scene, within_m)}
+    shared = {
+        noun for other in others(prop, scene) for noun in landmarks_near(other, scene, within_m)
+    }
     return [noun for noun in landmarks_near(prop, scene, within_m) if noun not in shared]
 
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from ..core.episode import Episode, Prop, Start, Target
 from ..core.geometry import Vec3, add, heading_deg, wrap_deg
-from .site import Site, Unfit, ahead, require
 from .family import VIVID_COLOURS
+from .site import Site, Unfit, ahead, require
 
 CANDIDATES = 4
 DISTANCE_M = (15.0, 32.0)  # from every drone; any nearer and an inscription could be read

@@ -57,7 +57,9 @@ def wanted_pairs(families: Iterable[str], count: int) -> list[Wanted]:
     found = []
     for name in families:
         if name not in family_names():
-            raise InputError(f"there is no family {name!r}; choose from {', '.join(family_names())}")
+            raise InputError(
+                f"there is no family {name!r}; choose from {', '.join(family_names())}"
+            )
         found += [Wanted(None, name, number) for number in range(1, count + 1)]
     return found
 

@@ -75,7 +75,13 @@ def generate(
         list[str] | None, option("NAME", "Default: residential and campus.", "--map")
     ] = None,
     count: Annotated[
-        int | None, option("N", "For each task and map: 1 by default. For challenge, pairs: 10.", min=1, max=100_000)
+        int | None,
+        option(
+            "N",
+            "For each task and map: 1 by default. For challenge, pairs: 10.",
+            min=1,
+            max=100_000,
+        ),
     ] = None,
     out: Annotated[Path | None, option("FILE", "A new file. Default: stdout.")] = None,
 ) -> None:
@@ -109,7 +115,9 @@ def _tidy(names: list[str] | None) -> list[str]:
     return list(dict.fromkeys(name.strip().lower() for name in names or ()))
 
 
-def _requests(suite: str | None, tasks: list[str], maps: list[str], count: int | None) -> list[Wanted]:
+def _requests(
+    suite: str | None, tasks: list[str], maps: list[str], count: int | None
+) -> list[Wanted]:
     """Return what the options of `generate` ask for."""
     from ..authoring import generate as making
     from ..authoring.families import family_names
@@ -118,7 +126,9 @@ def _requests(suite: str | None, tasks: list[str], maps: list[str], count: int |
     if suite == making.CHALLENGE and not maps:
         return making.wanted_pairs(tasks or family_names(), count or making.PAIRS_A_FAMILY)
     if suite and (tasks or maps or count):
-        raise InputError("--suite sets the maps itself, and only challenge takes --task and --count")
+        raise InputError(
+            "--suite sets the maps itself, and only challenge takes --task and --count"
+        )
     if suite:
         return making.suite(suite)
     if families := [name for name in tasks if name in family_names() and name not in PAPER_TASKS]:

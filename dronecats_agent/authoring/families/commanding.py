@@ -18,7 +18,8 @@ def lay_out(number: int, rng: random.Random) -> Scene:
     """Put eight signs, which differ only in one digit, ahead of four drones."""
     centre, colour, word = placing.random_start(rng), rng.choice(_COLOURS), rng.choice(_WORDS)
     labels = [f"{word} {digit}" for digit in rng.sample(range(1, 10), CANDIDATES)]
-    candidates, posts = [], []
+    candidates: list[Prop] = []
+    posts: list[Prop] = []
     for spot, label in zip(placing.spots(centre, rng, (24, 42), 140, 3), labels, strict=True):
         yaw_deg = round(wrap_deg(spot.heading_deg + rng.uniform(-15, 15)))
         sign = sign_on_a_post(spot.ground, yaw_deg, colour, label, _SIZE_M, _LETTERS_M)

@@ -1,5 +1,6 @@
 """Find an object in another room of a house. Each room holds one that looks the same."""
 
+import math
 import random
 from collections.abc import Iterator
 from functools import cache
@@ -27,18 +28,24 @@ def lay_out(number: int, rng: random.Random) -> Scene:
     position = site.anywhere(rng, site.map.rooms[_HALL])
     start = Start(position=position, yaw_deg=rng.randrange(-180, 180), height_m=1.2)
     require(site.can_start(start))
-    rooms = [area for name, area in site.map.rooms.items() if name != _HALL]
-    return Scene(_MAP, (start,), [_in_room(site, look, a, rng) for a in rooms], limits=_LIMITS)
+    candidates: list[Prop] = []
+    for name, room in site.map.rooms.items():
+        if name != _HALL:
+            candidates.append(_in_room(site, look, room, candidates, rng))
+    return Scene(_MAP, (start,), candidates, limits=_LIMITS)
 
 
-def _in_room(site: Site, look: placing.Look, room: Area, rng: random.Random) -> Prop:
+def _in_room(
+    site: Site, look: placing.Look, room: Area, placed: list[Prop], rng: random.Random
+) -> Prop:
     low_x, low_y, high_x, high_y = room
     inset_m = _FROM_WALLS_M
     inner = (low_x + inset_m, low_y + inset_m, high_x - inset_m, high_y - inset_m)
     for _ in range(_TRIES):
         spot = placing.Spot(site.anywhere(rng, inner), rng.uniform(0, 90))
         prop = placing.candidate(look, spot, raised_m=0.03, size_m=_SIZE_M)
-        if site.fits(prop, _FROM_FURNITURE_M):
+        gap_m = min((math.dist(prop.position, p.position) for p in placed), default=math.inf)
+        if gap_m > 2 * _LIMITS.radius_m and site.fits(prop, _FROM_FURNITURE_M):
             return prop
     raise Unfit
 

@@ -9,7 +9,7 @@ from ...core.geometry import subtract
 from ...vehicles.embedded import stage, target_name
 from .. import placing
 from ..describing import by_look
-from ..family import ONE_DECLARATION, Describe, Family, Order, Scene, one_goal
+from ..family import ONE_DECLARATION, Family, Scene
 from ..placing import Spot, wall
 
 _LIMITS = ONE_DECLARATION.model_copy(update={"contact_fails": True})
@@ -53,7 +53,9 @@ def _wall_with_window(start: Spot, rng: random.Random) -> list[Prop]:
         (left_m, right_m, 0, _SILL_M),
         (left_m, right_m, _LINTEL_M, _TALL_M),
     )
-    front = [wall(start.shifted(_YARD_M, (a + b) / 2), b - a, *heights) for a, b, *heights in pieces]
+    front = [
+        wall(start.shifted(_YARD_M, (a + b) / 2), b - a, *heights) for a, b, *heights in pieces
+    ]
     return front + _yard(start, _TALL_M)
 
 
@@ -76,7 +78,9 @@ def lay_out(number: int, rng: random.Random) -> Scene:
     ]
     walls = variant.build(Spot(start.position, start.yaw_deg), rng)
     scenery = walls + placing.posts_under(candidates)
-    return Scene(rng.choice(placing.OPEN_MAPS), (start,), candidates, scenery, _LIMITS, variant.hint)
+    return Scene(
+        rng.choice(placing.OPEN_MAPS), (start,), candidates, scenery, _LIMITS, variant.hint
+    )
 
 
 def problems(episode: Episode) -> Iterator[str]:

@@ -42,7 +42,9 @@ def _mover(look: placing.Look, start: Start, tracks: list[Floats], rng: random.R
     """Return a candidate that meets neither the start nor another one, and add its track."""
     for _ in range(_TRIES):
         headings_deg = [start.yaw_deg + rng.uniform(-1, 1) * _FAN_DEG / 2 for _ in range(3)]
-        spots = (placing.Spot(ahead(start.position, h, rng.uniform(*_FIELD_M)), 0) for h in headings_deg)
+        spots = (
+            placing.Spot(ahead(start.position, h, rng.uniform(*_FIELD_M)), 0) for h in headings_deg
+        )
         raised_m = round(rng.uniform(0.5, 3.5), 1)
         first, *rest = (placing.candidate(look, spot, raised_m) for spot in spots)
         corners = [each.position for each in (first, *rest)]

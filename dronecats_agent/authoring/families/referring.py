@@ -59,7 +59,9 @@ def by_order(prop: Prop, scene: Scene) -> list[str]:
 def _with_groups(start: Start, rng: random.Random) -> Props:
     look, candidates, scenery = placing.random_look(rng), [], []
     groups = product(_COUNTED, (1, 2, 3, 4))
-    for spot, (asset, count) in zip(placing.spots(start, rng, (10, 34), 260, 9), groups, strict=True):
+    for spot, (asset, count) in zip(
+        placing.spots(start, rng, (10, 34), 260, 9), groups, strict=True
+    ):
         candidates.append(placing.candidate(look, spot))
         places_m = rng.sample((-3.4, -1.9, 1.9, 3.4), count)
         scenery += [landmark(asset, spot.shifted(right_m=right_m)) for right_m in places_m]
@@ -102,7 +104,9 @@ def by_size(prop: Prop, scene: Scene) -> list[str]:
 def _with_or_without_a_person(start: Start, rng: random.Random) -> Props:
     candidates, scenery = [], []
     kinds = product(placing.distinct_looks(rng, 2), (True, False))
-    for spot, (look, has_person) in zip(placing.spots(start, rng, (10, 48), 150, 5), kinds, strict=True):
+    for spot, (look, has_person) in zip(
+        placing.spots(start, rng, (10, 48), 150, 5), kinds, strict=True
+    ):
         candidates.append(placing.candidate(look, spot))
         if has_person:
             scenery.append(landmark("person", spot.shifted(right_m=rng.choice((-2, 2)))))
