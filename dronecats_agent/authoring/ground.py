@@ -77,6 +77,9 @@ def buried_goals(episode: Episode, ground: Ground) -> Iterator[str]:
         yield ground.explain(f"at {t_s:g} s of its path, the whole target", z)
     elif anchor := next(filter(ground.covers, episode.anchors), None):
         yield ground.explain("an anchor", anchor[2])
+    for number, stage in enumerate(episode.stages, 1):
+        if stage.prop and ground.covers_prop(stage.prop, stage.position):
+            yield ground.explain(f"the whole of stage {number}", stage.position[2])
     for drone, start in episode.drones.items():
         if ground.covers(start.hover.position):
             yield ground.explain(f"the start of {drone}", start.position[2])

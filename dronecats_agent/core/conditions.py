@@ -8,6 +8,7 @@ from .record import Record
 
 _Number = Annotated[float, Strict()]
 _LOW_SUN_BEFORE_H, _LOW_SUN_AFTER_H = 9.0, 15.0
+LABELS = ("morning", "midday", "evening", "no fog", "fog", "clean camera", "noise or blur")
 
 
 class Conditions(Record):

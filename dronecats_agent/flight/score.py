@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import get_args
 
 from ..core.errors import InputError
+from ..core.pairs import PairVerdict, pair_verdicts
 from ..core.record import Record
-from ..core.verifier import Rule, Verdict, judge, rate_and_bounds
+from ..core.verifier import Rule, Status, Verdict, judge, rate_and_bounds
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
 from ..runs.reading import restart_warning
 from ..runs.score import RunScore
+from .floors import Floor, floors_of
 from .logs import BrokenFlight, read_log
 from .points import PointCheck
 from .score_warnings import ScoreWarnings
@@ -35,11 +37,15 @@ def _flips(verdicts: Sequence[Verdict], rule: Rule) -> Flips:
 class Score(RunScore):
     """Holds the score of a run of `fly`, which is what `verify --json` prints."""
 
+    pair_success_rate: float | None  # None without pairs, and while any pair is undecided
+    pair_bounds: tuple[float, float] | None
+    floors: dict[str, Floor]  # by baseline; empty unless all the episodes are shipped ones
     rule: Rule
     radius_m: float | None  # None: each episode's own
     points_misread: bool  # if so, no flight has a verdict, and a warning says what to do
     restarted_flights: int  # those that could not go on from their replies after a stop
     flips: dict[Rule, Flips]
+    pairs: tuple[PairVerdict, ...]
     flights: tuple[Verdict, ...]
 
     @property
@@ -71,15 +77,28 @@ def verify(run: str | Path, radius_m: float | None = None, rule: Rule = "any") -
     )
     if points.voids_the_score:
         verdicts = tuple(
-            each if each.status == "missing" else _error(each.id, each.task, points.error)
-            for each in verdicts
+            each if each.status == "missing" else _unjudged(planned, points.error)
+            for planned, each in zip(plan.flights, verdicts, strict=True)
         )
     restarts = [verdict.restarts for verdict in verdicts]
-    warnings = (points.warning(), *score_warnings.warnings(), restart_warning(restarts))
+    pairs = pair_verdicts(verdicts)
+    warnings = (
+        points.warning(),
+        *score_warnings.warnings(),
+        restart_warning(restarts),
+        _unpaired_warning(verdicts, pairs),
+    )
+    pair_rate, pair_bounds = rate_and_bounds(pairs) if pairs else (None, None)
+    # The floors were judged by the usual rule, in the embedded world.
+    has_floors = rule == "any" and radius_m is None and plan.settings.get("simulator") == "embedded"
     rate, bounds = rate_and_bounds(verdicts)
     return Score(
         success_rate=rate,
         bounds=bounds,
+        pair_success_rate=pair_rate,
+        pair_bounds=pair_bounds,
+        pairs=tuple(pairs),
+        floors=floors_of(plan) if has_floors else {},
         run=str(run),
         label=plan.label,
         settings=plan.settings,
@@ -105,13 +124,13 @@ def verdict_of(
 ) -> Verdict:
     """Judge one flight. `points` and `score_warnings` gather what they need from its log."""
     if not folder.log_path(planned.id).exists():
-        return Verdict(id=planned.id, task=planned.task, status="missing")
+        return _unjudged(planned, None)
     try:
         log = read_log(folder, plan, planned)
     except BrokenFlight as error:
         if points and error.partial:
             points.gather(planned.id, error.partial)
-        return _error(planned.id, planned.task, str(error))
+        return _unjudged(planned, str(error))
     if points:
         points.gather(planned.id, log)
     if score_warnings:
@@ -119,5 +138,15 @@ def verdict_of(
     return judge(planned.id, log, radius_m, rule)
 
 
-def _error(flight_id: str, task: str, why: str) -> Verdict:
-    return Verdict(id=flight_id, task=task, status="error", error=why)
+def _unjudged(planned: Planned, error: str | None) -> Verdict:
+    status: Status = "missing" if error is None else "error"
+    return Verdict(id=planned.id, task=planned.task, pair=planned.pair, status=status, error=error)
+
+
+def _unpaired_warning(verdicts: Sequence[Verdict], pairs: Sequence[PairVerdict]) -> str | None:
+    halves = sum(verdict.pair is not None for verdict in verdicts)
+    if not halves or not (count := len(verdicts) - 2 * len(pairs)):
+        return None
+    return (
+        f"{count} of {len(verdicts)} flights have no partner, so they are not in the pairs' score."
+    )

@@ -5,12 +5,14 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
+from .groups import Group
 from .page import render
-from .summary import Group, Run, differences, latency_series
+from .summary import Run, differences, latency_series
 from .tables import OUTCOMES, Document, Table
 from .tables import document as flight_document
 from .text import printable
 
+_GROUPINGS = ("task", "map", "conditions")
 _MEANS = (
     "entered_radius",
     "progress",
@@ -70,7 +72,7 @@ def as_csv(runs: Sequence[Run]) -> str:
 
     def rows(run: Run) -> Iterator[list[object]]:
         groups: list[tuple[str, str, Group]] = [("all", "all", run.overall)]
-        groups += [(key, *named) for key in ("task", "map") for named in run.groups(key).items()]
+        groups += [(key, *named) for key in _GROUPINGS for named in run.groups(key).items()]
         settings, unlike = run.score.settings, " ".join(differences(runs[0], run))
         judged = (run.score.rule, run.score.radius_m)
         for by, name, group in groups:
@@ -82,15 +84,25 @@ def as_csv(runs: Sequence[Run]) -> str:
                 group.rate,
             ]
             figures += [*(group.interval or (None, None)), *group.bounds]
+            figures += [*_pair_figures(group), group.by_first_declaration.rate]
+            figures += [group.spl, group.collision_free_rate, group.stage_rate]
             figures += [*map(group.mean, _MEANS), *map(group.total, _TOTALS)]
             figures += [group.outcomes[outcome] for outcome in OUTCOMES]
             yield [*words, *figures, " ".join(run.score.warnings), *judged, *run.varied.values()]
 
     head = ["run", "simulator", "clock", "differs_from_first_in", "by", "group", "latency_s"]
     head += ["episodes", "flights", "success_rate", "interval_low", "interval_high"]
-    head += ["bound_low", "bound_high", *_MEANS, *_TOTALS, *OUTCOMES, "warnings"]
+    head += ["bound_low", "bound_high", "pairs", "pair_success_rate", "pair_interval_low"]
+    head += ["pair_interval_high", "first_declaration_rate", "spl", "collision_free_rate"]
+    head += ["stage_rate", *_MEANS, *_TOTALS, *OUTCOMES, "warnings"]
     head += ["rule", "radius_m", *runs[0].varied]
     return csv_text([head, *(row for run in runs for row in rows(run))])
+
+
+def _pair_figures(group: Group) -> list[float | None]:
+    if (rate := group.pair_rate) is None:
+        return [0, None, None, None]
+    return [rate.samples, rate.value, *(rate.interval or (None, None))]
 
 
 def as_markdown(document: Document) -> str:

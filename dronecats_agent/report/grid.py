@@ -12,8 +12,8 @@ from .formats import csv_text
 from .page import render
 from .replay import FrameLinks
 from .statistics import wilson
-from .summary import pair_of
-from .tables import Document, Table, pair_table
+from .summary import difference_of
+from .tables import Document, Table, difference_table
 
 MAX_SHOWN = 200  # episodes of a run in a page
 
@@ -96,7 +96,9 @@ def document(scores: Sequence[GridScore]) -> Document:
         first, second = ({f.id: float(f.status == "success") for f in s.flights} for s in scores)
         conditions = " less ".join(dict.fromkeys(map(_condition, scores[::-1])))
         names = name_of(scores[0]), name_of(scores[1])
-        tables.append(pair_table(pair_of(first, second), *names, "condition", conditions))
+        tables.append(
+            difference_table(difference_of(first, second), *names, "condition", conditions)
+        )
     return Document(tables, flags, list(dict.fromkeys(n for score in scores for n in score.notes)))
 
 

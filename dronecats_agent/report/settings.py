@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..flight.config import FlyConfig
+from ..flight.floors import Floor
 
 Settings = Mapping[str, Any]
 
@@ -75,6 +76,19 @@ def in_words(values: Mapping[str, str]) -> list[str]:
     """Write each setting as its name and its value, unless the pilot's name shows it already."""
     shown = {name: value for name, value in values.items() if name not in _IN_THE_PILOTS_NAME}
     return [f"{name} {value}" for name, value in shown.items() if value != "-"]
+
+
+def floors_in_words(floors: Mapping[str, Floor]) -> list[str]:
+    """Return a sentence that gives the baselines' scores, or none if they are not known."""
+    if not floors:
+        return []
+    parts = [
+        f"{name} {floor.success_rate:.0%}"
+        if floor.pair_success_rate is None
+        else f"{name} {floor.pair_success_rate:.0%} of pairs, {floor.success_rate:.0%} of flights"
+        for name, floor in floors.items()
+    ]
+    return [f"Floors on these episodes, with no model and default settings: {'; '.join(parts)}."]
 
 
 def _defaults() -> dict[str, Any]:

@@ -16,15 +16,19 @@ def wilson(rate: float, n: float) -> Interval:
     return max(0.0, centre - half), min(1.0, centre + half)
 
 
-def success_interval(episode_rates: Sequence[float], flights: int) -> Interval:
+def success_interval(
+    episode_rates: Sequence[float], flights: int, rate: float | None = None
+) -> Interval:
     """Return Wilson's interval for a success rate, allowing for repeats of an episode.
 
     The sample size lies between the number of episodes and the number of flights, and grows with
     how much the repeats disagree.
 
-    If an episode's repeats always agree, they add nothing.
+    If an episode's repeats always agree, they add nothing. Give `rate` if the episodes differ in
+    their numbers of flights.
     """
-    rate, episodes = fmean(episode_rates), len(episode_rates)
+    episodes = len(episode_rates)
+    rate = fmean(episode_rates) if rate is None else rate
     spread = pvariance(episode_rates)
     if spread == 0:  # too few to tell how the episodes vary
         return wilson(rate, episodes)

@@ -6,64 +6,19 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from ..core.conditions import LABELS
 from ..core.episode import PAPER_TASKS
 from ..core.errors import InputError
-from ..core.verifier import Rule, Verdict, rate_and_bounds
+from ..core.verifier import Rule
 from ..flight.score import Score, flight_plan, verify
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
-from .settings import changed_from_default, differing, in_words, pilot_name
-from .statistics import Interval, difference_interval, success_interval
+from .groups import Group
+from .settings import changed_from_default, differing, floors_in_words, in_words, pilot_name
+from .statistics import Interval, difference_interval
 
 # Beside the simulator and the clock, what two runs must share to be compared.
 _SHARED = ("protocol", "constants", "maps", "episodes", "the simulator's code or values")
-
-
-class Group(NamedTuple):
-    """Holds some of a run's flights, and computes figures over them."""
-
-    flights: Sequence[Verdict]
-
-    @property
-    def by_episode(self) -> dict[str, float]:
-        """The success rate of each episode over its repeats."""
-        successes = defaultdict(list)
-        for flight in self.flights:
-            successes[flight.id.split("@")[0]].append(flight.status == "success")
-        return {episode: fmean(outcomes) for episode, outcomes in successes.items()}
-
-    @property
-    def rate(self) -> float | None:
-        """The success rate, or None if some flights have no verdict."""
-        return rate_and_bounds(self.flights)[0]
-
-    @property
-    def bounds(self) -> Interval:
-        """The lowest and highest success rate that the flights without a verdict allow."""
-        return rate_and_bounds(self.flights)[1]
-
-    @property
-    def interval(self) -> Interval | None:
-        """The 95% interval of the success rate, or None if there is no rate."""
-        if self.rate is None:
-            return None
-        return success_interval(list(self.by_episode.values()), len(self.flights))
-
-    def _known(self, metric: str) -> list[float]:
-        return [value for f in self.flights if (value := getattr(f, metric)) is not None]
-
-    def mean(self, metric: str) -> float | None:
-        """Return a metric's mean over the flights that have it, or None if none has it."""
-        return fmean(values) if (values := self._known(metric)) else None
-
-    def total(self, metric: str) -> float | None:
-        """Return a metric's sum over the flights that have it, or None if none has it."""
-        return sum(values) if (values := self._known(metric)) else None
-
-    @property
-    def outcomes(self) -> Counter[str]:
-        """The number of flights with each failure mode, or else with each status."""
-        return Counter(flight.failure_mode or flight.status for flight in self.flights)
 
 
 class Run(NamedTuple):
@@ -93,14 +48,18 @@ class Run(NamedTuple):
         return f"{settings.get('simulator')}, {settings.get('clock')}{fixed}"
 
     def groups(self, key: str) -> dict[str, Group]:
-        """Group the flights by `key`, which is "task" or "map"."""
+        """Group the flights by `key`, which is "task", "map" or "conditions".
+
+        A flight is in several groups of conditions: one each for its light, air and camera.
+        """
         found = defaultdict(list)
         for planned, flight in zip(self.plan.flights, self.score.flights, strict=True):
-            found[str(getattr(planned, key))].append(flight)
+            for name in planned.conditions if key == "conditions" else [getattr(planned, key)]:
+                found[str(name)].append(flight)
         return {name: Group(found[name]) for name in in_order(list(found))}
 
 
-class Pair(NamedTuple):
+class Difference(NamedTuple):
     """Holds the success of the second run minus that of the first, episode by episode."""
 
     difference: float
@@ -112,11 +71,10 @@ class Pair(NamedTuple):
 def in_order(names: list[str]) -> list[str]:
     """Sort names and drop repeats.
 
-    Tasks keep the order of `PAPER_TASKS`, and other names are sorted alphabetically.
+    The paper's tasks and the conditions keep their usual order. Other names are sorted.
     """
-    return sorted(
-        set(names), key=lambda name: (PAPER_TASKS.index(name) if name in PAPER_TASKS else 0, name)
-    )
+    fixed = (*PAPER_TASKS, *LABELS)
+    return sorted(set(names), key=lambda name: (fixed.index(name) if name in fixed else -1, name))
 
 
 def load_runs(
@@ -190,7 +148,7 @@ def notes(runs: Sequence[Run]) -> list[str]:
     """
     owners = defaultdict(list)
     for run in runs:
-        for note in run.score.notes:
+        for note in (*floors_in_words(run.score.floors), *run.score.notes):
             owners[note].append(run.name)
     return _common_notes(runs) + [
         note
@@ -213,18 +171,21 @@ def _common_notes(runs: Sequence[Run]) -> list[str]:
     return found
 
 
-def paired(runs: Sequence[Run]) -> Pair | None:
+def paired(runs: Sequence[Run]) -> Difference | None:
     """Return the paired difference, or None unless these are two comparable runs with rates."""
     if len(runs) != 2 or differences(*runs) or any(run.overall.rate is None for run in runs):
         return None
-    return pair_of(runs[0].overall.by_episode, runs[1].overall.by_episode)
+    first, second = (run.overall for run in runs)
+    if first.pairs:
+        return difference_of(first.by_pair, second.by_pair)
+    return difference_of(first.by_episode, second.by_episode)
 
 
-def pair_of(first: dict[str, float], second: dict[str, float]) -> Pair:
+def difference_of(first: dict[str, float], second: dict[str, float]) -> Difference:
     """Compute the paired difference from each run's success rate in each episode."""
     gaps = [second[episode] - first[episode] for episode in first]
     unequal = [(e, first[e], second[e]) for e in first if first[e] != second[e]]
-    return Pair(fmean(gaps), difference_interval(gaps), len(gaps), unequal)
+    return Difference(fmean(gaps), difference_interval(gaps), len(gaps), unequal)
 
 
 def latency_series(runs: Sequence[Run]) -> dict[str, list[tuple[float, Group]]]:

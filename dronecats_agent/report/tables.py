@@ -4,9 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, get_args
 
 from ..core.verifier import FailureMode, Rule
-from .summary import Group, Pair, Run, flags, in_order, notes, paired
+from .groups import Group, Rate
+from .summary import Difference, Run, flags, in_order, notes, paired
 
 OUTCOMES = ("success", *get_args(FailureMode), "undecided", "error", "missing")
+_FLIGHTS_NOTE = (
+    "With the 95% interval, which allows for pairs and for repeats of an episode; n counts flights."
+)
+_PAIRS_NOTE = "The share of pairs in which both flights succeed, with its 95% interval."
 
 
 class Table(NamedTuple):
@@ -32,17 +37,18 @@ def document(runs: Sequence[Run]) -> Document:
     return Document(_tables(runs), flags(runs), notes(runs))
 
 
-def rate_text(group: Group | None) -> str:
-    """Write a group's success rate with its 95% interval and its number of flights.
-
-    If some flights have no verdict, write the bounds of the rate instead.
-    """
-    if group is None:
+def rate_text(rate: Rate | None) -> str:
+    """Write a success rate with its 95% interval and its count, or else its bounds."""
+    if rate is None:
         return "-"
-    if (interval := group.interval) is None:
-        return f"{group.bounds[0]:.0%} to {group.bounds[1]:.0%} (bounds) n={len(group.flights)}"
-    low, high = (round(100 * end) for end in interval)
-    return f"{group.rate:.0%} [{low}, {high}] n={len(group.flights)}"
+    if rate.interval is None:
+        return f"{rate.bounds[0]:.0%} to {rate.bounds[1]:.0%} (bounds) n={rate.samples}"
+    low, high = (round(100 * end) for end in rate.interval)
+    return f"{rate.value:.0%} [{low}, {high}] n={rate.samples}"
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.0%}"
 
 
 def _figure(metric: str, form: str, total: bool = False) -> Callable[[Group], str]:
@@ -82,18 +88,37 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
     def labels(run: Run) -> list[str]:
         return [run.pilot, run.setting, *run.varied.values()]
 
-    def by(key: str) -> Table:
-        names = in_order([name for run in runs for name in run.groups(key)])
+    has_pairs = any(run.score.pairs for run in runs)
+
+    def by(key: str, of_pairs: bool = False) -> Table:
+        def cell(group: Group | None) -> str:
+            return rate_text(group and (group.pair_rate if of_pairs else group.flight_rate))
+
+        groups = [run.groups(key) for run in runs]
+        names = in_order([name for each in groups for name in each])
         rows = [
-            [
-                *labels(run),
-                *(rate_text(run.groups(key).get(n)) for n in names),
-                rate_text(run.overall),
-            ]
-            for run in runs
+            [*labels(run), *(cell(each.get(name)) for name in names), cell(run.overall)]
+            for run, each in zip(runs, groups, strict=True)
         ]
-        note = "With the 95% interval, which allows for repeats of an episode; n counts flights."
-        return Table(f"Success by {key}", note, [*heads, *names, "all"], rows, len(heads))
+        columns = [*heads, *names, "all"]
+        if of_pairs:
+            return Table(f"Pairs by {key}", _PAIRS_NOTE, columns, rows, len(heads))
+        if key == "task" and not has_pairs:
+            columns.append("by first declaration")
+            for run, row in zip(runs, rows, strict=True):
+                row.append(cell(run.overall.by_first_declaration))
+        return Table(f"Success by {key}", _FLIGHTS_NOTE, columns, rows, len(heads))
+
+    rates = [by("task", of_pairs=True)] if has_pairs else []
+    rates += [by("task"), by("map")]
+    if any(len({flight.conditions for flight in run.plan.flights}) > 1 for run in runs):
+        rates.append(by("conditions", has_pairs))
+    paths: dict[str, Callable[[Group], str]] = {
+        "SPL": lambda group: "-" if group.spl is None else f"{group.spl:.2f}",
+        "without a collision": lambda group: _share(group.collision_free_rate),
+    }
+    if any(run.overall.stage_rate is not None for run in runs):
+        paths["stages done"] = lambda group: _share(group.stage_rate)
 
     def overall(title: str, note: str, cells: dict[str, Callable[[Group], str]]) -> Table:
         rows = [[*labels(r), *(cell(r.overall) for cell in cells.values())] for r in runs]
@@ -102,7 +127,7 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
     seen = [o for n, o in enumerate(OUTCOMES) if n < 7 or any(r.overall.outcomes[o] for r in runs)]
     arrival = {
         "entered the radius": _entered,
-        "succeeded": lambda group: "-" if group.rate is None else f"{group.rate:.0%}",
+        "succeeded": lambda group: _share(group.rate),
         "progress": _figure("progress", "{:.0%}"),
         "navigation error": _figure("navigation_error_m", "{:.1f} m"),
         "first declaration at": _figure("declaration_distance_m", "{:.1f} m"),
@@ -123,9 +148,14 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
         "cost": _figure("cost_usd", "${:,.2f}", total=True),
     }
     return [
-        by("task"),
-        by("map"),
+        *rates,
         *_comparison(runs),
+        overall(
+            "Paths",
+            "SPL is success times the shortest path over the path that was flown. Stages are the "
+            "goals of missions.",
+            paths,
+        ),
         overall(
             "Success under each rule",
             "In brackets: flights that the rule turns into a success (+) or a failure (-), against "
@@ -142,7 +172,8 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
             "How flights ended",
             "Counts of flights. Declared: only where it did not count. Arrived: inside the radius, "
             "but never declared. Oscillated: turned to and fro. Grounded: pointed at the target. "
-            "Never grounded: only saw it. Timed out: never saw it.",
+            "Never grounded: only saw it. Timed out: never saw it. Collided: touched something "
+            "where that ends the flight.",
             {o.replace("_", " "): _count(o) for o in seen},
         ),
         overall("Pointing", "Errors are means over flights; counts are totals.", pointing),
@@ -152,35 +183,40 @@ def _tables(runs: Sequence[Run]) -> list[Table]:
     ]
 
 
-def pair_table(pair: Pair, first: str, second: str, kind: str, setting: str) -> Table:
+def difference_table(
+    difference: Difference, first: str, second: str, kind: str, setting: str, unit: str = "episode"
+) -> Table:
     """Build the table of the paired difference between the runs `first` and `second`.
 
     `kind` is the heading of the column that shows `setting`.
     """
-    low, high = (round(100 * end) for end in pair.interval)
+    low, high = (round(100 * end) for end in difference.interval)
     row = [
         f"{second} less {first}",
         setting,
-        f"{100 * pair.difference:+.0f}",
+        f"{100 * difference.difference:+.0f}",
         f"[{low:+}, {high:+}]",
     ]
-    row += [str(pair.episodes), str(len(pair.differing))]
-    columns = ["runs", kind, "points", "95% interval", "episodes", "that differ"]
-    return Table("Paired difference", "Episode by episode.", columns, [row])
+    row += [str(difference.episodes), str(len(difference.differing))]
+    columns = ["runs", kind, "points", "95% interval", f"{unit}s", "that differ"]
+    return Table("Paired difference", f"{unit.capitalize()} by {unit}.", columns, [row])
 
 
 def _comparison(runs: Sequence[Run]) -> list[Table]:
-    if (pair := paired(runs)) is None:
+    if (difference := paired(runs)) is None:
         return []
     first, second = runs
+    unit = "pair" if first.score.pairs else "episode"
     differing = [
-        [episode, first.setting, f"{a:.0%}", f"{b:.0%}"] for episode, a, b in pair.differing
+        [episode, first.setting, f"{a:.0%}", f"{b:.0%}"] for episode, a, b in difference.differing
     ]
     listed = Table(
-        "Episodes that differ",
+        f"{unit.capitalize()}s that differ",
         "Success in each run.",
-        ["episode", "simulator, clock", first.name, second.name],
+        [unit, "simulator, clock", first.name, second.name],
         differing,
     )
-    summary = pair_table(pair, first.name, second.name, "simulator, clock", first.setting)
+    summary = difference_table(
+        difference, first.name, second.name, "simulator, clock", first.setting, unit
+    )
     return [summary, listed] if differing else [summary]

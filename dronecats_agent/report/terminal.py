@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..core.verifier import Verdict, rate_and_bounds
+from ..core.verifier import Judged, Verdict, rate_and_bounds
 from ..flight.score import Score
-from .settings import changed_from_default, changed_senses, in_words
+from .groups import Group
+from .settings import changed_from_default, changed_senses, floors_in_words, in_words
 from .tables import Document
 from .tables import Table as TextTable
 from .text import printable
@@ -74,8 +75,20 @@ def print_score(score: Score, audit: bool = False) -> None:
     tasks = dict.fromkeys(flight.task for flight in score.flights)
     if len(tasks) > 1:
         for task in tasks:
-            line(f"  {task:<18}{_rate([f for f in score.flights if f.task == task])}")
-    line(f"Success: {_rate(score.flights)}", "bold")
+            flights = _rate([flight for flight in score.flights if flight.task == task])
+            pairs = [pair for pair in score.pairs if pair.task == task]
+            line(
+                f"  {task:<18}" + (f"pairs {_rate(pairs)}, flights {flights}" if pairs else flights)
+            )
+    group = Group(score.flights)
+    if score.pairs:
+        line(f"Pairs in which both flights succeed: {_rate(score.pairs)}", "bold")
+        line(f"Flights that succeed: {_rate(score.flights)}")
+    else:
+        line(f"Success: {_rate(score.flights)}", "bold")
+        line(f"By the first declaration alone: {_rate(group.by_first_declaration.flights)}")
+    for text in (*_paths(group), *floors_in_words(score.floors)):
+        line(text)
     if audit:
         rows = [
             [rule, *map(str, flips.model_dump().values())] for rule, flips in score.flips.items()
@@ -140,7 +153,14 @@ def _flights(flights: Sequence[Verdict]) -> Table:
     return table
 
 
-def _rate(flights: Sequence[Verdict]) -> str:
+def _paths(group: Group) -> list[str]:
+    if group.spl is None or group.collision_free_rate is None:
+        return []
+    stages = "" if group.stage_rate is None else f"; stages done {group.stage_rate:.0%}"
+    return [f"SPL {group.spl:.2f}; without a collision {group.collision_free_rate:.0%}{stages}"]
+
+
+def _rate(flights: Sequence[Judged]) -> str:
     rate, (low, high) = rate_and_bounds(flights)
     successes = sum(flight.status == "success" for flight in flights)
     if rate is not None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.actions import Action, Go, Rotate, Unusable
+from ..core.episode import Prop
 from ..core.log import Decision, Exchange, Log, Move
 from ..core.progress import in_reach
 from ..core.verifier import true_depth_m
@@ -87,7 +88,9 @@ def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
         for each in log.orders
     ]
     known = target_prop(episode) if episode.map in map_names() else episode.target.prop
-    outline = known and footprint(known.model_copy(update={"position": (0, 0, 0), "yaw_deg": 0}))
+    outline = known and _outline(known)
+    # With stages the yellow outline goes from goal to goal, so the goals are drawn as props too.
+    props = episode.spawned if episode.stages else episode.props
     # A map's own actor has its heading in the map, not in the episode.
     turned_deg = known.yaw_deg - episode.target.yaw_deg if known else 0.0
     tracks = {
@@ -107,14 +110,19 @@ def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
         "frame_px": log.camera.size_px,
         "radius_m": episode.limits.radius_m,
         "anchors": [anchor[:2] for anchor in episode.anchors],
-        "props": [shape[:2] for shape in footprints(episode.props)],
-        "outline": outline and outline[:2],
+        "props": [shape[:2] for shape in footprints([p for p in props if not p.motion])],
+        "movers": [
+            {"outline": _outline(prop), "track": [_placement(prop, tick.t) for tick in log.ticks]}
+            for prop in props
+            if prop.motion
+        ],
+        "outline": None if episode.stages else outline,
         "target": [
             [
                 *(round(v, 2) for v in (t.target or ())[:2]),
                 round(episode.target.pose_at(t.t).yaw_deg + turned_deg),
             ]
-            for t in (log.ticks if episode.target.motion else log.ticks[:1])
+            for t in (log.ticks if episode.target.motion or episode.stages else log.ticks[:1])
         ],
         "tracks": tracks,
         "end_s": log.ticks[-1].t,
@@ -122,6 +130,16 @@ def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
         "orders": orders,
         "systems": list(systems),
     }
+
+
+def _outline(prop: Prop) -> Any:
+    """Return a prop's outline at the origin, and its colour. The page moves and turns it."""
+    return footprint(prop.model_copy(update={"position": (0, 0, 0), "yaw_deg": 0}))[:2]
+
+
+def _placement(prop: Prop, t_s: float) -> list[float]:
+    pose = prop.pose_at(t_s)
+    return [round(pose.position[0], 2), round(pose.position[1], 2), round(pose.yaw_deg)]
 
 
 def _move(log: Log, decision: Decision, move: Move, frame_url: Callable[[str], str | None]) -> Json:

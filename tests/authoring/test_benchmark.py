@@ -67,7 +67,7 @@ def test_the_benchmark_is_valid_and_the_oracle_solves_it(place):
         problems, captures, _ = examine(each, simulator)
         assert problems == [], each.id
         if each.task in SOLO[:2]:
-            left, top, right, bottom = captures[0].sighting.box
+            left, top, right, bottom = captures[0].truth.box
             assert 0.004 <= (right - left) * (bottom - top) / 1e6 <= 0.12
 
 

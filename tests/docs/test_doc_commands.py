@@ -30,7 +30,8 @@ def localised(line, url, port, folder):
     line = re.sub(r"(--textures(-as)?) \S+", lambda m: f"{m[1]} {folder.as_posix()}", line)
     line = re.sub(r"--count \d+", "--count 1", line)
     line = line.replace("--suite benchmark", "--task approaching --map campus")
-    args = [arg for arg in shlex.split(line)[1:] if arg not in ("FILE", *suites())]
+    dropped = ("FILE", *suites()) if line.startswith("dronecats fly") else ("FILE",)
+    args = [arg for arg in shlex.split(line)[1:] if arg not in dropped]
     args += ["--base-url", url] * ("--model" in args)
     args += ["episodes.json"] * (args[0] == "fly" and "--say" not in args)
     if args[0] == "grid" and args[1:2] != ["tools"]:

@@ -168,7 +168,7 @@ def test_intervals_cover_the_truth_however_alike_the_repeats_are(alike):
     assert covered >= 925 and covered_paired >= 925
 
 
-def test_the_paired_interval_is_walds_after_half_a_pair_of_each_kind():
+def test_the_paired_interval_is_walds_after_half_a_difference_of_each_kind():
     # 16 gained, 8 lost and 62 unchanged become 16.5, 8.5 and 63 of 88.
     half = stats.norm.ppf(0.975) * (25 - 8**2 / 88) ** 0.5 / 88
     assert difference_interval([1] * 16 + [-1] * 8 + [0] * 62) == approx(

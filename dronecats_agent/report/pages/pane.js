@@ -22,6 +22,7 @@ const FAILURES = {
   grounded: "Failed: it pointed at the target, but never got there",
   never_grounded: "Failed: it saw the target, but never pointed at it",
   timed_out: "Failed: it never saw the target",
+  collided: "Failed: it touched something, which this episode forbids",
 };
 const verdictOf = (flight) =>
   make(
@@ -94,6 +95,7 @@ class Pane {
     const target = at(story.target, t);
     const [outline, fill] = story.outline ?? [[[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]], "#fff"];
     this.moving.replaceChildren(
+      ...story.movers.map(({ outline: [shape, colour], track }) => make("polygon", { points: points(shape), fill: colour, transform: placed(at(track, t)) })),
       make("polygon", { points: points(outline), fill, stroke: "#ffd93b", transform: placed(target) }),
       ...(story.anchors.length ? story.anchors : [target]).map((goal) => make("circle", { r: story.radius_m, class: "radius", transform: placed(goal) })),
       ...this.drones.map((drone, n) =>
