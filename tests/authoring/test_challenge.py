@@ -1,4 +1,4 @@
-"""The `challenge` suite: its shape, its rules in flight, and what `episodes check` knows of them."""
+"""The `challenge` suite: its shape, its rules in flight, and how `episodes check` knows them."""
 
 import json
 import math
