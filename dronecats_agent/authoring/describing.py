@@ -29,7 +29,7 @@ LANDMARKS = {
     "sofa": Landmark("sofa", 1.5, scale=1.4, colour="beige"),
     "bin": Landmark("wheelie bin", 0.5, scale=1.6, colour="black"),
     "pine": Landmark("pine tree", 1.3, scale=0.6),
-    "fence": Landmark("fence", 1.8, scale=0.9, colour="white"),
+    "fence": Landmark("fence", 1.8, scale=0.9, colour="brown"),
 }
 
 

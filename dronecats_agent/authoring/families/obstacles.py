@@ -60,10 +60,10 @@ def _wall_with_window(start: Spot, rng: random.Random) -> list[Prop]:
 
 
 _VARIANTS = (
-    _Variant("Get over the wall ahead of you.", _low_wall),
-    _Variant("Go down, and pass under the wall ahead of you.", _raised_wall, start_height_m=5.5),
-    _Variant("Get round the wall ahead of you.", _lone_wall),
-    _Variant("Pass through the opening in the wall ahead of you.", _wall_with_window),
+    _Variant("First get over the wall that faces your start.", _low_wall),
+    _Variant("First go down, and pass under the wall that faces your start.", _raised_wall, start_height_m=5.5),
+    _Variant("First get round the wall that faces your start.", _lone_wall),
+    _Variant("First pass through the opening in the wall that faces your start.", _wall_with_window),
 )
 
 

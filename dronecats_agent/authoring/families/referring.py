@@ -20,7 +20,7 @@ Props = tuple[list[Prop], list[Prop]]  # the candidates, and the scenery
 
 def _with_landmarks(start: Start, rng: random.Random) -> Props:
     look, candidates, scenery = placing.random_look(rng), [], []
-    for spot, asset in zip(placing.spots(start, rng, (10, 40), 220, 8), LANDMARKS, strict=True):
+    for spot, asset in zip(placing.spots(start, rng, (10, 40), 260, 10), LANDMARKS, strict=True):
         side_m = rng.choice((-1, 1)) * (LANDMARKS[asset].half_width_m + 1.5)
         candidates.append(placing.candidate(look, spot))
         scenery.append(landmark(asset, spot.shifted(right_m=side_m)))
