@@ -3,11 +3,13 @@
 import math
 from typing import NamedTuple
 
+from ..core.conditions import Conditions
 from ..core.episode import Map, Prop
 from ..core.geometry import Pose, Vec3, add, dot, scaled, subtract
 from .assets.props import GROUND
 from .assets.surfaces import Look, surface
 from .cache import cached
+from .daylight import Daylight, daylight
 from .kernel import Singles
 from .physics import contact
 from .physics.dynamics import Body, Goal
@@ -60,6 +62,7 @@ class World:
         """Build a map. `ground_z` lowers or raises all of it. `camera` is the renderer to use."""
         self.ground_z = place.ground_z if ground_z is None else ground_z
         self.weather = "clear"
+        self.conditions = Conditions()
         self.scene = Scene()
         self.bodies: dict[str, Body] = {}
         self.camera = camera or Renderer()
@@ -68,6 +71,11 @@ class World:
         self.scene.spawn(GROUND_NAME, ground)
         for fixture in place.props:
             self.add_prop(fixture.name, fixture, lowered_m=self.ground_z - place.ground_z)
+
+    @property
+    def daylight(self) -> Daylight:
+        """The sun, the sky and the air that the weather and the conditions give."""
+        return daylight(self.weather, self.conditions)
 
     def add_prop(self, name: str, prop: Prop, lowered_m: float = 0.0) -> None:
         """Put a painted prop into the scene, under this name."""
@@ -168,12 +176,13 @@ class World:
         """Render a drone's view: from its forward camera, or from the world pose `mount`."""
         pose = mount or self._camera_pose(drone)
         return self.camera.render(
-            self.scene.packed, pose, self.weather, hidden=drone, depth_buffer=depth_buffer
+            self.scene.packed, pose, self.daylight, hidden=drone, depth_buffer=depth_buffer
         )
 
     def sees(self, drone: str, actor: str) -> bool:
-        """Return whether an actor would have a pixel in a drone's forward view."""
-        return self.camera.shows(self.scene.packed, self._camera_pose(drone), actor, drone)
+        """Return whether an actor would have a pixel in a drone's view that fog does not hide."""
+        pose = self._camera_pose(drone)
+        return self.camera.shows(self.scene.packed, pose, actor, drone, self.daylight.sight_m)
 
     def _camera_pose(self, drone: str) -> Pose:
         return self.camera.camera.pose(self.scene.actors[drone].pose)

@@ -65,15 +65,13 @@ class _CameraRenderer:
             capture.height * PAPER_CAMERA.size_px[0]
         )
         zoom = (across, across * stretch)
-        state = (view.camera_pose, zoom, world.scene, world.scene.revision, world.weather)
-        packed, weather = world.scene.packed.still(), world.weather
+        state = (view.camera_pose, zoom, world.scene, world.scene.revision, world.daylight)
+        packed, day = world.scene.packed.still(), world.daylight
 
         def draw() -> T:
             with self._lock:
                 if self._last is None or self._last[0] != state:
-                    frame = self._renderer.render(
-                        packed, view.camera_pose, weather, view.vehicle, zoom
-                    )
+                    frame = self._renderer.render(packed, view.camera_pose, day, view.vehicle, zoom)
                     self._last = state, frame
                 return read(self._last[1])
 

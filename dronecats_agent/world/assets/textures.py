@@ -17,7 +17,7 @@ Words = NDArray[np.int32]  # four bytes each: a pixel's blue, green and red, or 
 
 TILE_GREY = 128  # a tile of this value leaves its material's colour as it is
 _SIZE_PX = 512
-_SKY_SIZE_PX = (2048, 512)  # azimuth; sine of the elevation
+SKY_SIZE_PX = (2048, 512)  # azimuth; sine of the elevation
 
 
 class Weather(NamedTuple):
@@ -36,7 +36,7 @@ WEATHER = {
 }
 
 
-def _noise(seed: int, grain_px: float, stretch: float = 1.0, slope: float = 1.0) -> Field:
+def noise(seed: int, grain_px: float, stretch: float = 1.0, slope: float = 1.0) -> Field:
     """Return tileable noise with a standard deviation of 1, mostly finer than the grain."""
     across, down = np.fft.rfftfreq(_SIZE_PX)[None] * stretch, np.fft.fftfreq(_SIZE_PX)[:, None]
     gain = (across**2 + down**2 + grain_px**-2) ** (-slope / 2)
@@ -57,34 +57,34 @@ def _courses(rows: int, columns: int, joint_px: int, offset: float) -> tuple[Fie
 
 
 def _grass() -> Field:
-    return 1 + 0.10 * _noise(2, 8) + 0.05 * _noise(1, 150, slope=1.3)
+    return 1 + 0.10 * noise(2, 8) + 0.05 * noise(1, 150, slope=1.3)
 
 
 def _paving() -> Field:
     joints, shades = _courses(4, 4, 2, 0.0)
-    return 1 - 0.3 * joints + 0.025 * shades + 0.025 * _noise(6, 40)
+    return 1 - 0.3 * joints + 0.025 * shades + 0.025 * noise(6, 40)
 
 
 def _brick() -> Field:
     joints, shades = _courses(32, 8, 3, 0.5)
-    return (0.95 + 0.06 * shades) * (1 - joints) + 1.25 * joints + 0.03 * _noise(7, 12)
+    return (0.95 + 0.06 * shades) * (1 - joints) + 1.25 * joints + 0.03 * noise(7, 12)
 
 
 def _shingles() -> Field:
     joints, shades = _courses(16, 16, 3, 0.5)
-    return 1.03 - 0.35 * joints + 0.07 * shades + 0.03 * _noise(8, 30)
+    return 1.03 - 0.35 * joints + 0.07 * shades + 0.03 * noise(8, 30)
 
 
 # Each tile's width in the world, and its brightness around 1.
 TILES: dict[str, tuple[float, Callable[[], Field]]] = {
     "grass": (9.0, _grass),
-    "asphalt": (7.0, lambda: 1 + 0.05 * _noise(4, 4) + 0.035 * _noise(5, 200, slope=1.3)),
+    "asphalt": (7.0, lambda: 1 + 0.05 * noise(4, 4) + 0.035 * noise(5, 200, slope=1.3)),
     "paving": (5.0, _paving),
     "brick": (3.2, _brick),
     "shingles": (4.5, _shingles),
-    "leaves": (6.0, lambda: 1 + 0.2 * _noise(9, 26, slope=2.2)),
-    "wood": (1.6, lambda: 1 + 0.09 * _noise(10, 16, stretch=9)),
-    "plaster": (6.0, lambda: 1 + 0.022 * _noise(11, 90)),
+    "leaves": (6.0, lambda: 1 + 0.2 * noise(9, 26, slope=2.2)),
+    "wood": (1.6, lambda: 1 + 0.09 * noise(10, 16, stretch=9)),
+    "plaster": (6.0, lambda: 1 + 0.022 * noise(11, 90)),
 }
 
 
@@ -141,13 +141,19 @@ def tiles() -> list[Texture]:
     return [texture(np.clip(field * TILE_GREY, 0, 255).astype(np.uint8)) for field in fields]
 
 
+def sky_scale(focal_px: float) -> float:
+    """Return the power of two by which `SKY_SIZE_PX` is multiplied for this focal length."""
+    octaves = math.ceil(math.log2(2 * math.pi * focal_px / SKY_SIZE_PX[0]))
+    return 2.0 ** min(max(octaves, -3), 1)
+
+
 @cached
 def sky(weather: Weather, focal_px: float) -> Words:
     """Return a panorama with clouds and distant hills, which show a pilot that it has turned.
 
     Its width is a power of two, with about one texel for each pixel at this focal length.
     """
-    width_px, height_px = _SKY_SIZE_PX
+    width_px, height_px = SKY_SIZE_PX
     rise = ((np.arange(height_px, dtype=np.float32) + 0.5) / height_px)[:, None]
     azimuth = np.linspace(0, 2 * np.pi, width_px, endpoint=False, dtype=np.float32)[None]
     horizon = np.array(weather.horizon, np.float32)
@@ -158,19 +164,18 @@ def sky(weather: Weather, focal_px: float) -> Words:
     image = blend(horizon, np.array(weather.zenith, np.float32), 1 - np.exp(-3.2 * rise))
     reach = 75 * np.sqrt(1 - rise**2) / (rise + 0.12)  # to a level sheet of cloud
     sheet = reach * np.cos(azimuth), reach * np.sin(azimuth)
-    density = cv2.remap(_noise(12, 110, slope=2.0), *sheet, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP)
+    density = cv2.remap(noise(12, 110, slope=2.0), *sheet, cv2.INTER_CUBIC, None, cv2.BORDER_WRAP)
     depth = np.asarray(density + weather.cloud_cover, np.float32)
     white = 195 + 57 * weather.sunlight - 13 * np.clip(depth - 0.6, 0, 3)
     cover = np.clip(depth, 0, 1) * np.clip(rise * 9, 0, 0.92)
     image = blend(image, white[..., None], cover)
     for row, (height, nearness) in enumerate(((0.03, 0.22), (0.013, 0.42))):
-        ridge = cv2.resize(_noise(13, 90, slope=2.0 - 0.4 * row)[row * 200, None], (width_px, 1))
+        ridge = cv2.resize(noise(13, 90, slope=2.0 - 0.4 * row)[row * 200, None], (width_px, 1))
         hill = np.clip((height * (1 + 0.33 * ridge) - rise) * height_px + 0.5, 0, 1)
         share = nearness * min(1.0, weather.haze_m / 600)
         colour = horizon + (np.array([80, 95, 50], np.float32) - horizon) * share
         image = blend(image, colour, np.asarray(hill, np.float32))
-    octaves = math.ceil(math.log2(2 * math.pi * focal_px / width_px))
-    scale = 2.0 ** min(max(octaves, -3), 1)
+    scale = sky_scale(focal_px)
     interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     pixels = np.clip(image, 0, 255).astype(np.uint8)
     resized = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=interpolation)

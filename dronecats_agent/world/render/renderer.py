@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.camera import PAPER_CAMERA, Camera
+from ...core.conditions import Conditions
 from ...core.geometry import Box, Pose, Vec3, axes
 from ...core.pictures import Image
-from ..assets import textures
+from ..assets import skies, textures
 from ..assets.mesh import Floats
+from ..daylight import Daylight, daylight
 from ..kernel import Singles
 from ..scene import Packed
 from . import facets, raster, shade, shadows
@@ -18,6 +20,8 @@ from .simd import LANES
 
 # The sky's direction and a texture's level of detail are computed once for each span of pixels.
 _SPAN_RAD, _MAX_SPAN_PX = 0.1, 64
+_CLEAR_DAY = daylight("clear", Conditions())
+_USUAL_SKIES = {daylight(name, Conditions()): each for name, each in textures.WEATHER.items()}
 
 
 class Rendering(NamedTuple):
@@ -34,7 +38,7 @@ class Rendering(NamedTuple):
         return _rows(self.ids, self.nearness)
 
     def box_px(self, row: int) -> Box | None:
-        """Return the box round the pixels that show an actor, or None if no pixel does."""
+        """Return the box round an actor's pixels, or None if it has none or fog hides it."""
         left, top, right, bottom = self.boxes[row].tolist()
         return (left, top, right, bottom) if left < right else None
 
@@ -51,6 +55,7 @@ class Renderer:
         span_px = LANES * round(_SPAN_RAD * camera.focal_px / LANES)
         self._span_px = min(max(span_px, LANES), _MAX_SPAN_PX)
         self._shadows = shadows.ShadowMaps()
+        self._last_sky: tuple[Daylight, textures.Words] | None = None
 
     def new_depth_buffer(self) -> Singles:
         """Return a buffer in which `render` can keep a frame's depths past the next frame."""
@@ -60,7 +65,7 @@ class Renderer:
         self,
         packed: Packed,
         pose: Pose,
-        weather: str = "clear",
+        day: Daylight = _CLEAR_DAY,
         hidden: str | None = None,
         zoom: tuple[float, float] = (1.0, 1.0),
         depth_buffer: Singles | None = None,
@@ -71,7 +76,6 @@ class Renderer:
         `zoom` multiplies the focal length across and down. The depths go into `depth_buffer`, if
         one from `new_depth_buffer` is given.
         """
-        conditions = textures.WEATHER[weather]
         camera, ids = self.camera, self._ids
         image = np.empty((*ids.shape, 3), np.uint8)
         nearness = self._nearness if depth_buffer is None else depth_buffer
@@ -80,18 +84,22 @@ class Renderer:
 
         across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
         rays = facets.Rays(_vec(pose.position), corner, across, down)
-        sun = shadows.sun_view(pose.position)
+        sun = shadows.sun_view(pose.position, day.to_sun)
         light = shade.Light(
-            _vec(shadows.TO_SUN),
-            conditions.sunlight,
-            _vec(conditions.horizon),
-            conditions.haze_m,
+            day.to_light,
+            day.level_dimming,
+            day.sunshine,
+            day.skylight,
+            day.sunlight,
+            _vec(day.horizon),
+            day.haze_m,
+            math.log(2) / day.fog_m,
             (_vec(sun[0]), _vec(sun[1]), _vec(sun[2])),
-            _vec(sun @ (*pose.position, 1)),
+            _vec(sun @ (*pose.position, 1) + (0, 0, shadows.height_margin_m(day.to_sun))),
             1.3 * shadows.TEXEL_M,
         )
         sky, scene = (
-            textures.sky(conditions, camera.focal_px),
+            self._sky(day),
             facets.SceneArrays(packed.mesh, packed.spans, packed.matrices, packed.paints),
         )
         boxes = np.tile(np.array([*camera.size_px, 0, 0], np.int32), (len(packed.names), 1))
@@ -111,16 +119,30 @@ class Renderer:
                 camera.width_px,
                 self._span_px,
             )
+        if day.sight_m < math.inf:
+            boxes[_gaps_m(packed.spheres, pose) > day.sight_m] = (*camera.size_px, 0, 0)
         frame = np.s_[:, : camera.width_px]
         return Rendering(np.ascontiguousarray(image[frame]), boxes, ids[frame], nearness[frame])
 
-    def shows(self, packed: Packed, pose: Pose, actor: str, hidden: str) -> bool:
-        """Return whether `render` would give the actor a pixel. This skips the shading."""
+    def shows(
+        self, packed: Packed, pose: Pose, actor: str, hidden: str, sight_m: float = math.inf
+    ) -> bool:
+        """Return whether `render` would give the actor a box. This skips the shading."""
         view, row = view_of(pose, self.camera), packed.row(actor)
+        if _gaps_m(packed.spheres[row], pose) > sight_m:
+            return False
         if row not in (rows := _in_view(view, self.camera, packed.spheres)):
             return False
         self._draw(self._nearness, packed, view, rows, hidden)
         return bool((_rows(self._ids, self._nearness)[:, : self.camera.width_px] == row).any())
+
+    def _sky(self, day: Daylight) -> textures.Words:
+        """Return the panorama. It is kept here, since other flights push it out of the cache."""
+        if weather := _USUAL_SKIES.get(day):
+            return textures.sky(weather, self.camera.focal_px)
+        if self._last_sky is None or self._last_sky[0] != day:
+            self._last_sky = day, skies.sky(day, self.camera.focal_px)
+        return self._last_sky[1]
 
     def _draw(
         self,
@@ -136,6 +158,11 @@ class Renderer:
 
 def _rows(ids: raster.Ids, nearness: Singles) -> raster.Ids:
     return np.where(nearness > 0, ids >> raster.ROW_SHIFT, raster.SKY)
+
+
+def _gaps_m(spheres: Floats, pose: Pose) -> Floats:
+    """Return the distance from a pose to the surface of each of these spheres."""
+    return np.asarray(np.linalg.norm(spheres[..., :3] - pose.position, axis=-1) - spheres[..., 3])
 
 
 def _vec(values: Floats | Vec3) -> Vec3:

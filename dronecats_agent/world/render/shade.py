@@ -37,10 +37,6 @@ from .simd import (
     where,
 )
 
-# Blue, green, red. The sky's light is cool and the sun's warm.
-_SKYLIGHT = (0.73, 0.70, 0.68)
-_SUNLIGHT = (0.43, 0.47, 0.50)
-
 # The rows of `lights`: the shares of skylight, sunlight and haze, and the place on the shadow map.
 _SKY, _SUN, _HAZE, _SPOT, _LIGHTS = 0, 1, 2, 3, 6
 
@@ -49,9 +45,14 @@ class Light(NamedTuple):
     """The sun, the haze, and the way from the camera to the shadow map, for one frame."""
 
     to_sun: Vec3
-    sunlight: float
+    level_dimming: float
+    sunshine: float
+    # Blue, green, red.
+    skylight: Vec3
+    sunlight: Vec3
     haze: Vec3
     haze_m: float
+    fog_per_m: float  # fog leaves exp(-fog_per_m * distance) of a colour
     # From the eye to the shadow map: x, y, height.
     shadow_axes: tuple[Vec3, Vec3, Vec3]
     shadow_origin: Vec3
@@ -107,7 +108,7 @@ def shade(
         # Three short loops, since a processor pipelines one long loop poorly.
         _light_row(lights, pixel_ids, y, surfaces, rays, light)
         _shadow_row(lights, shadows)
-        _colour_row(pixels, pixel_ids, surfaces, lights, behind, light.haze)
+        _colour_row(pixels, pixel_ids, surfaces, lights, behind, light)
         if y:
             edges.smooth_row(pixels, pixel_ids, nearness, y - 1, cache, rays, scene)
             _put_row(image, y - 1, pixels, 0)
@@ -208,19 +209,31 @@ def _light_row(
         normal = scaled(normal, 1 / sqrt(dot(normal, normal)))
         length = sqrt(dot(ray, ray))
         clear = light.haze_m / (light.haze_m + length * depth_m)
+        if light.fog_per_m > 0:
+            clear = clear * _decayed(length * depth_m * light.fog_per_m)
         hazy, gloss = 1 - clear, load(surfaces, flat_index(surfaces, GLOSS, x))
         if bits(solid & (gloss > 0)):
             sheen, glint = _reflected(scaled(ray, 1 / length), normal, light.to_sun)
-            hazy = hazy + gloss * (sheen + 0.45 * light.sunlight * glint) * clear
+            hazy = hazy + gloss * (sheen + 0.45 * light.sunshine * glint) * clear
             clear = clear * (1 - gloss * sheen)
         # Sunlight off the ground reaches the shaded side, so its paint and text can be made out.
         sky = 1.03 + 0.1 * (absolute(normal[0]) - maximum(normal[2], 0))
-        sky = (sky - 0.13 * absolute(normal[2])) * (1.3 - 0.3 * light.sunlight)
-        sun = maximum(dot(normal, light.to_sun), 0) * light.sunlight
+        sky = (sky - light.level_dimming * absolute(normal[2])) * (1.3 - 0.3 * light.sunshine)
+        sun = maximum(dot(normal, light.to_sun), 0) * light.sunshine
         store_three(lights, _SKY, x, (sky * clear, where(solid, sun * clear, 0), hazy))
         spot = add(scaled(add(cast, scaled(step, xs)), depth_m), light.shadow_origin)
         lift = facets.dots(light.shadow_axes, scaled(normal, light.shadow_offset_m))
         store_three(lights, _SPOT, x, add(spot, lift))
+
+
+@helper
+def _decayed(x: Lanes) -> Lanes:
+    """Return exp(-x) to within 0.002, as the eighth power of a series for an eighth of x."""
+    part = minimum(x, 16) * 0.125
+    grown = 1 + part * (1 + 0.5 * part)
+    for _ in range(3):
+        grown = grown * grown
+    return 1 / grown
 
 
 @helper
@@ -248,7 +261,7 @@ def _shadow_row(lights: Singles, shadows: Singles) -> None:
 
 @helper
 def _colour_row(
-    pixels: Words, pixel_ids: Ids, surfaces: Singles, lights: Singles, behind: Words, haze: Vec3
+    pixels: Words, pixel_ids: Ids, surfaces: Singles, lights: Singles, behind: Words, light: Light
 ) -> None:
     width = pixel_ids.shape[1]
     for x in range(0, width, LANES):
@@ -258,8 +271,8 @@ def _colour_row(
                 load_three(lights, _SKY, x),
                 load_three(surfaces, COLOUR, x),
             )
-            shine = add(scaled(_SKYLIGHT, sky), scaled(_SUNLIGHT, sun))
-            b, g, r = add((b * shine[0], g * shine[1], r * shine[2]), scaled(haze, hazy))
+            shine = add(scaled(light.skylight, sky), scaled(light.sunlight, sun))
+            b, g, r = add((b * shine[0], g * shine[1], r * shine[2]), scaled(light.haze, hazy))
             word = where(solid, _byte(b) | _byte(g) << 8 | _byte(r) << 16, word)
         store(pixels, width + x, word)
 

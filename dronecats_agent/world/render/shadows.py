@@ -4,6 +4,7 @@ A map covers a square round the camera. The ground is divided into cells, and th
 on the camera's cell, so a map can be used until the camera leaves that cell.
 """
 
+import math
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,24 +18,37 @@ from ..kernel import Singles
 from ..scene import Packed
 from . import raster
 
-TO_SUN = np.array([-0.5, -0.38, -0.78]) / np.linalg.norm([-0.5, -0.38, -0.78])  # south-west
 TEXEL_M = 0.07
 
 _SIDE_PX = 2048
 _CELL_M = 256 * TEXEL_M
-# From a point to where its shadow falls on level ground, as east and south.
-_ONTO_LEVEL = np.array([[0, 1, -TO_SUN[1] / TO_SUN[2]], [-1, 0, TO_SUN[0] / TO_SUN[2]]])
-_TEXELS_PER_M = np.linalg.norm(_ONTO_LEVEL / TEXEL_M, axis=1)
+_LOW_SUN_SINE = 0.5  # of the elevation below which a map is stretched along the shadows
 _NO_IDS = np.empty((0, 0), np.int32)
 
 
-def sun_view(eye: Vec3) -> Floats:
+def sun_view(eye: Vec3, to_sun: Vec3) -> Floats:
     """Return the 3x4 matrix from the world to the column, row and height in this eye's map."""
+    north, east, down = to_sun
+    # From a point to where its shadow falls on level ground, as east and south.
+    onto_level = np.array([[0, 1, -east / down], [-1, 0, north / down]])
+    if -down < _LOW_SUN_SINE:  # the long shadows of things near the camera must stay on the map
+        stretch = _LOW_SUN_SINE / -down
+        turn = np.array([[north, east], [-east / stretch, north / stretch]])
+        onto_level = turn / math.hypot(north, east) @ onto_level
     view = np.zeros((3, 4))
-    view[:2, :3] = _ONTO_LEVEL / TEXEL_M
-    view[:2, 3] = -np.rint(_ONTO_LEVEL @ eye / _CELL_M) * _CELL_M / TEXEL_M + _SIDE_PX / 2
+    view[:2, :3] = onto_level / TEXEL_M
+    view[:2, 3] = -np.rint(onto_level @ eye / _CELL_M) * _CELL_M / TEXEL_M + _SIDE_PX / 2
     view[2, 2] = -1
     return view
+
+
+def height_margin_m(to_sun: Vec3) -> float:
+    """Return the height by which a wall rises across what stretching adds to a texel.
+
+    Without this margin, a wall that faces a low sun would shade itself in stripes.
+    """
+    north, east, down = to_sun
+    return 1.3 * TEXEL_M * max(_LOW_SUN_SINE + down, 0.0) / math.hypot(north, east)
 
 
 class ShadowMaps:
@@ -44,7 +58,7 @@ class ShadowMaps:
     """
 
     def __init__(self) -> None:
-        self._maps: OrderedDict[tuple[float, float], Singles] = OrderedDict()  # the oldest first
+        self._maps: OrderedDict[bytes, Singles] = OrderedDict()  # the oldest first
         self._spare: list[Singles] = []
         self._scene: object = None
 
@@ -70,7 +84,7 @@ class ShadowMaps:
             self._scene = packed.rows
             self._spare.extend(self._maps.values())
             self._maps.clear()
-        cell = (sun[0, 3], sun[1, 3])
+        cell = sun.tobytes()  # which differs for another sun too
         if cell not in self._maps:
             drone_count = np.count_nonzero(packed.moves & ~packed.solid)
             if len(self._maps) > drone_count:
@@ -90,6 +104,6 @@ class ShadowMaps:
 def _bounds_px(spheres: Floats, sun: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return the top left and bottom right corners of the part of a map that each sphere covers."""
     centres = spheres[:, :3] @ sun[:2, :3].T + sun[:2, 3]
-    reach = spheres[:, 3:] * _TEXELS_PER_M + 2
+    reach = spheres[:, 3:] * np.linalg.norm(sun[:2, :3], axis=1) + 2
     low, high = np.clip([centres - reach, centres + reach], 0, _SIDE_PX).astype(np.int64)
     return low, high
