@@ -46,6 +46,9 @@ def official_request(airsim, client, method, params):
         "listVehicles": lambda: c.listVehicles(),
         "simListAssets": lambda: c.simListAssets(),
         "simListSceneObjects": lambda _: c.simListSceneObjects(),
+        "simSetTimeOfDay": lambda on, start, dst, speed, every_s, moves: c.simSetTimeOfDay(
+            bool(on), str(start), bool(dst), float(speed), float(every_s), bool(moves)
+        ),
         "reset": lambda: c.reset(),
         "simPause": lambda on: c.simPause(bool(on)),
         "simEnableWeather": lambda on: c.simEnableWeather(bool(on)),

@@ -4,7 +4,9 @@ import json
 import math
 import re
 import threading
+import time
 from concurrent.futures import Future
+from datetime import UTC
 from pathlib import Path
 
 import cv2
@@ -13,9 +15,11 @@ from pydantic import StrictBool as Bool
 from pydantic import StrictFloat as Float
 from pydantic import StrictInt as Int
 
+from ...core.conditions import Conditions
 from ...vehicles.airsim import wire
 from ...vehicles.airsim.dialects import Dialect
-from ...vehicles.airsim.settings import LEVELS_KEY
+from ...vehicles.airsim.settings import LEVELS_KEY, UTC_OFFSET_KEY, parse_settings
+from ...vehicles.airsim.time_of_day import DEG_PER_HOUR, EQUINOX, TIME_FORMAT
 from ...world.assets import props
 from ...world.maps import map_names
 from ...world.scene import Actor, Scene
@@ -29,6 +33,7 @@ _NOWHERE = wire.Pose(
     position=wire.Vector.of((math.nan,) * 3), orientation=wire.Quaternion.of(*(math.nan,) * 3)
 )
 _RAIN = 0  # the weather parameter
+_SKY_SPHERE = "SkySphere"  # listed, since AirSim moves the sun only in a map that has one
 _MAX_TEXTURE_BYTES = 64 << 20
 
 
@@ -65,7 +70,8 @@ class WorldCalls:
         """Return the settings.json as it was written, with our own keys added at its start."""
         engine = self._engine
         levels = {"Home": engine.home_level, "Loaded": engine.level, "All": map_names()}
-        ours = json.dumps({LEVELS_KEY: levels, "ClockSpeed": engine.speed}).removesuffix("}")
+        keys = {LEVELS_KEY: levels, UTC_OFFSET_KEY: -time.timezone / 3600}
+        ours = json.dumps(keys | {"ClockSpeed": engine.speed}).removesuffix("}")
         theirs = self._settings_text.partition("{")[2] or "}"
         return ours + (theirs if theirs.lstrip().startswith("}") else f",{theirs}")
 
@@ -122,13 +128,47 @@ class WorldCalls:
             self._rain = value
         self.simEnableWeather(self._weather_on)
 
+    def simSetTimeOfDay(
+        self,
+        enabled: Bool,
+        start: str,
+        is_dst: Bool,
+        clock_speed: Float,
+        update_interval_s: Float,
+        move_sun: Bool,
+    ) -> None:
+        """Put the sun where it is at a time, or back in its usual place. It then stands still.
+
+        As in AirSim, the time is read in this machine's zone, and the sun is the one over the
+        settings' longitude. Every day is taken for an equinox, at AirSim's default latitude.
+        """
+        if not enabled:
+            self._engine.world.conditions = Conditions()
+        elif move_sun:
+            hour = self._solar_hour(start, is_dst)
+            if not 5.9 < hour < 18.1:
+                raise Refusal(f"'{start}' is at night, at {hour:.1f} by the sun; it is not served")
+            self._engine.world.conditions = Conditions(hour=min(max(hour, 6.0), 18.0))
+
+    def _solar_hour(self, start: str, is_dst: bool) -> float:
+        """Return the solar time at a local date and time. An empty one means now."""
+        epoch_s = time.time()
+        if start:
+            try:
+                epoch_s = time.mktime((*time.strptime(start, TIME_FORMAT)[:8], int(is_dst)))
+            except ValueError, OverflowError:
+                raise Refusal(f"'{start}' is not a time such as 2025-03-20 09:30:00") from None
+        longitude_deg = parse_settings(self._settings_text, "settings").origin_geopoint.longitude
+        past_midnight_h = (epoch_s - EQUINOX.replace(tzinfo=UTC).timestamp()) / 3600
+        return (past_midnight_h + longitude_deg / DEG_PER_HOUR) % 24
+
     def simListAssets(self) -> list[str]:
         """Return the names of the assets that can be spawned."""
         return _ASSETS
 
     def simListSceneObjects(self, name_regex: str) -> list[str]:
         """Return the actors' names that match a regular expression."""
-        names = [*self._scene.actors, *self._engine.empty_actors]
+        names = [*self._scene.actors, *self._engine.empty_actors, _SKY_SPHERE]
         return [name for name in names if re.fullmatch(name_regex, name)]
 
     def simSpawnObject(

@@ -10,12 +10,14 @@ from pydantic.alias_generators import to_pascal
 
 from ...core.camera import PAPER_CAMERA, Camera
 from ...files import reading
+from ...world.daylight import LATITUDE_DEG
 from . import wire
 from .dialects import Dialect
 from .rpc import Connection
 
 FLEET = ("Drone1", "Drone2", "Drone3", "Drone4")
 LEVELS_KEY = "DronecatsLevels"
+UTC_OFFSET_KEY = "DronecatsUtcOffsetHours"
 FOV_TOLERANCE_DEG = 0.1
 _LEAST_DEPTH_WIDTH_PX = 256  # AirSim's default
 
@@ -53,6 +55,20 @@ class Levels(_Section):
     all: list[str]
 
 
+class _GeoPoint(_Section):
+    latitude: float = LATITUDE_DEG
+    longitude: Annotated[float, Field(ge=-360, le=360)] = -122.140165
+
+
+class _TimeOfDay(_Section):
+    enabled: bool = False
+    start_date_time: str = ""
+    start_date_time_dst: bool = False
+    celestial_clock_speed: float = 1.0
+    update_interval_secs: float = 60.0
+    move_sun: bool = True
+
+
 class Settings(_Section):
     """The parts of a settings.json that we read."""
 
@@ -61,6 +77,10 @@ class Settings(_Section):
     camera_defaults: _Camera = _Camera()
     vehicles: dict[str, VehicleSettings] = {}
     levels: Annotated[Levels | None, Field(alias=LEVELS_KEY)] = None
+    origin_geopoint: _GeoPoint = _GeoPoint()
+    time_of_day: _TimeOfDay = _TimeOfDay()
+    # Ours, which AirSim ignores: how far standard time on its machine is ahead of UTC.
+    utc_offset_h: Annotated[float | None, Field(alias=UTC_OFFSET_KEY, ge=-12, le=14)] = None
 
     @property
     def clock_runs_when_paused(self) -> bool:

@@ -24,7 +24,7 @@ from ...core.pictures import Image
 from ...core.vehicle import DepthImage, Frame, Points
 from ...world.maps import load_map
 from ..names import SERVED_PREFIX
-from . import images, lidar, probe, wire
+from . import images, lidar, probe, time_of_day, wire
 from .dialects import AIRSIM
 from .drone import AirSimDrone
 from .inspector import Inspector, Shape
@@ -77,7 +77,7 @@ class AirSimSimulator:
         self._rpc = self._opened.enter_context(self._connect())
         self._rpc.call("simPause", False)
         self._paused = False
-        settings = settings_of(self._rpc)
+        self._settings = settings = settings_of(self._rpc)
         # At another speed a second of the model's time is not a second of flight.
         self._real_time = settings.clock_speed == 1
         self._levels = levels = settings.levels
@@ -157,6 +157,16 @@ class AirSimSimulator:
 
     def _unsupported_reason(self, episode: Episode) -> str | None:
         actor, scenery = episode.target.actor, self._scenery
+        if episode.stages:
+            return "it has stages, which only the embedded simulator can judge"
+        if any(prop.motion for prop in episode.props):
+            return "a prop has motion, and on AirSim only the target can move"
+        if episode.conditions.fog_m is not None:
+            return "it has fog_m, and AirSim's fog is an amount from 0 to 1, with no set distance"
+        if episode.conditions.hour is not None and (
+            why := time_of_day.why_no_hours(self._settings, scenery.actors)
+        ):
+            return f"its hour cannot be set at {self.address}: {why}"
         levels = self._levels
         served = levels is not None and episode.map in levels.all
         if not served and not episode.map.startswith(UNREAL):
@@ -192,7 +202,7 @@ class AirSimSimulator:
         self._place_drones(episode)  # first, since a wall that is spawned over a drone traps it
         self._park_spare_drones(episode)  # again, now that teleports are known to work
 
-        scenery.set_weather(episode.weather)
+        self._set_sky(episode)
         inspector = Inspector(
             rpc, scenery, self._vehicles[FLEET[0]], self._camera, self._draw_and_pause
         )
@@ -208,6 +218,27 @@ class AirSimSimulator:
         self._place_drones(episode)
         self._start_clock()
         self._target = target
+
+    def _set_sky(self, episode: Episode) -> None:
+        """Set the weather and the sun. A reset clears neither, and a killed run leaves both."""
+        hour = episode.conditions.hour
+        if hour is not None or episode.weather != "clear":
+            self._opened.callback(self._restore_sky)
+        self._scenery.set_weather(episode.weather)
+        if hour is None:
+            self._restore_sun()
+        else:
+            time_of_day.set_hour(self._rpc, self._settings, hour)
+
+    def _restore_sun(self) -> None:
+        if self._settings.utc_offset_h is not None:  # or else no flight can have moved it
+            time_of_day.restore(self._rpc, self._settings)
+
+    def _restore_sky(self) -> None:
+        self._rpc.deadline_s = _CLOSING_DEADLINE_S
+        with contextlib.suppress(Fault):
+            self._scenery.set_weather("clear")
+            self._restore_sun()
 
     def _park_spare_drones(self, episode: Episode) -> None:
         for name, vehicle in self._vehicles.items():
@@ -402,6 +433,6 @@ class AirSimSimulator:
                     vehicle.take_control(1.0)
 
     def close(self) -> None:
-        """Stop the drones, remove our props, and disconnect."""
+        """Stop the drones, remove our props, restore the sky, and disconnect."""
         self._depth_readers.clear()
         self._opened.close()
