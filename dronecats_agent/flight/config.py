@@ -34,7 +34,7 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
         Any,  # in Python it may also be the function or the class itself
         Option(
             "NAME",
-            "oracle, colour, random, stop or module:attr. With no model: oracle.",
+            "oracle, colour, salient, blind, random, stop or module:attr. With no model: oracle.",
             is_setting=False,
         ),
     ] = None

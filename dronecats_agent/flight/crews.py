@@ -20,12 +20,14 @@ from ..env.drone_env import DroneEnv
 from ..env.prompter import Prompter
 from ..env.seats import drones_of, seats_of
 from ..pilots import baselines
+from ..pilots.blind import Blind
 from ..pilots.colour import Colour
 from ..pilots.custom import OwnPilot
 from ..pilots.identity import identity_of
 from ..pilots.model import ask_model, refuse_other_image_size
 from ..pilots.models import Models, Role
 from ..pilots.oracle import Oracle
+from ..pilots.salient import Salient
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
 from ..runs.replies import Replies
@@ -49,6 +51,12 @@ def _oracle(mission: Mission, env: DroneEnv, seed: str) -> Pilot:
 BASELINES = {
     "oracle": Baseline(_oracle, "is told where the target is"),
     "colour": Baseline(lambda *_: Colour(), "chases the first colour that the instruction names"),
+    "salient": Baseline(
+        lambda _, env, seed: Salient(seed), "flies to vivid things, and never reads the instruction"
+    ),
+    "blind": Baseline(
+        lambda _, env, seed: Blind(seed), "searches likely places, and never looks at a frame"
+    ),
     "random": Baseline(
         lambda _, env, seed: baselines.Random(seed, can_think=not env.config.no_think),
         "acts at random",
