@@ -72,6 +72,16 @@ def look_of(prop: Prop) -> str:
     return f"{prop.colour} {nouns(prop)[0]}"
 
 
+def by_letter(prop: Prop, scene: Scene) -> list[str]:
+    """Describe a candidate by the letter that it carries."""
+    if not prop.text or any(other.text == prop.text for other in others(prop, scene)):
+        return []
+    thing = f"moving {look_of(prop)}" if prop.motion else look_of(prop)
+    return [
+        f"the {thing} {words} the letter {prop.text}" for words in ("with", "that is marked with")
+    ]
+
+
 def by_look(prop: Prop, scene: Scene) -> list[str]:
     """Describe a candidate by its colour and shape, if no other has both."""
     is_unique = all(look_of(other) != look_of(prop) for other in others(prop, scene))

@@ -8,7 +8,7 @@ from ..core.episode import UNREAL, Episode, Prop
 from ..core.geometry import Vec3
 from ..core.log import TICK_S
 from ..world.assets import props
-from ..world.maps import load_map, map_names
+from ..world.maps import is_known, load_map
 from .shapes import asset_box
 
 # How far AirSim's ground may lie below the lowest start before we stop believing in it: a step
@@ -59,10 +59,10 @@ def ground_of(episode: Episode, embedded: bool) -> Ground | None:
     """
     if not embedded:
         lowest = max((start.position for start in episode.starts), key=lambda point: point[2])
-        if episode.map in map_names():
+        if is_known(episode.map):
             lowest = (lowest[0], lowest[1], max(lowest[2], load_map(episode.map).ground_z))
         return Ground(lowest[2], measured_at=lowest)
-    if episode.map.startswith(UNREAL) or episode.map not in map_names():
+    if episode.map.startswith(UNREAL) or not is_known(episode.map):
         return None
     return Ground(load_map(episode.map).ground_z)
 

@@ -15,6 +15,7 @@ OPEN_MAPS = ("park", "plaza")
 SHAPES = ("Sphere", "Cube", "Cylinder")
 APART_M = 11.0  # so that no place is within 5 m of two candidates
 SIZE_M = 1.6
+_LETTERS = "AEHKLSTU"  # no two of these look alike from afar
 _TRIES = 300
 
 
@@ -50,10 +51,12 @@ def spots(
     fan_deg: float,
     width_m: float,
     least_gap_deg: float = 1.5,
+    aside_deg: float = 0.0,
 ) -> list[Spot]:
     """Return a spot for each candidate, in a fan round the start's heading, in random order.
 
-    From the start, things of this width on these spots do not hide each other.
+    `aside_deg` turns the fan to the right. From the start, things of this width on these spots do
+    not hide each other.
     """
     found: list[Spot] = []
 
@@ -61,7 +64,7 @@ def spots(
         return math.degrees(math.atan(width_m / 2 / math.dist(start.position, spot.ground)))
 
     for _ in range(_TRIES):
-        direction_deg = start.yaw_deg + rng.uniform(-fan_deg / 2, fan_deg / 2)
+        direction_deg = start.yaw_deg + aside_deg + rng.uniform(-fan_deg / 2, fan_deg / 2)
         new = Spot(ahead(start.position, direction_deg, rng.uniform(*distance_m)), direction_deg)
         if all(
             math.dist(new.ground, other.ground) > APART_M
@@ -84,6 +87,17 @@ def bearing_deg(start: Start, prop: Prop) -> float:
 def random_look(rng: random.Random) -> Look:
     """Return any shape in any vivid colour."""
     return Look(rng.choice(SHAPES), rng.choice(VIVID_COLOURS))
+
+
+def look_for_letters(rng: random.Random) -> Look:
+    """Return a cube in a light colour, on which dark letters can be read from afar."""
+    return Look("Cube", rng.choice(("yellow", "orange", "cyan")))
+
+
+def lettered(props: Sequence[Prop], rng: random.Random) -> list[Prop]:
+    """Return these props, each with another large letter on it."""
+    letters = zip(props, rng.sample(_LETTERS, len(props)), strict=True)
+    return [prop.model_copy(update={"text": text, "text_ratio": 0.7}) for prop, text in letters]
 
 
 def distinct_looks(rng: random.Random, colours: int) -> list[Look]:

@@ -11,7 +11,7 @@ from ..core.episode import Episode
 from ..vehicles.embedded import target_prop
 from ..world.assets import props
 from ..world.assets.surfaces import missing_letters
-from ..world.maps import map_names
+from ..world.maps import is_known
 from .ground import buried_goals, ground_of
 from .ids import describe_character, id_problems
 from .pair_rules import pair_problems
@@ -45,7 +45,7 @@ def _stray_anchors(episode: Episode) -> Iterator[str]:
     """Report an anchor far from the target, which would fail a drone that reaches the target."""
     if not episode.anchors:
         return
-    target = target_prop(episode) if episode.map in map_names() else episode.target.prop
+    target = target_prop(episode) if is_known(episode.map) else episode.target.prop
     if target is None or not props.known(target.asset):
         return  # only Unreal knows how large it is
     anchor = max(episode.anchors, key=lambda point: gap_m(target, point))

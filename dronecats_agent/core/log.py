@@ -22,7 +22,7 @@ def rounded(value: Any) -> Any:
     numbers.
     """
     if isinstance(value, tuple):
-        return tuple(map(rounded, value))
+        return tuple([round(x, 4) + 0.0 if type(x) is float else rounded(x) for x in value])
     return None if value is None else round(value, 4) + 0.0
 
 

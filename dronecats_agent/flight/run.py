@@ -17,6 +17,7 @@ from ..runs.plan import Plan, Planned, new_plan
 from ..runs.progress import Watcher
 from ..runs.runner import finished, run_jobs
 from ..runs.workers import Pool
+from ..world.maps import base_name
 from .config import FlyConfig, FlyOptions
 from .crews import CrewFactory
 from .estimate import Estimate, estimate
@@ -136,7 +137,7 @@ def _plan(
         Planned(
             id=flight.id,
             task=flight.episode.task,
-            map=flight.episode.map,
+            map=base_name(flight.episode.map),
             digest=digests[flight.episode.id],
             pair=flight.episode.pair,
             conditions=flight.episode.conditions.labels,

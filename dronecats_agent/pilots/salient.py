@@ -1,6 +1,6 @@
 """A baseline that never reads the instruction: it flies to whatever is vivid.
 
-Its score is what a suite gives away for no language. Places are as in `blind.py`.
+Its score is what a suite gives away for no language. Places are as in `dead_reckoning.py`.
 """
 
 import math
@@ -15,16 +15,8 @@ from ..core.actions import Finished, Rotate
 from ..core.camera import Camera
 from ..core.geometry import POINT_SCALE, Point, wrap_deg
 from ..core.pictures import Image
-from .blind import (
-    Act,
-    Belief,
-    Reckoning,
-    Script,
-    Scripted,
-    bearing,
-    declare_everywhere,
-    standing_belief,
-)
+from .dead_reckoning import Act, Reckoning, Script, Scripted, bearing
+from .guessing import Belief, declare_everywhere, standing_belief
 
 _WORKING_WIDTH_PX = 320
 _LEAST_SATURATION, _LEAST_VALUE = 170, 60  # above the sky's saturation

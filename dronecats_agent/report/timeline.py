@@ -15,7 +15,7 @@ from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
 from ..vehicles.embedded import target_prop
 from ..world.footprints import footprint, footprints, ground_colour
-from ..world.maps import load_map, map_names
+from ..world.maps import is_known, load_map
 
 Json = dict[str, Any]
 _FRAME = re.compile(r"frames/[\w-]+\.jpg")
@@ -55,7 +55,7 @@ def backdrop(map_name: str) -> Json:
 
     Unreal's maps are not known here, so they are plain ground.
     """
-    place = load_map(map_name if map_name in map_names() else "open")
+    place = load_map(map_name if is_known(map_name) else "open")
     return {
         "ground": ground_colour(place.ground),
         "shapes": [s[:2] for s in footprints(place.props)],
@@ -87,7 +87,7 @@ def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
         call_as_json(each) | {"orders": each.orders, "unusable": each.unusable}
         for each in log.orders
     ]
-    known = target_prop(episode) if episode.map in map_names() else episode.target.prop
+    known = target_prop(episode) if is_known(episode.map) else episode.target.prop
     outline = known and _outline(known)
     # With stages the yellow outline goes from goal to goal, so the goals are drawn as props too.
     props = episode.spawned if episode.stages else episode.props

@@ -7,13 +7,13 @@ from collections import Counter
 
 import jsonschema
 import pytest
-from dronecats_agent.flight.trial import examine
 from helpers import ROOT, dronecats, episode, fleet, tracking, write
 
 from dronecats_agent import Episode, fly, load_episodes
 from dronecats_agent.authoring import fleet_layouts
 from dronecats_agent.authoring.site import Site, Unfit
 from dronecats_agent.core.episode import Prop
+from dronecats_agent.flight.solvability import examine
 from dronecats_agent.vehicles.embedded import EmbeddedSimulator
 from dronecats_agent.world.maps import load_map
 from dronecats_agent.world.physics import solids

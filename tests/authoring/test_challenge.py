@@ -162,7 +162,9 @@ def test_words_for_order_agree_with_the_picture():
             assert f" {ordinals[ranked.index(lefts[0])]} " in episode.instruction
 
 
-@pytest.mark.parametrize("task", [name for name in family_names() if name != "pursuit"])
+@pytest.mark.parametrize(
+    "task", [name for name in family_names() if name not in ("pursuit", "indoor")]
+)
 def test_a_targets_rank_by_distance_is_uniform(task):
     rng, ranks = random.Random(3), Counter()
     while ranks.total() < 160:

@@ -44,7 +44,7 @@ def test_transforms_undo_each_other():
 @pytest.mark.parametrize(
     ("depth_m", "limits", "step_m"),
     [
-        (1.99, OUTDOOR, 0, PAPER_CAMERA),
+        (1.99, OUTDOOR, 0),
         (2, OUTDOOR, 1.2),
         (4.9, OUTDOOR, 2.94),
         (5, OUTDOOR, 3),

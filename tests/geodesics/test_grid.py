@@ -13,9 +13,10 @@ from playwright.sync_api import expect
 import dronecats_agent.geodesics.env  # noqa: F401 (registers it)
 from dronecats_agent.geodesics import run as grid_run
 from dronecats_agent.geodesics.choosing import offered
+from dronecats_agent.geodesics.config import GridConfig
 from dronecats_agent.geodesics.library import described, geodesic, load_library, make_library
 from dronecats_agent.geodesics.model import chosen_in
-from dronecats_agent.geodesics.run import Options, build_library, run_grid
+from dronecats_agent.geodesics.run import build_library, run_grid
 from dronecats_agent.geodesics.score import verify
 from dronecats_agent.geodesics.world import CELLS, GOAL, Grid, bits, place_cars
 
@@ -82,7 +83,7 @@ def test_the_shipped_library_is_that_of_seed_0():
 
 
 def success(policy, kind, episodes):
-    options, won = Options(policy=policy, filter=kind), 0
+    options, won = GridConfig(policy=policy, filter=kind), 0
     for seed in range(50_000, 50_000 + episodes):
         cars = place_cars(random.Random(seed))
         grid = Grid(cars)
@@ -176,7 +177,7 @@ def test_verify_and_replay(page, tmp_path):
 
 @pytest.mark.skipif(not REAL_MODEL["base_url"], reason="needs a real model")
 def test_a_real_model_describes_and_plays(tmp_path):
-    assert len(build_library(0, "short", **REAL_MODEL).tools) == 5
+    assert len(build_library(0, 0, "short", **REAL_MODEL).tools) == 5
     run_grid(episodes=1, max_calls=3, out=tmp_path, **REAL_MODEL)
     (log,) = tmp_path.rglob("log.jsonl")
     assert log.read_text().count('"reply":') == 3

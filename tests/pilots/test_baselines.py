@@ -4,11 +4,11 @@ import pytest
 
 from dronecats_agent import fly
 
-# The pilot, its successes, and its steps. `stop` never looks, so it can have small frames.
+# The pilot, its successes, and its steps. One that never looks can have small frames.
 PINNED = [
-    ("oracle", {}, 10, 66),
+    ("oracle", {}, 10, 59),
     ("colour", {}, 7, 418),
-    ("random", {}, 0, 1103),
+    ("random", {"camera": "64x36"}, 0, 1103),
     ("stop", {"camera": "64x36"}, 0, 10 * 120),  # each of its steps takes 2.5 s of 300
 ]
 

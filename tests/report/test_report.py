@@ -192,7 +192,7 @@ def test_report_compares_two_runs_in_every_format(tmp_path):
     text = {kind: file.read_text("utf-8") for kind, file in files.items()}
     assert "&lt;b&gt;" in text["html"] and r"\<b\>\|\\x\_%" in text["markdown"]
     assert r"\textless{}b\textgreater{}\textbar{}\textbackslash{}x\_\%" in text["latex"]
-    assert text["latex"].count("simulator, clock") == text["latex"].count(r"\begin{table*}") == 8
+    assert text["latex"].count("simulator, clock") == text["latex"].count(r"\begin{table*}") == 10
     row = next(csv.DictReader(text["csv"].splitlines()))
     assert row["run"].startswith("'=1+1") and (
         row["episodes"],

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from dronecats_agent import InputError
 from dronecats_agent.core.episode import Prop
 from dronecats_agent.core.geometry import Pose
 from dronecats_agent.world.footprints import footprints
@@ -78,3 +79,14 @@ def test_an_outdoor_area_is_clear_above_its_paths(name):
     place = load_map(name)
     assert place.area == (-95, -95, 95, 95)
     assert solid_at(World(place).scene, (0, 0, -15.03), (95.0, 95.0, 15.0)) is None
+
+
+def test_rooms_take_their_furniture_with_them():
+    usual, moved = load_map("house"), load_map("house@27345618")
+    assert moved.rooms["kitchen"] == usual.rooms["bathroom"] != moved.rooms["bathroom"]
+    stove = next(prop for prop in moved.props if prop.asset == "stove")
+    low_x, low_y, high_x, high_y = moved.rooms["kitchen"]
+    assert low_x < stove.position[0] < high_x and low_y < stove.position[1] < high_y
+    assert stove.yaw_deg == 90  # it stands at the outer wall, and still faces the corridor
+    with pytest.raises(InputError, match="each of its digits once"):
+        load_map("house@11345678")

@@ -14,7 +14,7 @@ from ...files import reading
 from ...vehicles.airsim.simulator import AirSimSimulator
 from ...world.assets.props import ASSETS, STAND_INS
 from ...world.footprints import footprint, footprints, ground_colour
-from ...world.maps import load_map, map_names
+from ...world.maps import is_known, load_map, map_names
 from .. import shapes
 from ..check import Checked, check
 from ..families import family_names
@@ -41,7 +41,9 @@ class EditorSession:
 
     def open(self, _: Json) -> Json:
         """Return the file's episodes, and the tasks, colours, assets and maps to choose from."""
-        maps, stored = map_names(), self._store.read()
+        stored = self._store.read()
+        own_maps = (episode.map for episode in stored.episodes if is_known(episode.map))
+        maps = list(dict.fromkeys([*map_names(), *own_maps]))
         state: Json = {
             "file": self._store.file.name,
             "episodes": [fields_of(episode) for episode in stored.episodes],

@@ -3,36 +3,37 @@
 import math
 import random
 from collections.abc import Iterator
-from functools import cache
 
 from ...core.episode import INDOOR, Area, Episode, Prop, Start
 from ...core.geometry import Vec3
-from ...world.maps import load_map, map_names
+from ...world.maps import HALL, is_known, load_map, movable_rooms
 from .. import placing
 from ..describing import look_of, others
 from ..family import Family, Scene
 from ..site import Site, Unfit, require, within
 
-_MAP, _HALL = "house", "hall"
+_MAP = "house"
 # A drone may have to look into every room, at 0.6 m/s.
 _LIMITS = INDOOR.model_copy(update={"declarations": 1, "time_cap_s": 420.0})
 _SIZE_M, _FROM_WALLS_M, _FROM_FURNITURE_M = 0.55, 1.2, 0.5
 _TRIES = 100
 
-_site = cache(Site)
-
 
 def lay_out(number: int, rng: random.Random) -> Scene:
-    """Start in the hall, and put one candidate on the floor of each other room."""
-    site, look = _site(_MAP), placing.random_look(rng)
-    position = site.anywhere(rng, site.map.rooms[_HALL])
+    """Start in the hall, and put one candidate on the floor of each other room.
+
+    The rooms are shuffled, or a room's name would give its place to a pilot that knows the house.
+    """
+    count = len(movable_rooms(load_map(_MAP)))
+    order = "".join(map(str, rng.sample(range(1, count + 1), count)))
+    site, look = Site(f"{_MAP}@{order}"), placing.random_look(rng)
+    position = site.anywhere(rng, site.map.rooms[HALL])
     start = Start(position=position, yaw_deg=rng.randrange(-180, 180), height_m=1.2)
     require(site.can_start(start))
     candidates: list[Prop] = []
-    for name, room in site.map.rooms.items():
-        if name != _HALL:
-            candidates.append(_in_room(site, look, room, candidates, rng))
-    return Scene(_MAP, (start,), candidates, limits=_LIMITS)
+    for room in movable_rooms(site.map).values():
+        candidates.append(_in_room(site, look, room, candidates, rng))
+    return Scene(site.name, (start,), candidates, limits=_LIMITS)
 
 
 def _in_room(
@@ -51,7 +52,7 @@ def _in_room(
 
 
 def _room_at(map_name: str, point: Vec3) -> str | None:
-    rooms = load_map(map_name).rooms if map_name in map_names() else {}
+    rooms = load_map(map_name).rooms if is_known(map_name) else {}
     return next((name for name, area in rooms.items() if within(area, point)), None)
 
 

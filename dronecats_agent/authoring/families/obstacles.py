@@ -8,7 +8,7 @@ from ...core.episode import Episode, Prop
 from ...core.geometry import subtract
 from ...vehicles.embedded import stage, target_name
 from .. import placing
-from ..describing import by_look
+from ..describing import by_letter
 from ..family import ONE_DECLARATION, Family, Scene
 from ..placing import Spot, wall
 
@@ -61,21 +61,25 @@ def _wall_with_window(start: Spot, rng: random.Random) -> list[Prop]:
 
 _VARIANTS = (
     _Variant("First get over the wall that faces your start.", _low_wall),
-    _Variant("First go down, and pass under the wall that faces your start.", _raised_wall, start_height_m=5.5),
+    _Variant(
+        "First go down, and pass under the wall that faces your start.",
+        _raised_wall,
+        start_height_m=5.5,
+    ),
     _Variant("First get round the wall that faces your start.", _lone_wall),
-    _Variant("First pass through the opening in the wall that faces your start.", _wall_with_window),
+    _Variant(
+        "First pass through the opening in the wall that faces your start.", _wall_with_window
+    ),
 )
 
 
 def lay_out(number: int, rng: random.Random) -> Scene:
-    """Put eight distinct candidates beyond a wall. Every one of them is behind it."""
+    """Put eight lettered cubes beyond a wall. Every one of them is behind it."""
     variant = _VARIANTS[number % len(_VARIANTS)]
     start = placing.random_start(rng, variant.start_height_m)
-    spots, looks = placing.spots(start, rng, (24, 54), 96, 2.4), placing.distinct_looks(rng, 4)
-    candidates = [
-        placing.candidate(look, spot, round(rng.uniform(0.8, 2.4), 1))
-        for look, spot in zip(looks, spots, strict=True)
-    ]
+    spots, look = placing.spots(start, rng, (24, 54), 96, 2.4), placing.look_for_letters(rng)
+    cubes = [placing.candidate(look, spot, round(rng.uniform(0.8, 2.4), 1)) for spot in spots]
+    candidates = placing.lettered(cubes, rng)
     walls = variant.build(Spot(start.position, start.yaw_deg), rng)
     scenery = walls + placing.posts_under(candidates)
     return Scene(
@@ -93,4 +97,4 @@ def problems(episode: Episode) -> Iterator[str]:
         yield "nothing stands in the straight line to the target"
 
 
-FAMILY = Family(lay_out, [by_look], problems)
+FAMILY = Family(lay_out, [by_letter], problems)

@@ -6,10 +6,11 @@ from itertools import product
 from ...core.episode import Prop, Start
 from .. import placing
 from ..describing import LANDMARKS, landmark, landmarks_near, look_of, others, own_landmarks
-from ..family import Family, Scene
+from ..family import VIVID_COLOURS, Family, Scene
 from ..wording import nouns
 
 _BESIDE_M = 5.0
+_IN_VIEW_DEG = 80.0  # of the paper's 90, so that nothing is cut off at the frame's edge
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 _NUMBERS = ("no", "one", "two", "three", "four")
 _COUNTED = {"person": ("person", "people"), "bin": ("wheelie bin", "wheelie bins")}
@@ -38,7 +39,12 @@ def by_relation(prop: Prop, scene: Scene) -> list[str]:
 
 def _in_one_view(start: Start, rng: random.Random) -> Props:
     look = placing.random_look(rng)
-    spots = placing.spots(start, rng, (14, 76), 80, 2.4, least_gap_deg=4)
+    # The fan's width and direction vary, or an ordinal would give away a bearing.
+    fan_deg = rng.uniform(54, _IN_VIEW_DEG)
+    aside_deg = rng.uniform(-1, 1) * (_IN_VIEW_DEG - fan_deg) / 2
+    spots = placing.spots(
+        start, rng, (14, 76), fan_deg, 2.4, least_gap_deg=2.5, aside_deg=aside_deg
+    )
     candidates = [placing.candidate(look, spot, round(rng.uniform(0, 4), 1)) for spot in spots]
     return candidates, placing.posts_under(candidates)
 
@@ -101,34 +107,37 @@ def by_size(prop: Prop, scene: Scene) -> list[str]:
     return [f"the {word} of the two {look_of(prop)}s", f"the {word} {look_of(prop)}"]
 
 
-def _with_or_without_a_person(start: Start, rng: random.Random) -> Props:
-    candidates, scenery = [], []
-    kinds = product(placing.distinct_looks(rng, 2), (True, False))
-    for spot, (look, has_person) in zip(
-        placing.spots(start, rng, (10, 48), 150, 5), kinds, strict=True
+def _with_or_without_company(start: Start, rng: random.Random) -> Props:
+    colour, candidates, scenery = rng.choice(VIVID_COLOURS), [], []
+    kinds = product(("Sphere", "Cube"), ([], ["person"], ["bin"], ["person", "bin"]))
+    for spot, (shape, company) in zip(
+        placing.spots(start, rng, (10, 42), 180, 6), kinds, strict=True
     ):
-        candidates.append(placing.candidate(look, spot))
-        if has_person:
-            scenery.append(landmark("person", spot.shifted(right_m=rng.choice((-2, 2)))))
+        candidates.append(placing.candidate(placing.Look(shape, colour), spot))
+        for asset, right_m in zip(company, rng.sample((-2, 2), 2), strict=False):
+            scenery.append(landmark(asset, spot.shifted(right_m=right_m)))
     return candidates, scenery
 
 
 def by_negation(prop: Prop, scene: Scene) -> list[str]:
-    """Describe a candidate by the colour that it lacks, and by whether a person stands by it."""
+    """Describe a candidate by the shape that it is not, and by what does not stand beside it."""
 
-    def traits(each: Prop) -> tuple[str, bool]:
-        return look_of(each), "person" in landmarks_near(each, scene, _BESIDE_M)
+    def traits(each: Prop) -> tuple[str, bool, bool]:
+        near = landmarks_near(each, scene, _BESIDE_M)
+        return nouns(each)[0], "person" in near, "wheelie bin" in near
 
-    other_colours = {other.colour for other in scene.candidates} - {prop.colour}
-    if len(other_colours) != 1 or traits(prop) in map(traits, others(prop, scene)):
+    shape, has_person, has_bin = traits(prop)
+    other_shapes = {nouns(other)[0] for other in scene.candidates} - {shape}
+    if len(other_shapes) != 1 or traits(prop) in map(traits, others(prop, scene)):
         return []
-    noun, colour = nouns(prop)[0], other_colours.pop()
-    if traits(prop)[1]:
-        return [f"the {noun} that is not {colour} and has a person beside it"]
-    return [
-        f"the {noun} that is not {colour} and has nobody beside it",
-        f"the {noun} that is neither {colour} nor next to a person",
-    ]
+    company = {
+        (False, False): "neither a person nor a wheelie bin",
+        (True, False): "a person but no wheelie bin",
+        (False, True): "a wheelie bin but no person",
+        (True, True): "both a person and a wheelie bin",
+    }[has_person, has_bin]
+    not_the_other = f"{prop.colour} object that is not a {other_shapes.pop()}"
+    return [f"the {not_the_other} and has {company} {words} it" for words in ("beside", "next to")]
 
 
 _VARIANTS = (
@@ -136,7 +145,7 @@ _VARIANTS = (
     (_in_one_view, by_order),
     (_with_groups, by_count),
     (_in_two_sizes, by_size),
-    (_with_or_without_a_person, by_negation),
+    (_with_or_without_company, by_negation),
 )
 
 
