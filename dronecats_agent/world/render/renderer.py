@@ -54,7 +54,7 @@ class Renderer:
         self._nearness = self.new_depth_buffer()
         span_px = LANES * round(_SPAN_RAD * camera.focal_px / LANES)
         self._span_px = min(max(span_px, LANES), _MAX_SPAN_PX)
-        self._shadows = shadows.ShadowMaps()
+        self._shadows = shadows.ShadowMaps(camera.focal_px)
         self._last_sky: tuple[Daylight, textures.Words] | None = None
 
     def new_depth_buffer(self) -> Singles:
@@ -84,7 +84,7 @@ class Renderer:
 
         across, down, corner = map(_vec, np.linalg.inv(view[:, :3]).T)
         rays = facets.Rays(_vec(pose.position), corner, across, down)
-        sun = shadows.sun_view(pose.position, day.to_sun)
+        sun = self._shadows.sun_view(pose.position, day.to_sun)
         light = shade.Light(
             day.to_light,
             day.level_dimming,
@@ -95,8 +95,8 @@ class Renderer:
             day.haze_m,
             math.log(2) / day.fog_m,
             (_vec(sun[0]), _vec(sun[1]), _vec(sun[2])),
-            _vec(sun @ (*pose.position, 1) + (0, 0, shadows.height_margin_m(day.to_sun))),
-            1.3 * shadows.TEXEL_M,
+            _vec(sun @ (*pose.position, 1) + (0, 0, self._shadows.height_margin_m(day.to_sun))),
+            1.3 * self._shadows.texel_m,
         )
         sky, scene = (
             self._sky(day),
