@@ -19,7 +19,7 @@ from ..scene import Packed
 from . import raster
 
 _TEXEL_M, _SIDE_PX = 0.07, 2048
-_CELL_M = 256 * _TEXEL_M
+_CELL_PX = 256
 # Up to this focal length, a texel of twice the size still covers fewer pixels than the paper's
 # camera sees of the usual one.
 _COARSE_FOCAL_PX = 240.0
@@ -50,10 +50,10 @@ class ShadowMaps:
             stretch = _LOW_SUN_SINE / -down
             turn = np.array([[north, east], [-east / stretch, north / stretch]])
             onto_level = turn / math.hypot(north, east) @ onto_level
-        view = np.zeros((3, 4))
+        view, cell_m = np.zeros((3, 4)), _CELL_PX * self.texel_m
         view[:2, :3] = onto_level / self.texel_m
         view[:2, 3] = (
-            -np.rint(onto_level @ eye / _CELL_M) * _CELL_M / self.texel_m + self._side_px / 2
+            -np.rint(onto_level @ eye / cell_m) * cell_m / self.texel_m + self._side_px / 2
         )
         view[2, 2] = -1
         return view
