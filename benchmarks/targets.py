@@ -32,7 +32,7 @@ from dronecats_agent import fly
 from dronecats_agent.core.pictures import as_jpeg
 from dronecats_agent.vehicles.config import SimulatorConfig
 from dronecats_agent.vehicles.connect import airsims
-from dronecats_agent.vehicles.embedded import stage
+from dronecats_agent.vehicles.staging import stage
 
 MAPS = ("residential", "campus")
 

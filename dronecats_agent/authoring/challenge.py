@@ -11,7 +11,7 @@ from itertools import pairwise
 from ..core.conditions import Conditions
 from ..core.episode import Episode
 from ..core.geometry import Vec3
-from ..vehicles.embedded import obstacles_of
+from ..vehicles.staging import obstacles_of
 from ..world.navigation.free_space import LEAST_CLEARANCE_M, Arrival, FreeSpace
 from .family import Family, Order, Scene
 from .site import require

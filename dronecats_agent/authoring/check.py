@@ -12,14 +12,8 @@ from ..core.geometry import Vec3, distance_to_extent_m, subtract
 from ..core.log import TICK_S, GroundTruth
 from ..core.pictures import Image
 from ..core.vehicle import Simulator
-from ..vehicles.embedded import (
-    EmbeddedSimulator,
-    scenery_of,
-    stage,
-    target_name,
-    target_prop,
-    unsupported_reason,
-)
+from ..vehicles.embedded import EmbeddedSimulator
+from ..vehicles.staging import scenery_of, stage, target_name, target_prop, unsupported_reason
 from ..world.assets import props
 from ..world.physics import solids
 from ..world.physics.contact import HULL_HALF_HEIGHT_M, HULL_RADIUS_M

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..core.episode import Episode
-from ..vehicles.embedded import target_prop
+from ..vehicles.staging import target_prop
 from ..world.assets import props
 from ..world.assets.surfaces import missing_letters
 from ..world.maps import is_known

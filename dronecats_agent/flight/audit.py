@@ -19,8 +19,9 @@ from ..files import reading
 from ..runs.fingerprint import PROTOCOL
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
-from ..vehicles.embedded import EmbeddedSimulator, unsupported_reason
+from ..vehicles.embedded import EmbeddedSimulator
 from ..vehicles.names import EMBEDDED
+from ..vehicles.staging import unsupported_reason
 from .logs import BrokenFlight, read_log
 from .points import PointSettings
 from .score import flight_plan

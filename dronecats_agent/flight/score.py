@@ -8,7 +8,8 @@ from typing import get_args
 from ..core.errors import InputError
 from ..core.pairs import PairVerdict, pair_verdicts
 from ..core.record import Record
-from ..core.verifier import Rule, Status, Verdict, judge, rate_and_bounds
+from ..core.success_rules import Rule, Status
+from ..core.verifier import Verdict, judge, rate_and_bounds
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
 from ..runs.reading import restart_warning

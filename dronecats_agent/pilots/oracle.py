@@ -13,7 +13,7 @@ from ..core.episode import Episode, Limits, Target
 from ..core.geometry import POINT_SCALE, Pose, Vec3, add, heading_deg, scaled, subtract, wrap_deg
 from ..core.log import GroundTruth
 from ..core.observation import Observation, Reply
-from ..vehicles.embedded import obstacles_of
+from ..vehicles.staging import obstacles_of
 from ..world.navigation.free_space import LEAST_CLEARANCE_M, Arrival, FreeSpace
 from .baselines import ActionFields, reply_with
 from .route import WANTED_CLEARANCE_M, Route

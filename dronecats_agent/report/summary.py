@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..core.conditions import LABELS
 from ..core.episode import PAPER_TASKS
 from ..core.errors import InputError
-from ..core.verifier import Rule
+from ..core.success_rules import Rule
 from ..flight.score import Score, flight_plan, verify
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, get_args
 
-from ..core.verifier import FailureMode, Rule
+from ..core.metrics import FailureMode
+from ..core.success_rules import Rule
 from .groups import Group, Rate
 from .summary import Difference, Run, flags, in_order, notes, paired
 

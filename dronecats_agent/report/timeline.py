@@ -8,12 +8,12 @@ from typing import Any
 from ..core.actions import Action, Go, Rotate, Unusable
 from ..core.episode import Prop
 from ..core.log import Decision, Exchange, Log, Move
+from ..core.metrics import true_depth_m
 from ..core.progress import in_reach
-from ..core.verifier import true_depth_m
 from ..flight.logs import BrokenFlight, read_log
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
-from ..vehicles.embedded import target_prop
+from ..vehicles.staging import target_prop
 from ..world.footprints import footprint, footprints, ground_colour
 from ..world.maps import is_known, load_map
 

@@ -9,113 +9,29 @@ import numpy as np
 
 from ..core.camera import PAPER_CAMERA, Camera, downward_camera_pose
 from ..core.controller import Setpoint
-from ..core.episode import UNREAL, Episode, FreeFlight, Prop, Start
-from ..core.errors import Fault, InputError
+from ..core.episode import Episode, FreeFlight, Prop, Start
+from ..core.errors import Fault
 from ..core.geometry import Pose, Vec3
 from ..core.log import GroundTruth
 from ..core.pictures import Image
 from ..core.vehicle import DepthImage, Frame, Points
-from ..world.assets import props
 from ..world.kernel import Singles
 from ..world.maps import load_map
 from ..world.physics.dynamics import MAX_STEP_S, Goal, in_world
 from ..world.render import lidar
 from ..world.render.renderer import Renderer
 from ..world.scene import Actor
-from ..world.world import World, actor_of
+from ..world.world import World
 from .names import EMBEDDED
+from .staging import (
+    goal_name,
+    spawned_by_name,
+    stage,
+    unsupported_reason,
+)
 
-TARGET = "target"
 _SLACK_S = 1e-9
 _NEAR_TARGET_M = 2.0  # more than a drone's hull and the way that it flies in one step
-
-
-def goal_name(episode: Episode, index: int) -> str:
-    """Return the name of the actor of one of `episode.goals`, in the world that `stage` builds."""
-    own_name = TARGET if index == len(episode.stages) else f"stage {index + 1}"
-    return (episode.goals[index].actor or own_name).lower()
-
-
-def goal_prop(episode: Episode, index: int) -> Prop | None:
-    """Return one of `episode.goals` as a prop, or None if only Unreal knows its shape."""
-    return episode.goals[index].prop or _fixtures(episode).get(goal_name(episode, index))
-
-
-def target_name(episode: Episode) -> str:
-    """Return the name of the target's actor."""
-    return goal_name(episode, len(episode.stages))
-
-
-def target_prop(episode: Episode) -> Prop | None:
-    """Return the target as a prop, or None if only Unreal knows its shape."""
-    return goal_prop(episode, len(episode.stages))
-
-
-def _spawned_by_name(episode: Episode) -> dict[str, Prop]:
-    named = {f"{prop.asset} (prop {n})": prop for n, prop in enumerate(episode.props, 1)}
-    goals = {goal_name(episode, index): goal.prop for index, goal in enumerate(episode.goals)}
-    return named | {name: prop for name, prop in goals.items() if prop}
-
-
-def _fixtures(episode: Episode) -> dict[str, Prop]:
-    fixed = () if episode.map.startswith(UNREAL) else load_map(episode.map).props
-    return {fixture.name: fixture for fixture in fixed}
-
-
-def stage(episode: Episode, camera: Renderer | None = None) -> World:
-    """Build the world as it is when an episode begins. A renderer may be given for reuse."""
-    if episode.map.startswith(UNREAL):
-        world = World(load_map("open"), _stand_in_ground_z(episode), camera)
-    else:
-        world = World(load_map(episode.map), camera=camera)
-    world.weather = episode.weather
-    world.conditions = episode.conditions
-    for name, prop in _spawned_by_name(episode).items():
-        world.add_prop(name, prop)
-        if prop.motion:
-            world.scene.move(name, prop.pose_at(0))
-    for drone, start in episode.drones.items():
-        world.add_drone(drone, start.hover)
-    return world
-
-
-def obstacles_of(episode: Episode, goal_index: int) -> list[Prop]:
-    """Return the map's and the episode's props whose shapes are known, without one goal."""
-    everything, goal = (
-        _fixtures(episode) | _spawned_by_name(episode),
-        goal_name(episode, goal_index),
-    )
-    return [prop for name, prop in everything.items() if name != goal and props.known(prop.asset)]
-
-
-def scenery_of(episode: Episode) -> list[Prop]:
-    """Return the props whose shapes are known, without the target."""
-    return obstacles_of(episode, len(episode.stages))
-
-
-def _stand_in_ground_z(episode: Episode) -> float:
-    """Return a ground level for an Unreal map: below the starts and the target's whole path."""
-    target = episode.target
-    way = [target.position, *(target.motion.waypoints if target.motion else ())]
-    under_m = actor_of(target.prop).extent[1][2] if target.prop else 0.0
-    return max(*(s.position[2] for s in episode.starts), *(point[2] + under_m for point in way))
-
-
-def unsupported_reason(episode: Episode) -> str | None:
-    """Return why the embedded simulator cannot fly an episode, or None if it can."""
-    if unknown := sorted({prop.asset for prop in episode.spawned if not props.known(prop.asset)}):
-        return f"unknown asset {', '.join(unknown)}; the assets are {', '.join(props.ASSETS)}"
-    try:
-        _fixtures(episode)
-    except InputError as error:
-        return str(error)
-    for index, goal in enumerate(episode.goals):
-        prop = goal_prop(episode, index)
-        if prop is None and episode.map.startswith(UNREAL):
-            return f"its target {goal.actor} is an actor of an Unreal map; it needs AirSim"
-        if prop is None or math.dist(prop.position, goal.position) > 0.5:
-            return f"the map {episode.map} has no actor {goal.actor} at {goal.position}"
-    return None
 
 
 @dataclass
@@ -174,7 +90,7 @@ class EmbeddedSimulator:
 
     def reset(self, episode: Episode) -> None:
         """Build an episode's world, with each drone hovering above its start."""
-        self._begin(stage(episode, self._renderer), _spawned_by_name(episode))
+        self._begin(stage(episode, self._renderer), spawned_by_name(episode))
         self._episode = episode
         self.select_goal(0)
 

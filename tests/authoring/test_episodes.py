@@ -7,7 +7,7 @@ from helpers import dronecats, episode, fleet, tracking, write
 from pytest import approx
 
 from dronecats_agent import Episode, InputError, fly, load_episodes
-from dronecats_agent.vehicles.embedded import stage
+from dronecats_agent.vehicles.staging import stage
 
 # Our own episodes, in the two formats of the DroneCATS release.
 TOY = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...core.camera import PAPER_CAMERA
 from ...core.episode import Episode, Prop
-from ...vehicles.embedded import stage, target_name
+from ...vehicles.staging import stage, target_name
 from .. import placing
 from ..describing import LANDMARKS, landmark, look_of, own_landmarks
 from ..family import Family, Scene

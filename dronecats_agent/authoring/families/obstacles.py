@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...core.episode import Episode, Prop
 from ...core.geometry import subtract
-from ...vehicles.embedded import stage, target_name
+from ...vehicles.staging import stage, target_name
 from .. import placing
 from ..describing import by_letter
 from ..family import ONE_DECLARATION, Family, Scene
