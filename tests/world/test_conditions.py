@@ -18,8 +18,8 @@ from dronecats_agent.world.world import World
 SIDE_PX = 200  # at 90 degrees, so the focal length is 100 pixels
 
 
-def world_of(prop=None, weather="clear", **conditions):
-    world = World(load_map("open"), camera=Renderer(Camera(SIDE_PX, SIDE_PX)))
+def world_of(prop=None, weather="clear", side_px=SIDE_PX, **conditions):
+    world = World(load_map("open"), camera=Renderer(Camera(side_px, side_px)))
     world.weather, world.conditions = weather, Conditions(**conditions)
     world.add_drone("me", Pose((-0.5, 0, -2.1)))  # its camera is at (0, 0, -2)
     if prop:
@@ -32,14 +32,18 @@ def pixels_of_it(world, pose=None):
     return frame.image[frame.rows == world.scene.row("it")].astype(float)
 
 
+# Small frames have a coarser shadow map, whose bias makes a shadow about 0.2 m of height shorter.
+@pytest.mark.parametrize(("side_px", "tolerance"), [(600, 0.05), (200, 0.1)])
 @pytest.mark.parametrize("hour", [7, 9, 12, 16.5])
-def test_a_shadow_falls_where_a_sundial_has_it(hour):
+def test_a_shadow_falls_where_a_sundial_has_it(hour, side_px, tolerance):
     """At an equinox the shadow of a point runs from west to east along a straight line."""
     latitude, height_m = math.radians(47.64), 3
     north_m = height_m * math.tan(latitude)
     east_m = height_m * math.tan(math.radians(15 * (hour - 12))) / math.cos(latitude)
-    above = Pose((0, 0, -25), 0, -90)  # a pixel is 0.25 m of ground
-    world = world_of({"asset": "Sphere", "position": (0, 0, -height_m)}, hour=12.5)
+    above = Pose((0, 0, -25), 0, -90)  # the frame shows 50 m of ground
+    centre_px, pixel_m = (side_px - 1) / 2, 50 / side_px
+    ball = {"asset": "Sphere", "position": (0, 0, -height_m)}
+    world = world_of(ball, side_px=side_px, hour=12.5)
     world.scene.move("me", Pose((-500, 0, -2)))
     world.look("me", above)  # this hour's shadows must not be used again
     world.conditions = Conditions(hour=hour)
@@ -47,9 +51,8 @@ def test_a_shadow_falls_where_a_sundial_has_it(hour):
     grey, on_ball = frame.image.sum(2), frame.rows == world.scene.row("it")
     world.scene.destroy("it")
     rows, columns = np.nonzero((grey < 0.9 * world.look("me", above).image.sum(2)) & ~on_ball)
-    assert ((99.5 - rows.mean()) / 4, (columns.mean() - 99.5) / 4) == approx(
-        (north_m, east_m), rel=0.05, abs=0.2
-    )
+    found_m = ((centre_px - rows.mean()) * pixel_m, (columns.mean() - centre_px) * pixel_m)
+    assert found_m == approx((north_m, east_m), rel=tolerance, abs=0.2)
 
 
 def test_a_low_sun_is_warm_and_dim():
