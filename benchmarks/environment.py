@@ -75,10 +75,11 @@ def stepping() -> None:
 def scaling() -> None:
     """Print how much faster the oracle flies the benchmark on all cores than on one."""
     dronecats("fly", "quick", "--pilot", "oracle")  # compiles the kernels, if they are not cached
-    command = ("fly", "benchmark", "--pilot", "oracle")
-    one_s, all_s = dronecats(*command, "--parallel", 1).seconds, dronecats(*command).seconds
-    what = f"`fly benchmark --pilot oracle` on {os.cpu_count()} cores"
-    row(what, "", shown(all_s), f"{one_s / all_s:.2f}x as fast as `--parallel 1`")
+    for repeats in (1, 3):
+        command = ("fly", "benchmark", "--pilot", "oracle", "--repeats", repeats)
+        one_s, all_s = dronecats(*command, "--parallel", 1).seconds, dronecats(*command).seconds
+        what = f"The oracle on {100 * repeats} flights of `benchmark`, on {os.cpu_count()} cores"
+        row(what, "1.85x", shown(all_s), f"{one_s / all_s:.2f}x as fast as `--parallel 1`")
 
 
 def environment() -> None:
