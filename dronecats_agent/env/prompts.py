@@ -100,6 +100,7 @@ class Prompts(Templates):
             "point": point,
             "reasoning": reasoning,
             "rules": rules,
+            "camera": self._config.camera,
             "can_think": not self._config.no_think,
             "history_length": self._config.history,
             "past_frames": self._config.past_frames,

@@ -61,6 +61,7 @@ def test_a_model_is_told_the_rules_and_one_wrong_declaration_ends_its_flight(end
     assert "Floors on these episodes" in shown
     for sent in server.requests:
         assert "within 5 m" in sent.text and "There is no second try" in sent.text
+        assert "0.5 m behind the camera" in sent.text
         assert "declare again" not in sent.system
         assert ("Touching anything" in sent.text) != ("Goals reached so far: 0" in sent.text)
     assert json.loads(dronecats("verify", run, "--json").stdout)["pair_success_rate"] == 0
