@@ -16,13 +16,12 @@ from numpy.typing import NDArray
 
 from ...core.camera import PAPER_CAMERA, Camera
 from ...core.controller import MOVE_S, Setpoint
-from ...core.episode import UNREAL, Episode, FreeFlight, Mission, Start
+from ...core.episode import Episode, FreeFlight, Mission, Start
 from ...core.errors import Fault, Finding, InputError, SimulatorLost
 from ...core.geometry import Pose, Vec3, add
 from ...core.log import GroundTruth
 from ...core.pictures import Image
 from ...core.vehicle import DepthImage, Frame, Points
-from ...world.maps import load_map
 from ..names import SERVED_PREFIX
 from . import images, lidar, probe, time_of_day, wire
 from .dialects import AIRSIM
@@ -31,6 +30,7 @@ from .inspector import Inspector, Shape
 from .rpc import Address, Connection, Unsupported, connect
 from .scenery import Scenery, Textures, actor_pose
 from .settings import FLEET, settings_of
+from .support import unsupported_reason
 from .target import StagedTarget, check_shapes
 
 DEADLINE_S = 20.0
@@ -80,7 +80,7 @@ class AirSimSimulator:
         self._settings = settings = settings_of(self._rpc)
         # At another speed a second of the model's time is not a second of flight.
         self._real_time = settings.clock_speed == 1
-        self._levels = levels = settings.levels
+        levels = settings.levels
         # Only `dronecats serve` loads maps. Keep a loaded one: the user may have spawned things.
         if level and levels:
             wanted = level if level in levels.all else levels.home
@@ -156,31 +156,7 @@ class AirSimSimulator:
         self._examined = max(self._examined[0], drones), self._examined[1] or paint
 
     def _unsupported_reason(self, episode: Episode) -> str | None:
-        actor, scenery = episode.target.actor, self._scenery
-        if episode.stages:
-            return "it has stages, which only the embedded simulator can judge"
-        if any(prop.motion for prop in episode.props):
-            return "a prop has motion, and on AirSim only the target can move"
-        if episode.conditions.fog_m is not None:
-            return "it has fog_m, and AirSim's fog is an amount from 0 to 1, with no set distance"
-        if episode.conditions.hour is not None and (
-            why := time_of_day.why_no_hours(self._settings, scenery.actors)
-        ):
-            return f"its hour cannot be set at {self.address}: {why}"
-        levels = self._levels
-        served = levels is not None and episode.map in levels.all
-        if not served and not episode.map.startswith(UNREAL):
-            try:
-                place = load_map(episode.map)
-            except InputError as error:
-                return str(error)
-            if place.props and not place.unreal:
-                return f"the map {episode.map} is only in the embedded simulator; try `portable`"
-        elsewhere = levels is not None and served and episode.map != levels.loaded
-        if actor and not elsewhere and actor.casefold() not in scenery.actors:
-            return f"the map at {self.address} has no actor {actor}"
-        lacking = {p.asset for p in episode.spawned if p.asset.casefold() not in scenery.assets}
-        return f"{self.address} has no asset {', '.join(sorted(lacking))}" if lacking else None
+        return unsupported_reason(episode, self.address, self._settings, self._scenery)
 
     def reset(self, episode: Episode) -> None:
         """Set the scene, leave each drone hovering at its start, and start the clock at zero."""
