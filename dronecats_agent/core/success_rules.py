@@ -17,6 +17,7 @@ class DroneStep(NamedTuple):
     """What one drone did on one frame."""
 
     t: float
+    stage: int | None
     drone: str
     move: Move
     distance_m: float
@@ -40,6 +41,7 @@ def drone_steps(
     return [
         DroneStep(
             decision.t,
+            decision.stage,
             drone,
             move,
             episode.distance_m(move.capture.position, move.capture.target),

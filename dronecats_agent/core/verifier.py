@@ -87,7 +87,7 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
     tracks = {drone: [tick.drones[drone] for tick in ticks] for drone in episode.drones}
     # With several goals, distances and the failure mode are about the last one that was flown to.
     stage = ticks[-1].stage
-    steps = drone_steps(episode, [d for d in log.decisions if d.stage == stage], radius_m)
+    steps = [step for step in all_steps if step.stage == stage]
     declared = [step for step in steps if step.declares]
     distances_m = {
         drone: [
@@ -101,7 +101,9 @@ def judge(flight_id: str, log: Log, radius_m: float | None = None, rule: Rule = 
     is_on_last_goal = (stage or 0) == len(episode.stages)
     entered = is_on_last_goal and closest_m <= radius_m
     progress = Progress.of_log(episode, ticks, log.decisions, radius_m)
-    as_flown = Progress.of_log(episode, ticks, log.decisions, episode.limits.radius_m)
+    as_flown = progress
+    if radius_m != episode.limits.radius_m:
+        as_flown = Progress.of_log(episode, ticks, log.decisions, episode.limits.radius_m)
     last_goal = LastGoal(declared if is_on_last_goal else [], entered, as_flown.has_failed)
     by_rule = {
         each: status_under(log, progress, last_goal, radius_m, each) for each in get_args(Rule)
