@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from .camera import PAPER_CAMERA, Camera
+from .episode import Episode, Mission
 from .geometry import Pose
 from .history import PastAction
 from .log import Prompt, Sent, Tokens
@@ -45,6 +46,13 @@ class Rules(NamedTuple):
     goals: int = 1
     goals_done: int = 0
     radius_m: float = 5.0
+
+    @classmethod
+    def of(cls, mission: Mission, goals_done: int = 0) -> Rules:
+        """Return the rules of a mission, once so many of its goals are done."""
+        limits = mission.limits
+        goals = len(mission.goals) if isinstance(mission, Episode) else 1
+        return cls(limits.declarations, limits.contact_fails, goals, goals_done, limits.radius_m)
 
     @property
     def go_beyond_the_paper(self) -> bool:

@@ -123,14 +123,6 @@ class FlightLoop:
         has_stages = isinstance(self._mission, Episode) and self._mission.stages
         return self.progress.stage if self.progress and has_stages else None
 
-    @property
-    def _rules(self) -> Rules:
-        limits = self._mission.limits
-        goals = len(self._mission.goals) if isinstance(self._mission, Episode) else 1
-        return Rules(
-            limits.declarations, limits.contact_fails, goals, self._stage or 0, limits.radius_m
-        )
-
     def _ends_flight(self, record: Tick | Decision) -> bool:
         """Apply the episode's rules to a new record. A free flight ends at any declaration."""
         if self.progress is None:
@@ -165,9 +157,9 @@ class FlightLoop:
         if seat is self._commander:
             orders, notes = self._active_orders.orders, self._active_orders.notes
             views = {drone: replace(view, order=orders.get(drone)) for drone, view in views.items()}
-        camera = self._config.camera
+        camera, rules = self._config.camera, Rules.of(self._mission, self._stage or 0)
         return Observation(
-            instruction, views, seat.prompter, seat.name, camera, seat.reasoning, notes, self._rules
+            instruction, views, seat.prompter, seat.name, camera, seat.reasoning, notes, rules
         )
 
     def _ask(self, seat: _Seat, instruction: str) -> Generator[Observation, futures.Future[Reply]]:

@@ -76,10 +76,14 @@ def _model_seats(flight: Flight) -> Iterator[Estimate]:
         takes_orders = seat not in (PILOT, COMMANDER)
         instruction = max(episode.instruction, longest if takes_orders else "", key=len)
         prompter, views = crews.prompter_for(seat), dict.fromkeys(drones, view)
-        limits = episode.limits
-        rules = Rules(limits.declarations, limits.contact_fails, len(episode.goals))
         observation = Observation(
-            instruction, views, prompter, seat, reasoning=True, notes=longest, rules=rules
+            instruction,
+            views,
+            prompter,
+            seat,
+            reasoning=True,
+            notes=longest,
+            rules=Rules.of(episode),
         )
         profile = crews.models.endpoints[role].profile
         most, calls = prompter.question(observation).most_tokens(profile), _most_calls(flight, seat)
