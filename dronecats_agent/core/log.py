@@ -104,13 +104,28 @@ class GroundTruth(Record):
         return Pose(self.position, self.yaw_deg, self.pitch_deg, self.roll_deg)
 
 
+class AssistNote(Record):
+    """What one assist measured, and what it changed, at one step."""
+
+    assist: str  # as `--assist` names it
+    text: str  # the pilot reads this in its history
+    depth_m: float | None = None  # of the spot that the pilot pointed at, if it was measured
+
+
 class Move(Record):
     """One drone's part of a decision: its frame, its action and the resulting setpoints."""
 
     frame: str  # relative to the log's folder
     capture: GroundTruth
-    action: Action
+    action: Action  # what was flown, and what the verifier judges
     setpoints: tuple[Setpoint, ...]
+    proposed: Action | None = None  # what the pilot answered, if an assist changed that
+    assists: tuple[AssistNote, ...] | None = None
+
+    @property
+    def pilots_action(self) -> Action:
+        """What the pilot answered, whether or not an assist changed it."""
+        return self.proposed or self.action
 
 
 class Prompt(Record):

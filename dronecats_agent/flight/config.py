@@ -34,7 +34,8 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
         Any,  # in Python it may also be the function or the class itself
         Option(
             "NAME",
-            "oracle, colour, salient, blind, random, stop or module:attr. With no model: oracle.",
+            "oracle, teacher, colour, salient, blind, random, stop or module:attr. "
+            "With no model: oracle.",
             is_setting=False,
         ),
     ] = None
@@ -123,8 +124,9 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
             raise ValueError("--past-frames needs --model, or a pilot of your own")
         if self.sense and not self.own_pilot:
             raise ValueError("--sense needs a pilot of your own: a model gets only the frames")
-        if self.withhold and self.baseline == "oracle":
+        if self.withhold and self.baseline in ("oracle", "teacher"):
             raise ValueError(
-                "the oracle is told where the target is, so --withhold needs --model or --pilot"
+                f"the {self.baseline} is told where the target is, so --withhold needs --model "
+                "or another --pilot"
             )
         return self

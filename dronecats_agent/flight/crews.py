@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..core.camera import PAPER_CAMERA
 from ..core.episode import Episode, Mission
 from ..core.errors import InputError
-from ..core.observation import COMMANDER, PILOT, Observation, Pilot, Reply
+from ..core.observation import COMMANDER, PILOT, Observation, Reply
 from ..endpoint.config import Server
 from ..endpoint.profile import choose_profile
 from ..env.answers import timed_reply
@@ -20,49 +20,16 @@ from ..env.drone_env import DroneEnv
 from ..env.prompter import Prompter
 from ..env.seats import drones_of, seats_of
 from ..pilots import baselines
-from ..pilots.blind import Blind
-from ..pilots.colour import Colour
 from ..pilots.custom import OwnPilot
 from ..pilots.identity import identity_of
 from ..pilots.model import ask_model, refuse_other_image_size
 from ..pilots.models import Models, Role
-from ..pilots.oracle import Oracle
-from ..pilots.salient import Salient
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
 from ..runs.replies import Replies
 from ..runs.workers import Pool, Resumption
+from .baselines import BASELINES
 from .config import FlyConfig
-
-
-class Baseline(NamedTuple):
-    """A pilot that needs no model."""
-
-    make: Callable[[Mission, DroneEnv, str], Pilot]  # the last argument is a seed of its own
-    description: str
-
-
-def _oracle(mission: Mission, env: DroneEnv, seed: str) -> Pilot:
-    if not isinstance(mission, Episode):
-        raise InputError("the oracle needs a target; a free instruction has none")
-    return Oracle(mission, env)
-
-
-BASELINES = {
-    "oracle": Baseline(_oracle, "is told where the target is"),
-    "colour": Baseline(lambda *_: Colour(), "chases the first colour that the instruction names"),
-    "salient": Baseline(
-        lambda _, env, seed: Salient(seed), "flies to vivid things, and never reads the instruction"
-    ),
-    "blind": Baseline(
-        lambda _, env, seed: Blind(seed), "searches likely places, and never looks at a frame"
-    ),
-    "random": Baseline(
-        lambda _, env, seed: baselines.Random(seed, can_think=not env.config.no_think),
-        "acts at random",
-    ),
-    "stop": Baseline(lambda *_: baselines.Stop(), "declares arrival at once"),
-}
 
 
 class CrewFactory:
@@ -160,8 +127,8 @@ class CrewFactory:
         if seat == COMMANDER:
             return CrewMember(baselines.Relay().decide)
         name = self.settings["pilot"]
-        if name == "oracle" and "Drone1" in others:  # one for all, so that it keeps them apart
-            return others["Drone1"]
+        if BASELINES[name].knows_the_truth and "Drone1" in others:
+            return others["Drone1"]  # one for all, so that it keeps them apart
         pilot = BASELINES[name].make(mission, env, seed if seat == PILOT else f"{seed}/{seat}")
         return CrewMember(pilot.decide)
 

@@ -10,7 +10,7 @@ import pytest
 from dronecats_agent import DroneEnv, fly, load_episodes
 from dronecats_agent.authoring.family import Scene
 from dronecats_agent.core.actions import Finished
-from dronecats_agent.flight.crews import BASELINES
+from dronecats_agent.flight.baselines import BASELINES
 
 FLOORS = ["blind", "salient"]
 SMALL = {"blind": "64x36", "salient": "320x180"}

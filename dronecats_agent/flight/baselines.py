@@ -1,0 +1,45 @@
+"""The pilots that `--pilot` can name, and that need no model."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..core.episode import Episode, Mission
+from ..core.errors import InputError
+from ..core.observation import Pilot
+from ..env.drone_env import DroneEnv
+from ..pilots import baselines
+from ..pilots.blind import Blind
+from ..pilots.colour import Colour
+from ..pilots.oracle import Oracle
+from ..pilots.salient import Salient
+
+
+class Baseline(NamedTuple):
+    """A pilot that needs no model."""
+
+    make: Callable[[Mission, DroneEnv, str], Pilot]  # the last argument is a seed of its own
+    description: str
+    knows_the_truth: bool = False  # it is told about the target, and never reads the instruction
+
+
+def _oracle(mission: Mission, env: DroneEnv, seed: str) -> Pilot:
+    if not isinstance(mission, Episode):
+        raise InputError("the oracle needs a target; a free instruction has none")
+    return Oracle(mission, env)
+
+
+BASELINES = {
+    "oracle": Baseline(_oracle, "is told where the target is", knows_the_truth=True),
+    "colour": Baseline(lambda *_: Colour(), "chases the first colour that the instruction names"),
+    "salient": Baseline(
+        lambda _, env, seed: Salient(seed), "flies to vivid things, and never reads the instruction"
+    ),
+    "blind": Baseline(
+        lambda _, env, seed: Blind(seed), "searches likely places, and never looks at a frame"
+    ),
+    "random": Baseline(
+        lambda _, env, seed: baselines.Random(seed, can_think=not env.config.no_think),
+        "acts at random",
+    ),
+    "stop": Baseline(lambda *_: baselines.Stop(), "declares arrival at once"),
+}
