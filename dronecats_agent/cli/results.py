@@ -105,7 +105,7 @@ def replay(
     from ..core.errors import InputError
     from ..flight.audit import audit
     from ..report.replay import write_page
-    from ..report.summary import load_runs
+    from ..report.shown_runs import open_replay
     from ..report.text import printable
     from ..report.video import write_video
 
@@ -125,12 +125,10 @@ def replay(
         return
     if len(runs) > (1 if video or check else 2):
         raise InputError("a page takes one run or two; --video and --check take one")
-    loaded = load_runs(runs)
-    ids = selected(
-        [*dict.fromkeys(f.id for run in loaded for f in run.score.flights)], only or ["*"]
-    )
+    loaded = open_replay(runs)
+    ids = selected(loaded.flight_ids, only or ["*"])
     if video:
-        write_video(loaded[0], ids, video)
+        write_video(loaded, ids, video)
         print(video)
     if html or not (video or check):
         if beside := write_page(loaded, ids, page):

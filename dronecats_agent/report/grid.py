@@ -9,8 +9,8 @@ from ..geodesics.score import GridScore, GridVerdict, read_episode
 from ..geodesics.world import SIGHT, SIZE
 from ..runs.folder import RunFolder
 from .formats import csv_text
+from .frames import FrameLinks
 from .page import render
-from .replay import FrameLinks
 from .statistics import wilson
 from .summary import difference_of
 from .tables import Document, Table, difference_table

@@ -9,8 +9,8 @@ from ..runs.folder import RunFolder
 from ..vehicles.names import EMBEDDED
 from ..world.footprints import footprints
 from .formats import csv_text
+from .frames import FrameLinks
 from .page import render
-from .replay import FrameLinks
 from .tables import Document, Table
 from .timeline import backdrop
 

@@ -14,7 +14,14 @@ from ..flight.score import Score, flight_plan, verify
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
 from .groups import Group
-from .settings import changed_from_default, differing, floors_in_words, in_words, pilot_name
+from .settings import (
+    Settings,
+    changed_from_default,
+    differing,
+    floors_in_words,
+    in_words,
+    pilot_name,
+)
 from .statistics import Interval, difference_interval
 
 # Beside the simulator and the clock, what two runs must share to be compared.
@@ -42,10 +49,7 @@ class Run(NamedTuple):
     @property
     def setting(self) -> str:
         """The simulator and the clock as text, with the latency if it is fixed."""
-        settings = self.score.settings
-        latency_s = settings.get("latency_s")
-        fixed = "" if latency_s is None else f" {latency_s:g} s"
-        return f"{settings.get('simulator')}, {settings.get('clock')}{fixed}"
+        return setting_of(self.score.settings)
 
     def groups(self, key: str) -> dict[str, Group]:
         """Group the flights by `key`, which is "task", "map" or "conditions".
@@ -68,6 +72,19 @@ class Difference(NamedTuple):
     differing: list[tuple[str, float, float]]
 
 
+def setting_of(settings: Settings) -> str:
+    """Return the simulator and the clock as text, with the latency if it is fixed."""
+    latency_s = settings.get("latency_s")
+    fixed = "" if latency_s is None else f" {latency_s:g} s"
+    return f"{settings.get('simulator')}, {settings.get('clock')}{fixed}"
+
+
+def labelled_pilot(plan: Plan) -> str:
+    """Return who flew a run, after the run's label if it has one."""
+    name = pilot_name(plan.settings)
+    return f"{plan.label} ({name})" if plan.label else name
+
+
 def in_order(names: list[str]) -> list[str]:
     """Sort names and drop repeats.
 
@@ -87,8 +104,7 @@ def load_runs(
     plans = [flight_plan(RunFolder(path)) for path in paths]
     runs = []
     for score, plan, varied in zip(scores, plans, differing(_with_inputs(plans)), strict=True):
-        name = pilot_name(score.settings)
-        runs.append(Run(f"{score.label} ({name})" if score.label else name, score, plan, varied))
+        runs.append(Run(labelled_pilot(plan), score, plan, varied))
     uses = Counter((run.name, run.setting) for run in runs)
     return [
         run._replace(pilot=f"{run.pilot} [{run.score.run}]")

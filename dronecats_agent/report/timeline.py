@@ -1,42 +1,20 @@
 """Turns a flight's log into the data that the replay page and the video show."""
 
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from ..core.actions import Action, Go, Rotate, Unusable
 from ..core.episode import Prop
-from ..core.log import Decision, Exchange, Log, Move
+from ..core.log import Decision, Exchange, Log, Move, Tick
 from ..core.metrics import true_depth_m
 from ..core.progress import in_reach
-from ..flight.logs import BrokenFlight, read_log
-from ..runs.folder import RunFolder
-from ..runs.plan import Plan, Planned
+from ..flight.free_logs import FreeLog
 from ..vehicles.staging import target_prop
 from ..world.footprints import footprint, footprints, ground_colour
 from ..world.maps import is_known, load_map
+from .shown_runs import Json
 
-Json = dict[str, Any]
-_FRAME = re.compile(r"frames/[\w-]+\.jpg")
-
-
-def log_so_far(folder: RunFolder, plan: Plan, planned: Planned) -> Log | None:
-    """Return as much of a flight's log as can be read, or None if it has no tick yet."""
-    try:
-        return read_log(folder, plan, planned)
-    except BrokenFlight as broken:
-        return broken.partial if broken.partial and broken.partial.ticks else None
-
-
-def frame_file(folder: RunFolder, flight_id: str, name: str) -> Path | None:
-    """Return the file of a frame that a log names, or None if there is no such frame.
-
-    A log may come from anyone, so it is not allowed to name a file outside its run.
-    """
-    path = folder.log_path(flight_id).parent / name
-    inside = _FRAME.fullmatch(name) and path.resolve().is_relative_to(folder.path.resolve())
-    return path if inside and path.is_file() else None
+PLAIN_GROUND = "open"
 
 
 def in_words(action: Action) -> str:
@@ -55,19 +33,19 @@ def backdrop(map_name: str) -> Json:
 
     Unreal's maps are not known here, so they are plain ground.
     """
-    place = load_map(map_name if is_known(map_name) else "open")
+    place = load_map(map_name if is_known(map_name) else PLAIN_GROUND)
     return {
         "ground": ground_colour(place.ground),
         "shapes": [s[:2] for s in footprints(place.props)],
     }
 
 
-def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
+def timeline(log: Log | FreeLog, frame_url: Callable[[str], str | None]) -> Json:
     """Return a flight's scene, tracks, steps and orders as JSON data.
 
     `frame_url` turns a frame's name in the log into its URL.
     """
-    episode, systems = log.episode, dict[str, int]()
+    systems: dict[str, int] = {}
 
     def call_as_json(call: Exchange) -> Json:
         """Return one call to a pilot or a commander as JSON data.
@@ -75,7 +53,9 @@ def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
         The system prompt is the same at each step, so it is kept once.
         """
         system = systems.setdefault(call.prompt.system, len(systems)) if call.prompt else None
-        kept = call.model_dump(include={"t", "reply", "reasoning", "latency_s", "tokens"})
+        kept = call.model_dump(
+            include={"t", "reply_t", "reply", "reasoning", "latency_s", "tokens"}
+        )
         return kept | {"system": system, "user": call.prompt and call.prompt.user}
 
     steps = [
@@ -85,51 +65,76 @@ def timeline(log: Log, frame_url: Callable[[str], str | None]) -> Json:
     ]
     orders = [
         call_as_json(each) | {"orders": each.orders, "unusable": each.unusable}
-        for each in log.orders
+        for each in (log.orders if isinstance(log, Log) else ())
     ]
-    known = target_prop(episode) if is_known(episode.map) else episode.target.prop
-    outline = known and _outline(known)
+    return {
+        **(_episode_scene(log) if isinstance(log, Log) else _free_scene(log)),
+        "frame_px": log.camera.size_px,
+        "tracks": {
+            drone: [_track_row(log, tick, drone) for tick in log.ticks]
+            for drone in log.ticks[0].drones
+        },
+        "end_s": log.ticks[-1].t,
+        "steps": steps,
+        "orders": orders,
+        "systems": list(systems),
+    }
+
+
+def _free_scene(log: FreeLog) -> Json:
+    return {
+        "instruction": log.instruction,
+        "map": log.map or PLAIN_GROUND,
+        "props": [],
+        "movers": [],
+        "goal": None,
+    }
+
+
+def _episode_scene(log: Log) -> Json:
+    episode = log.episode
     # With stages the yellow outline goes from goal to goal, so the goals are drawn as props too.
     props = episode.spawned if episode.stages else episode.props
-    # A map's own actor has its heading in the map, not in the episode.
-    turned_deg = known.yaw_deg - episode.target.yaw_deg if known else 0.0
-    tracks = {
-        drone: [
-            [
-                round(v, 2)
-                for v in (*w.position[:2], w.yaw_deg, episode.distance_m(w.position, t.target))
-            ]
-            for t in log.ticks
-            for w in [t.drones[drone]]
-        ]
-        for drone in episode.drones
-    }
     return {
         "instruction": episode.instruction,
         "map": episode.map,
-        "frame_px": log.camera.size_px,
-        "radius_m": episode.limits.radius_m,
-        "anchors": [anchor[:2] for anchor in episode.anchors],
         "props": [shape[:2] for shape in footprints([p for p in props if not p.motion])],
         "movers": [
             {"outline": _outline(prop), "track": [_placement(prop, tick.t) for tick in log.ticks]}
             for prop in props
             if prop.motion
         ],
-        "outline": None if episode.stages else outline,
-        "target": [
-            [
-                *(round(v, 2) for v in (t.target or ())[:2]),
-                round(episode.target.pose_at(t.t).yaw_deg + turned_deg),
-            ]
-            for t in (log.ticks if episode.target.motion or episode.stages else log.ticks[:1])
-        ],
-        "tracks": tracks,
-        "end_s": log.ticks[-1].t,
-        "steps": steps,
-        "orders": orders,
-        "systems": list(systems),
+        "goal": _goal(log),
     }
+
+
+def _goal(log: Log) -> Json:
+    episode = log.episode
+    known = target_prop(episode) if is_known(episode.map) else episode.target.prop
+    # A map's own actor has its heading in the map, not in the episode.
+    turned_deg = known.yaw_deg - episode.target.yaw_deg if known else 0.0
+    moves = episode.target.motion or episode.stages
+    return {
+        "radius_m": episode.limits.radius_m,
+        "anchors": [anchor[:2] for anchor in episode.anchors],
+        "outline": _outline(known) if known and not episode.stages else None,
+        "track": [
+            [
+                *(round(value, 2) for value in (tick.target or ())[:2]),
+                round(episode.target.pose_at(tick.t).yaw_deg + turned_deg),
+            ]
+            for tick in (log.ticks if moves else log.ticks[:1])
+        ],
+    }
+
+
+def _track_row(log: Log | FreeLog, tick: Tick, drone: str) -> list[float]:
+    """Return north, east, the heading, and the distance to the goal if there is a goal."""
+    state = tick.drones[drone]
+    row = [*state.position[:2], state.yaw_deg]
+    if isinstance(log, Log):
+        row.append(log.episode.distance_m(state.position, tick.target))
+    return [round(value, 2) for value in row]
 
 
 def _outline(prop: Prop) -> Any:
@@ -142,17 +147,29 @@ def _placement(prop: Prop, t_s: float) -> list[float]:
     return [round(pose.position[0], 2), round(pose.position[1], 2), round(pose.yaw_deg)]
 
 
-def _move(log: Log, decision: Decision, move: Move, frame_url: Callable[[str], str | None]) -> Json:
-    episode, seen, action = log.episode, move.capture, move.action
-    distance_m = episode.distance_m(seen.position, seen.target)
+def _action(action: Action) -> Json:
+    point = action.point if isinstance(action, Go) else None
+    return {"kind": action.action, "words": in_words(action), "point": point}
+
+
+def _move(
+    log: Log | FreeLog, decision: Decision, move: Move, frame_url: Callable[[str], str | None]
+) -> Json:
     return {
+        **_action(move.action),
+        "proposed": move.proposed and _action(move.proposed),
+        "assists": [f"{note.assist}: {note.text}" for note in move.assists or ()],
         "frame": frame_url(move.frame),
+        "at": move.capture.position[:2],
+        "truth": _truth(log, decision, move) if isinstance(log, Log) else None,
+    }
+
+
+def _truth(log: Log, decision: Decision, move: Move) -> Json:
+    episode, seen = log.episode, move.capture
+    return {
         "box": seen.box,
-        "kind": action.action,
-        "words": in_words(action),
-        "point": action.point if isinstance(action, Go) else None,
-        "true_depth_m": round(true_depth_m(seen, log.camera), 1) if seen.visible else None,
-        "distance_m": round(distance_m, 2),
+        "depth_m": round(true_depth_m(seen, log.camera), 1) if seen.visible else None,
+        "distance_m": round(episode.distance_m(seen.position, seen.target), 2),
         "qualifies": in_reach(episode, decision, move, episode.limits.radius_m),
-        "at": seen.position[:2],
     }

@@ -1,5 +1,6 @@
 """Flights as an MP4 or a GIF: each frame that the pilot saw, beside a map."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -12,11 +13,12 @@ from ..core.errors import InputError, missing_extra
 from ..core.geometry import Pose, to_world
 from ..core.log import TICK_S
 from ..files import reading
-from ..runs.folder import RunFolder
-from .summary import Run
-from .timeline import Json, backdrop, frame_file, log_so_far, timeline
+from .frames import frame_file
+from .shown_runs import Json, Replay, ShownRun
+from .timeline import backdrop, timeline
 
 Picture = Any  # a BGR array
+Colour = tuple[int, int, int]  # blue, green, red
 
 _VIEW_PX, _MAP_PX, _BAR_PX = (640, 360), 360, 44
 _STEPS_PER_S = 2
@@ -30,15 +32,18 @@ _INK, _PAPER, _BOX, _GOOD, _BAD = (
     (110, 110, 250),
 )
 _DRONES = ((255, 200, 90), (90, 175, 255), (250, 140, 215), (190, 235, 110))
+_PROPOSED = (220, 120, 255)
+_LINE_PX = 22
+_FREE_MARGIN_M = 15.0  # round the track of a flight that has no goal
 _FONT = cv2.FontFace("sans")
 
 
-def write_video(run: Run, flight_ids: Sequence[str], file: Path) -> None:
-    """Write these flights to `file`, as an MP4 or a GIF according to its suffix."""
+def write_video(replay: Replay, flight_ids: Sequence[str], file: Path) -> None:
+    """Write these flights of the first run to `file`, whose suffix is .mp4 or .gif."""
     kind = file.suffix.lower()
     if kind not in (".mp4", ".gif"):
         raise InputError("--video writes a .mp4 or a .gif")
-    pictures = _pictures(run, flight_ids)
+    pictures = _pictures(replay, flight_ids)
     with reading(file):
         if (first := next(pictures, None)) is None:
             raise InputError("these flights have no frames")
@@ -79,22 +84,23 @@ def _write_mp4(first: Picture, rest: Iterator[Picture], file: Path) -> None:
         container.mux(stream.encode())
 
 
-def _pictures(run: Run, flight_ids: Sequence[str]) -> Iterator[Picture]:
-    folder = RunFolder(Path(run.score.run))
-    for planned, verdict in zip(run.plan.flights, run.score.flights, strict=True):
-        if planned.id not in flight_ids or (log := log_so_far(folder, run.plan, planned)) is None:
+def _pictures(replay: Replay, flight_ids: Sequence[str]) -> Iterator[Picture]:
+    run = replay.runs[0]
+    for planned in run.plan.flights:
+        if planned.id not in flight_ids or (log := run.log_so_far(planned)) is None:
             continue
+        outcome = replay.outcomes[0][planned.id]
         flight, latest = timeline(log, str), dict[str, Json]()
         flight_map = _Map(flight)
         for number, step in enumerate(flight["steps"], 1):
             latest |= step["moves"]
-            tiles = [_view(folder, verdict.id, latest.get(drone)) for drone in flight["tracks"]]
+            tiles = [_view(run, planned.id, latest.get(drone)) for drone in flight["tracks"]]
             if len(tiles) > 1:
                 tiles += [np.zeros_like(tiles[0])] * (4 - len(tiles))
                 tiles = [np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])]
             view = cv2.resize(tiles[0], _VIEW_PX, interpolation=cv2.INTER_AREA)
             last = number == len(flight["steps"])
-            ending = f"  |  {verdict.failure_mode or verdict.status}" if last else ""
+            ending = f"  |  {outcome.get('failure_mode') or outcome['status']}" if last else ""
             bar = np.full((_BAR_PX, _VIEW_PX[0] + _MAP_PX, 3), _PAPER, np.uint8)
             _write(bar, flight["instruction"], (10, 19), 16)
             _write(bar, f"{run.name}  |  {run.setting}  |  {step['t']:g} s{ending}", (10, 37), 13)
@@ -103,12 +109,14 @@ def _pictures(run: Run, flight_ids: Sequence[str]) -> Iterator[Picture]:
             )
 
 
-def _write(picture: Picture, text: str, origin: tuple[int, int], size_px: int) -> None:
-    cv2.putText(picture, " ".join(text.split())[:140], origin, _INK, _FONT, size_px)
+def _write(
+    picture: Picture, text: str, origin: tuple[int, int], size_px: int, colour: Colour = _INK
+) -> None:
+    cv2.putText(picture, " ".join(text.split())[:140], origin, colour, _FONT, size_px)
 
 
-def _view(folder: RunFolder, flight_id: str, move: Json | None) -> Picture:
-    file = move and frame_file(folder, flight_id, move["frame"])
+def _view(run: ShownRun, flight_id: str, move: Json | None) -> Picture:
+    file = move and frame_file(run.folder, flight_id, move["frame"])
     seen = (
         cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR)
         if file and file.stat().st_size
@@ -127,24 +135,35 @@ def _view(folder: RunFolder, flight_id: str, move: Json | None) -> Picture:
     def pixel(point: Sequence[float]) -> tuple[int, int]:
         return left + round(point[0] * across / 1000), top + round(point[1] * down / 1000)
 
-    if box := move["box"]:
+    if box := move["truth"] and move["truth"]["box"]:
         cv2.rectangle(picture, pixel(box[:2]), pixel(box[2:]), _BOX, 2)
     if move["point"]:
         for colour, width in ((_PAPER, 5), (_INK, 2)):
             cv2.circle(picture, pixel(move["point"]), 9, colour, width, cv2.LINE_AA)
-    picture[:30] //= 3
-    _write(picture, move["words"], (10, 21), 17)
+    lines = [(move["words"], _INK)]
+    if proposed := move["proposed"]:
+        lines = [(f"Flown: {move['words']}", _INK), (f"Proposed: {proposed['words']}", _PROPOSED)]
+        if proposed["point"]:
+            for colour, width in ((_PAPER, 5), (_PROPOSED, 2)):
+                centre = pixel(proposed["point"])
+                cv2.drawMarker(picture, centre, colour, cv2.MARKER_DIAMOND, 28, width, cv2.LINE_AA)
+    for note in move["assists"]:
+        lines += [(line, _INK) for line in textwrap.wrap(note, 72, max_lines=2)]
+    picture[: 8 + _LINE_PX * len(lines)] //= 3
+    for number, (line, colour) in enumerate(lines, 1):
+        _write(picture, line, (10, _LINE_PX * number - 1), 17, colour)
     return picture
 
 
 class _Map:
     def __init__(self, flight: Json) -> None:
         self._flight = flight
-        places = np.array(
-            [row[:2] for rows in (flight["target"], *flight["tracks"].values()) for row in rows]
-        )
+        goal = flight["goal"]
+        tracks: tuple[Any, ...] = (*flight["tracks"].values(), goal["track"] if goal else [])
+        places = np.array([row[:2] for track in tracks for row in track])
+        margin_m = 3.5 * goal["radius_m"] if goal else _FREE_MARGIN_M
         self._centre = (places.min(0) + places.max(0)) / 2
-        self._px_per_m = _MAP_PX / (np.ptp(places, axis=0).max() + 3.5 * flight["radius_m"])
+        self._px_per_m = _MAP_PX / (np.ptp(places, axis=0).max() + margin_m)
         scenery = backdrop(flight["map"])
         self._ground = np.full((_MAP_PX, _MAP_PX, 3), _bgr(scenery["ground"]), np.uint8)
         for points, colour in (*scenery["shapes"], *flight["props"]):
@@ -168,16 +187,16 @@ class _Map:
                 cv2.LINE_AA,
             )
 
-        target = flight["target"][:ticks][-1]
-        if flight["outline"]:
-            outline, colour = flight["outline"]
-            turned = [
-                to_world(Pose((target[0], target[1], 0), target[2]), (x, y, 0)) for x, y in outline
-            ]
-            cv2.fillPoly(picture, [self._pixels(turned)], _bgr(colour), cv2.LINE_AA)
-        ring(target, 2, _BOX, -1)
-        for goal in flight["anchors"] or [target]:
-            ring(goal, flight["radius_m"] * self._px_per_m, _BOX, 1)
+        if goal := flight["goal"]:
+            target = goal["track"][:ticks][-1]
+            if goal["outline"]:
+                outline, colour = goal["outline"]
+                pose = Pose((target[0], target[1], 0), target[2])
+                turned = [to_world(pose, (x, y, 0)) for x, y in outline]
+                cv2.fillPoly(picture, [self._pixels(turned)], _bgr(colour), cv2.LINE_AA)
+            ring(target, 2, _BOX, -1)
+            for centre in goal["anchors"] or [target]:
+                ring(centre, goal["radius_m"] * self._px_per_m, _BOX, 1)
         for track, colour in zip(flight["tracks"].values(), _DRONES, strict=False):
             cv2.polylines(picture, [self._pixels(track[:ticks])], False, colour, 2, cv2.LINE_AA)
             ring(track[:ticks][-1], 5, colour, -1)
@@ -185,8 +204,14 @@ class _Map:
             m for step in flight["steps"] if step["t"] <= t_s for m in step["moves"].values()
         ):
             if move["kind"] == "finished":
-                ring(move["at"], 9, _GOOD if move["qualifies"] else _BAD, 2)
+                ring(move["at"], 9, _declaration_colour(move), 2)
         return picture
+
+
+def _declaration_colour(move: Json) -> Colour:
+    if move["truth"] is None:
+        return _INK
+    return _GOOD if move["truth"]["qualifies"] else _BAD
 
 
 def _bgr(css: str) -> tuple[int, ...]:

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from dronecats_agent import fly
 from dronecats_agent.report import replay
-from dronecats_agent.report.summary import load_runs
+from dronecats_agent.report.shown_runs import open_replay
 
 ATTACK = "</script><img src=x onerror=\"document.title='owned'\"><!--"
 
@@ -85,12 +85,12 @@ def test_two_runs_go_side_by_side_in_step(page, run, tmp_path):
 
 
 def test_many_frames_stay_beside_the_page_and_it_says_so(page, run, tmp_path, monkeypatch):
-    monkeypatch.setattr(replay, "MAX_EMBEDDED_BYTES", 1000)
+    monkeypatch.setattr("dronecats_agent.report.frames.MAX_EMBEDDED_BYTES", 1000)
     for file, home in (
         (run / "replay.html", "flights"),
         (tmp_path / "out" / "a b.html", "a b_frames"),
     ):
-        assert home in replay.write_page(load_runs([run]), ["cube"], file)
+        assert home in replay.write_page(open_replay([run]), ["cube"], file)
         with page.expect_response(re.compile(r"0000-Drone1\.jpg")):
             page.goto(file.as_uri())
         expect(page.locator("#notes")).to_contain_text("Frames are beside this page")
@@ -101,7 +101,7 @@ def test_a_log_cannot_put_another_file_in_the_page(run, tmp_path):
     log = run / "flights" / "cube" / "log.jsonl"
     log.write_text(log.read_text().replace("frames/0000-Drone1.jpg", "../../../private.jpg"))
     (run / "flights" / "fleet" / "log.jsonl").write_text("damaged")
-    replay.write_page(load_runs([run]), ["cube", "fleet"], tmp_path / "page.html")
+    replay.write_page(open_replay([run]), ["cube", "fleet"], tmp_path / "page.html")
     assert "cHJpdmF0ZQ" not in (tmp_path / "page.html").read_text("utf-8")
 
 

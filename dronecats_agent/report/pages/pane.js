@@ -28,7 +28,7 @@ const verdictOf = (flight) =>
   make(
     "span",
     { class: `verdict ${flight?.status}`, title: FAILURES[flight?.failure_mode] ?? "" },
-    flight?.failure_mode?.replace("_", " ") ?? flight?.status ?? "not in this run",
+    flight?.failure_mode?.replace("_", " ") ?? flight?.status.replaceAll("_", " ") ?? "not in this run",
   );
 
 class Pane {
@@ -43,16 +43,16 @@ class Pane {
     );
     this.views = make("div", { class: "views" });
     this.talk = make("div", { class: "card talk" });
-    const side = make("div", { class: "side" }, this.map(backdrop), this.chart());
+    const side = make("div", { class: "side" }, this.map(backdrop), story.goal && this.chart());
     this.element.append(make("div", { class: "parts" }, make("div", { class: "seen" }, this.views, this.talk), side));
   }
 
   map(backdrop) {
     const { story } = this;
-    const places = [...story.target, ...Object.values(story.tracks).flat()];
+    const places = [...(story.goal?.track ?? []), ...Object.values(story.tracks).flat()];
     const ends = (pick) => [0, 1].map((k) => places.reduce((end, place) => pick(end, place[k]), places[0][k]));
     const [low, high] = [ends(Math.min), ends(Math.max)];
-    const span = Math.max(high[0] - low[0], high[1] - low[1]) + 3.5 * story.radius_m;
+    const span = Math.max(high[0] - low[0], high[1] - low[1]) + (story.goal ? 3.5 * story.goal.radius_m : 15);
     const viewBox = [(low[1] + high[1] - span) / 2, -(low[0] + high[0] + span) / 2, span, span].join(" ");
     this.unit = span / 60;
     this.moving = make("g");
@@ -62,12 +62,12 @@ class Pane {
       make("polyline", { points: points(story.tracks[drone]), class: "track", color: DRONE_COLOURS[n], opacity: 0.35 }),
     );
     const svg = make("svg", { viewBox, class: "map", style: `background: ${backdrop.ground}` }, shapes(backdrop.shapes), veil, shapes(story.props), ahead, this.moving);
-    return make("figure", { class: "card" }, svg, make("figcaption", {}, `${span.toFixed(0)} m across, north up. Dots are declarations; green ones qualify.`));
+    return make("figure", { class: "card" }, svg, make("figcaption", {}, `${span.toFixed(0)} m across, north up. Dots are declarations${story.goal ? "; green ones qualify" : ""}.`));
   }
 
   chart() {
     const { story } = this;
-    const most = Object.values(story.tracks).flat().reduce((top, row) => Math.max(top, row[3]), story.radius_m * 2);
+    const most = Object.values(story.tracks).flat().reduce((top, row) => Math.max(top, row[3]), story.goal.radius_m * 2);
     this.x = (t) => 40 + (250 * t) / Math.max(story.end_s, TICK_S);
     const y = (metres) => 112 - (100 * metres) / most;
     const level = (metres, attributes) => [
@@ -77,27 +77,27 @@ class Pane {
     const lines = this.drones.map((drone, n) =>
       make("polyline", { points: story.tracks[drone].map((row, k) => `${this.x(k * TICK_S)},${y(row[3])}`).join(" "), class: "track", color: DRONE_COLOURS[n] }),
     );
-    const dots = this.declarations.map((each) => this.dot(each, { cx: this.x(each.t), cy: y(each.distance_m), r: 3.5 }));
+    const dots = this.declarations.map((each) => this.dot(each, { cx: this.x(each.t), cy: y(each.truth.distance_m), r: 3.5 }));
     this.cursor = make("path", { stroke: "var(--faint)" });
     const times = [make("text", { x: 40, y: 128 }, "0 s"), make("text", { x: 290, y: 128, "text-anchor": "end" }, `${story.end_s} s`)];
-    const levels = [...level(0, { class: "grid-line" }), ...level(most, { class: "grid-line" }), ...level(story.radius_m, { stroke: "var(--warn)", "stroke-dasharray": "4 4" })];
+    const levels = [...level(0, { class: "grid-line" }), ...level(most, { class: "grid-line" }), ...level(story.goal.radius_m, { stroke: "var(--warn)", "stroke-dasharray": "4 4" })];
     return make("figure", { class: "card" }, make("figcaption", {}, "Distance to the target"), make("svg", { viewBox: "0 0 300 136" }, levels, times, this.cursor, lines, dots));
   }
 
   dot(declaration, attributes) {
-    return make("circle", { ...attributes, class: declaration.qualifies ? "declared qualifies" : "declared" });
+    return make("circle", { ...attributes, class: declaration.truth?.qualifies !== false ? "declared qualifies" : "declared" });
   }
 
   show(t) {
     const { story, unit } = this;
     if (!story) return;
-    this.cursor.setAttribute("d", `M${this.x(Math.min(t, story.end_s))} 8V112`);
-    const target = at(story.target, t);
-    const [outline, fill] = story.outline ?? [[[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]], "#fff"];
+    this.cursor?.setAttribute("d", `M${this.x(Math.min(t, story.end_s))} 8V112`);
+    const target = story.goal && at(story.goal.track, t);
+    const [outline, fill] = story.goal?.outline ?? [[[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]], "#fff"];
     this.moving.replaceChildren(
       ...story.movers.map(({ outline: [shape, colour], track }) => make("polygon", { points: points(shape), fill: colour, transform: placed(at(track, t)) })),
-      make("polygon", { points: points(outline), fill, stroke: "#ffd93b", transform: placed(target) }),
-      ...(story.anchors.length ? story.anchors : [target]).map((goal) => make("circle", { r: story.radius_m, class: "radius", transform: placed(goal) })),
+      ...(target ? [make("polygon", { points: points(outline), fill, stroke: "#ffd93b", transform: placed(target) })] : []),
+      ...(!target ? [] : story.goal.anchors.length ? story.goal.anchors : [target]).map((goal) => make("circle", { r: story.goal.radius_m, class: "radius", transform: placed(goal) })),
       ...this.drones.map((drone, n) =>
         make("g", { color: DRONE_COLOURS[n] },
           make("polyline", { points: points(story.tracks[drone].slice(0, t / TICK_S + 1)), class: "track" }),
@@ -127,16 +127,22 @@ class Pane {
     if (!move) return make("figure", { class: "card" }, svg, make("figcaption", {}, name, "No frame yet"));
     const pixel = (value, k) => value * (k % 2 ? height : width) / 1000;
     if (move.frame) svg.append(make("image", { href: move.frame, width, height, preserveAspectRatio: "none" }));
-    if (move.box) {
-      const [x, y, right, bottom] = move.box.map(pixel);
+    if (move.truth?.box) {
+      const [x, y, right, bottom] = move.truth.box.map(pixel);
       svg.append(make("rect", { x, y, width: right - x, height: bottom - y, class: "box" }));
     }
     if (move.point) svg.append(make("path", { d: `M${move.point.map(pixel)}m-22 0h14m16 0h14m-22 -22v14m0 16v14`, class: "point" }));
-    const judged = move.kind === "finished" ? (move.qualifies ? ": qualifies" : ": does not qualify") : "";
-    const truth = move.box ? `true depth ${move.true_depth_m} m` : "target not in view";
+    if (move.proposed?.point) svg.append(make("path", { d: `M${move.proposed.point.map(pixel)}m-30 0l30 -30l30 30l-30 30z`, class: "point proposed" }));
+    const judged = move.kind === "finished" && move.truth ? (move.truth.qualifies ? ": qualifies" : ": does not qualify") : "";
+    const depth = move.truth?.box ? `true depth ${move.truth.depth_m} m` : "target not in view";
+    const details = [
+      move.proposed && make("span", { class: "proposed" }, `◇ Proposed: ${move.proposed.words}`),
+      ...move.assists.map((note) => make("span", {}, `Assist ${note}`)),
+      move.truth && make("span", { class: "faint" }, `${depth}; ${move.truth.distance_m} m away`),
+    ];
     const order = this.story.orders.findLast((call) => call.t <= step.t && drone in call.orders)?.orders[drone];
     return make("figure", { class: "card" }, svg,
-      make("figcaption", {}, make("b", {}, name, move.words + judged), make("span", { class: "faint" }, `${truth}; ${move.distance_m} m away`), order && make("span", {}, `Order: ${order}`)));
+      make("figcaption", {}, make("b", {}, name, move.proposed && "Flown: ", move.words + judged), details, order && make("span", {}, `Order: ${order}`)));
   }
 
   words(call, title, open) {
