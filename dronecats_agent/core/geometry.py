@@ -44,6 +44,12 @@ def scaled(a: Vec3, factor: float) -> Vec3:
     return (a[0] * factor, a[1] * factor, a[2] * factor)
 
 
+def angle_between_deg(a: Vec3, b: Vec3) -> float:
+    """Return the angle between two directions."""
+    cosine = dot(a, b) / math.sqrt(dot(a, a) * dot(b, b))
+    return math.degrees(math.acos(max(-1.0, min(1.0, cosine))))
+
+
 def wrap_deg(angle_deg: float) -> float:
     """Return the same direction as an angle in [-180, 180)."""
     return (angle_deg + 180.0) % 360.0 - 180.0

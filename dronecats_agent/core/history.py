@@ -19,6 +19,7 @@ class PastAction(NamedTuple):
     moved_m: float  # as measured, in a straight line; this includes what is left of an earlier move
     blocked: bool
     move_commanded: bool = True  # false if the drone was only told to turn or to hover
+    notes: tuple[str, ...] = ()  # what the assists said about it
 
 
 class _Moment(NamedTuple):
@@ -31,6 +32,7 @@ class _Entry:
     action: Action
     setpoints: tuple[Setpoint, ...]
     began: _Moment
+    notes: tuple[str, ...]
     replaced: _Moment | None = None
     blocked: bool = False
 
@@ -42,13 +44,18 @@ class History:
         self._entries: deque[_Entry] = deque(maxlen=length)
 
     def begin(
-        self, action: Action, setpoints: tuple[Setpoint, ...], t_s: float, pose: Pose
+        self,
+        action: Action,
+        setpoints: tuple[Setpoint, ...],
+        t_s: float,
+        pose: Pose,
+        notes: tuple[str, ...] = (),
     ) -> None:
         """Record that a new action starts now, which ends the action before it."""
         now = _Moment(t_s, pose)
         if self._entries:
             self._entries[-1].replaced = now
-        self._entries.append(_Entry(action, setpoints, now))
+        self._entries.append(_Entry(action, setpoints, now, notes))
 
     def record_contact(self) -> None:
         """Mark the latest action as blocked, because the drone has touched something."""
@@ -73,4 +80,5 @@ def _outcome(entry: _Entry, now: _Moment) -> PastAction:
         moved_m=round(math.dist(began.pose.position, ended.pose.position), 2),
         blocked=entry.blocked,
         move_commanded=any(setpoint.kind == "move" for setpoint in entry.setpoints),
+        notes=entry.notes,
     )

@@ -10,7 +10,7 @@ from typing import Literal
 from .actions import Go, Rotate
 from .camera import Camera
 from .episode import Episode
-from .geometry import distance_to_extent_m, dot, subtract, to_body
+from .geometry import angle_between_deg, distance_to_extent_m, subtract, to_body
 from .log import Decision, GroundTruth, Move, Tick
 from .pointing import hits
 from .progress import Progress
@@ -60,7 +60,7 @@ def aiming_errors(steps: list[DroneStep], camera: Camera) -> tuple[float | None,
     """
     errors_deg, depth_errors = defaultdict(list), []
     for step in steps:
-        go, truth = step.move.action, step.move.capture
+        go, truth = step.move.pilots_action, step.move.capture
         if isinstance(go, Go) and truth.box:
             errors_deg[step.drone].append(error_deg := _pointing_error_deg(go, truth, camera))
             if error_deg == 0 and (depth_m := true_depth_m(truth, camera)) > 0.5:
@@ -76,8 +76,7 @@ def _pointing_error_deg(go: Go, truth: GroundTruth, camera: Camera) -> float:
     nearest = (min(max(x, left), right), min(max(y, top), bottom))
     if nearest == go.point:
         return 0.0
-    a, b = camera.back_project(go.point, 1), camera.back_project(nearest, 1)
-    return math.degrees(math.acos(min(1.0, dot(a, b) / math.sqrt(dot(a, a) * dot(b, b)))))
+    return angle_between_deg(camera.back_project(go.point, 1), camera.back_project(nearest, 1))
 
 
 def decisive_step(steps: list[DroneStep]) -> DroneStep | None:
@@ -117,22 +116,23 @@ def failure_mode(steps: list[DroneStep], entered: bool, progress: Progress) -> F
 
 
 def _oscillates(steps: list[DroneStep], drone: str) -> bool:
-    actions = (step.move.action for step in steps if step.drone == drone)
+    actions = (step.move.pilots_action for step in steps if step.drone == drone)
     angles = [action.angle_deg for action in actions if isinstance(action, Rotate)]
     reversals = [before * after < 0 for before, after in pairwise(angles)]
     return sum(reversals[-OSCILLATION_WINDOW:]) >= OSCILLATION_REVERSALS
 
 
 def _points_at_target(move: Move) -> bool:
-    return move.capture.box is not None and hits(move.action, move.capture.box, slack=0)
+    return move.capture.box is not None and hits(move.pilots_action, move.capture.box, slack=0)
 
 
 def copied_share(decisions: Sequence[Decision]) -> float | None:
     """Return the share of a fleet's steps that send every drone to the same image point."""
+    replies = ([move.pilots_action for move in d.drones.values()] for d in decisions)
     point_sets = [
-        {move.action.point if isinstance(move.action, Go) else None for move in d.drones.values()}
-        for d in decisions
-        if len(d.drones) > 1
+        {action.point if isinstance(action, Go) else None for action in actions}
+        for actions in replies
+        if len(actions) > 1
     ]
     return (
         fmean(len(points) == 1 and None not in points for points in point_sets)

@@ -23,9 +23,10 @@ def clock_for(config: EnvConfig, vehicle: Vehicle) -> Clock:
 
 
 def refuse_missing_senses(config: EnvConfig, vehicle: Vehicle) -> None:
-    """Raise `InputError` if the vehicle lacks a sensor that `--sense` names."""
-    if "depth" in config.sense and not isinstance(vehicle, DepthCamera):
-        raise InputError("--sense depth needs a simulator that has the method depth_m")
+    """Raise `InputError` if the vehicle lacks a sensor that `--sense` or `--assist` needs."""
+    if (option := config.depth_camera_option) and not isinstance(vehicle, DepthCamera):
+        advice = " Try --assist parallax." if option == "--assist range" else ""
+        raise InputError(f"{option} needs a depth camera, and this vehicle has no depth_m.{advice}")
 
 
 def as_simulator(vehicle: Vehicle) -> Simulator:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..core.errors import Fault
-from ..core.geometry import Pose
-from ..core.log import GroundTruth, rounded
+from ..core.log import rounded
 from ..core.observation import Reply
 from .clock import Clock
+from .sensors import Capture
 
 # A real-time world cannot be wound back. It may run this much longer than the good attempt took.
 MAX_LOST_S = 2.0
@@ -19,8 +19,7 @@ class ShownFrame(NamedTuple):
     """What the loop keeps about a frame while the pilot thinks about it."""
 
     path: str  # relative to the log's folder
-    pose: Pose
-    truth: GroundTruth
+    capture: Capture
 
 
 @dataclass

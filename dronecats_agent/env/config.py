@@ -14,6 +14,7 @@ from ..vehicles.config import SimulatorConfig, SimulatorOptions
 from .clock import ClockMode
 
 Sense = Literal["depth", "pose"]
+AssistName = Literal["range", "parallax", "shield"]
 Withheld = Literal["image", "instruction"]
 CrewKind = Literal["fleet", "commander"]
 
@@ -26,7 +27,7 @@ def _camera(given: Any) -> Camera:
     return given
 
 
-def _senses(given: Any) -> Any:
+def _sorted_words(given: Any) -> Any:
     """Read `depth,pose` or a list. The order must not matter to the fingerprint."""
     words = ",".join(map(str, given)) if isinstance(given, list | tuple | set) else str(given or "")
     return sorted({word.strip().lower() for word in words.split(",")} - {""})
@@ -40,6 +41,7 @@ class EnvOptions(SimulatorOptions, total=False):
     past_frames: int
     no_think: bool
     sense: str | Sequence[Sense]
+    assist: str | Sequence[AssistName]
     withhold: Withheld | None
     prompts: str | Path | None
     points: str | None
@@ -68,8 +70,13 @@ class EnvConfig(SimulatorConfig):
     no_think: Annotated[bool, Option("", "Take THINK out of the prompt and the schema.")] = False
     sense: Annotated[
         tuple[Sense, ...],
-        BeforeValidator(_senses),
+        BeforeValidator(_sorted_words),
         Option("depth,pose", "Extra observations, for a pilot that is written in Python."),
+    ] = ()
+    assist: Annotated[
+        tuple[AssistName, ...],
+        BeforeValidator(_sorted_words),
+        Option("NAME", "Help the pilot with range, parallax or shield. May be repeated."),
     ] = ()
     withhold: Annotated[
         Withheld | None, AnyCase, Option("WHAT", "Fly without the image, or the instruction.")
@@ -103,6 +110,13 @@ class EnvConfig(SimulatorConfig):
     ] = None
     full: Annotated[bool, Option("", "Fly on to the cap after a success.")] = False
 
+    @property
+    def depth_camera_option(self) -> str | None:
+        """The first of the given options that needs a depth camera, if any does."""
+        options = [f"--assist {name}" for name in self.assist if name != "parallax"]
+        options += [f"--sense {name}" for name in self.sense if name == "depth"]
+        return options[0] if options else None
+
     def convention(self, usual: Convention) -> Convention:
         """Return the convention of `--points`, or the usual one if that option is not given."""
         return Convention.named(self.points, usual.size_px) if self.points else usual
@@ -110,6 +124,8 @@ class EnvConfig(SimulatorConfig):
     @model_validator(mode="after")
     def _has_consistent_rules(self) -> Self:
         self.convention(Convention())
+        if {"range", "parallax"} <= set(self.assist):
+            raise ValueError("--assist range and parallax measure the same thing; give one of them")
         if self.latency_s is not None and self.clock == "step":
             raise ValueError("--latency needs --clock realtime: under step, thinking takes no time")
         return self

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..core import controller
-from ..core.actions import Finished, Think
+from ..core.actions import Action, Finished, Think
 from ..core.conditions import Conditions
 from ..core.episode import Episode, Mission, Start
 from ..core.errors import Fault
@@ -21,6 +21,7 @@ from ..core.observation import COMMANDER, Observation, Reply, Rules
 from ..core.orders import COMMANDER_PERIOD_S, ActiveOrders
 from ..core.progress import Progress
 from ..core.vehicle import SeveralGoals, TimeControl, TruthSource, Vehicle
+from .assistance import Assistance
 from .calls import Call, ShownFrame
 from .clock import Clock
 from .config import EnvConfig
@@ -69,6 +70,7 @@ class FlightLoop:
         self._config, self._clock, self._recorder = config, clock, recorder
         conditions = mission.conditions if isinstance(mission, Episode) else Conditions()
         self.sensors = Sensors(vehicle, list(starts), config, truth, conditions)
+        self._assistance = Assistance(config, mission, starts, self.sensors)
         self.ticks: list[Tick] = []
         self.decisions: list[Decision] = []
         self.orders: list[Orders] = []
@@ -97,6 +99,7 @@ class FlightLoop:
                 if self._ends_flight(self.ticks[-1]):
                     return "stopped"
                 if tick < last_tick:
+                    self._assistance.watch(self.ticks[-1])
                     yield from self._ask_free_seats()
             self._log_last_replies()
         except Fault:
@@ -167,8 +170,7 @@ class FlightLoop:
         suffix = "-commander" if seat is self._commander else ""
         for drone, view in observation.views.items():
             path = f"frames/{round(self.now_s / TICK_S):04d}-{drone}{suffix}.jpg"
-            capture = self.sensors.captures[drone]
-            frames[drone] = ShownFrame(path, capture.pose, capture.truth)
+            frames[drone] = ShownFrame(path, self.sensors.captures[drone])
             if self._recorder:
                 self._recorder.attach(path, view.jpeg)
         stalled = threading.Event()
@@ -253,21 +255,34 @@ class FlightLoop:
         )
 
     def _command_drones(self, seat: _Seat, call: Call, fly: bool) -> Decision:
-        limits, camera, moves = self._mission.limits, self._config.camera, {}
-        actions = seat.prompter.read_actions(call.reply, len(seat.drones))
-        for action, (drone, frame) in zip(actions, call.frames.items(), strict=True):
-            setpoints: tuple[controller.Setpoint, ...] = ()
-            if fly:
-                current, ground_z = self._vehicle.pose(drone), self._starts[drone].position[2]
-                setpoints = controller.plan(action, frame.pose, current, limits, ground_z, camera)
-                self._vehicle.command(drone, setpoints)
-                self.sensors.histories[drone].begin(action, setpoints, self.now_s, current)
-            moves[drone] = Move(
-                frame=frame.path, capture=frame.truth, action=action, setpoints=setpoints
-            )
+        answered = seat.prompter.read_actions(call.reply, len(seat.drones))
+        moves = {
+            drone: self._command_drone(drone, action, frame, fly)
+            for action, (drone, frame) in zip(answered, call.frames.items(), strict=True)
+        }
+        actions = [move.action for move in moves.values()]
         busy_s = controller.duration_s if self._clock.mode == "step" else controller.turning_s
         seat.free_s = self.now_s + max(busy_s(move.setpoints) for move in moves.values())
         seat.reasoning = any(isinstance(action, Think) for action in actions)
         if self._commander and any(isinstance(action, Finished) for action in actions):
             self._commander.free_s = self.now_s
         return Decision(**call.exchange(), drones=moves, stage=self._stage)
+
+    def _command_drone(self, drone: str, proposed: Action, frame: ShownFrame, fly: bool) -> Move:
+        capture, current = frame.capture, self._vehicle.pose(drone)
+        action, notes = self._assistance.revise(drone, proposed, capture, self.now_s, current)
+        setpoints: tuple[controller.Setpoint, ...] = ()
+        if fly:
+            limits, ground_z = self._mission.limits, self._starts[drone].position[2]
+            camera, texts = self._config.camera, tuple(note.text for note in notes)
+            setpoints = controller.plan(action, capture.pose, current, limits, ground_z, camera)
+            self._vehicle.command(drone, setpoints)
+            self.sensors.histories[drone].begin(action, setpoints, self.now_s, current, texts)
+        return Move(
+            frame=frame.path,
+            capture=capture.truth,
+            action=action,
+            setpoints=setpoints,
+            proposed=None if action == proposed else proposed,
+            assists=notes or None,
+        )

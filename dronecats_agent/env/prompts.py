@@ -20,7 +20,7 @@ from .config import EnvConfig
 
 _PAPER_RULES = Rules()
 _SAMPLE_HISTORY = [
-    PastAction(action, "done", 10.0, 1.0, blocked=True)
+    PastAction(action, "done", 10.0, 1.0, blocked=True, notes=("A note.",))
     for action in (
         Go(point=(500, 500), depth_m=9),
         Rotate(angle_deg=90, clamped_from_deg=120),
@@ -100,6 +100,7 @@ class Prompts(Templates):
             "point": point,
             "reasoning": reasoning,
             "rules": rules,
+            "assists": self._config.assist,
             "camera": self._config.camera,
             "can_think": not self._config.no_think,
             "history_length": self._config.history,
@@ -110,7 +111,9 @@ class Prompts(Templates):
             names = ("commander.txt", "commander_turn.txt")
             values |= {"orders": {reply_key(n): o for n, o in enumerate(orders)}, "notes": notes}
         system, user = (self.fill(name, values) for name in names)
-        # This is added here, so that the user's older templates cannot leave the rules out.
+        # These are added here, so that the user's older templates cannot leave them out.
+        if self._config.assist:
+            user = f"{self.fill('assists.txt', values)}\n\n{user}"
         if rules.go_beyond_the_paper:
             user = f"{self.fill('rules.txt', values)}\n\n{user}"
         return Prompt(system=system, user=user)

@@ -23,6 +23,7 @@ _GREY = 128  # the frame that stands in for a withheld image
 class Capture(NamedTuple):
     """One drone's frame, with all that was measured at the same instant."""
 
+    t_s: float
     bgr: Image
     pose: Pose  # by the drone's odometry, rounded as the log rounds it
     depth_m: DepthImage | None
@@ -45,7 +46,6 @@ class Sensors:
         self._conditions = conditions
         self.histories = {drone: History(config.history) for drone in drones}
         self.captures: dict[str, Capture] = {}  # the last one of each drone
-        self._captured_s: dict[str, float] = {}
         self._past_frames: dict[tuple[str, str], deque[CameraImage]] = defaultdict(
             lambda: deque(maxlen=config.past_frames)
         )
@@ -66,7 +66,8 @@ class Sensors:
 
     def capture(self, drones: Sequence[str], t_s: float) -> None:
         """Take a frame for each of these drones, unless it has one from this instant."""
-        if not (wanted := [drone for drone in drones if self._captured_s.get(drone) != t_s]):
+        captures = self.captures
+        if not (wanted := [d for d in drones if d not in captures or captures[d].t_s != t_s]):
             return
         for drone, (bgr, pose) in zip(wanted, self._vehicle.observe(wanted), strict=True):
             self._refuse_wrong_frame(bgr)
@@ -75,23 +76,22 @@ class Sensors:
             else:
                 truth = GroundTruth.of(pose, None, None)
             depth_m = None
-            if "depth" in self._config.sense and isinstance(self._vehicle, DepthCamera):
+            if self._config.depth_camera_option and isinstance(self._vehicle, DepthCamera):
                 depth_m = self._vehicle.depth_m(drone)
             if self._config.withhold == "image":
                 bgr = np.full_like(bgr, _GREY)
             else:
                 bgr = with_flaws(bgr, self._conditions, drone, t_s)
-            self.captures[drone] = Capture(bgr, Pose(*rounded(pose)), depth_m, truth)
-            self._captured_s[drone] = t_s
+            self.captures[drone] = Capture(t_s, bgr, Pose(*rounded(pose)), depth_m, truth)
 
     def view(self, seat: str, drone: str, jpeg_size_px: tuple[int, int]) -> View:
         """Return what a seat is shown of a drone's last capture."""
         capture, earlier = self.captures[drone], self._past_frames[seat, drone]
         view = View(
             frame=CameraImage(capture.bgr, jpeg_size_px),
-            history=self.histories[drone].at(self._captured_s[drone], capture.pose),
+            history=self.histories[drone].at(capture.t_s, capture.pose),
             past_frames=tuple(earlier),
-            depth_m=capture.depth_m,
+            depth_m=capture.depth_m if "depth" in self._config.sense else None,
             pose=capture.pose if "pose" in self._config.sense else None,
         )
         earlier.append(view.frame)

@@ -1,11 +1,12 @@
 """Uses of a point cloud: the summary for the model, and the closed loop's shield."""
 
 import math
-from itertools import product
+from functools import partial
 
 import numpy as np
 
-from ..core.geometry import Vec3, add, heading_deg, scaled, subtract
+from ..core import avoidance
+from ..core.geometry import Vec3, add, scaled, subtract
 from ..core.vehicle import Points
 from .records import Constants, Lidar
 
@@ -22,9 +23,7 @@ _COMPASS = (
 _BEAM_SLOPE = 0.7  # the paper's LiDAR looks about 35 degrees either side of straight down
 _FORESIGHT_M = 55.0
 _LEVEL_M = 3.0
-# A correction tries these, the least change of course first.
-_TURNS_DEG, _CLIMBS_DEG = range(-150, 151, 3), (0, 5, 10, 20, 30, 45)
-_SWERVES = sorted(product(_TURNS_DEG, _CLIMBS_DEG), key=lambda s: math.hypot(s[0], 1.5 * s[1]))
+_DETOURS = avoidance.detours(range(-150, 151, 3), (0, 5, 10, 20, 30, 45))
 
 
 def summary(body: Points) -> Lidar:
@@ -65,18 +64,6 @@ def all_round_summary(offsets: Points, yaw_deg: float) -> Lidar:
     return summary(below).model_copy(update={"around_m": around_m})
 
 
-def clearance_m(offsets: Points, way: Vec3) -> float | None:
-    """Return the least distance from the returns to a straight path from the sensor.
-
-    Only returns that the path would bring nearer count. If there are none, the result is None.
-    """
-    along = offsets @ way
-    if not (ahead := along > 0).any():
-        return None
-    share = np.minimum(along[ahead] / np.dot(way, way), 1)
-    return float(np.linalg.norm(offsets[ahead] - share[:, None] * way, axis=1).min())
-
-
 def swerve(offsets: Points, origin: Vec3, wanted: Vec3, top_z: float, constants: Constants) -> Vec3:
     """Return a waypoint one leg away, by the smallest turn or climb that gives a clear path.
 
@@ -84,19 +71,16 @@ def swerve(offsets: Points, origin: Vec3, wanted: Vec3, top_z: float, constants:
     """
     left_m = math.dist(origin, wanted)
     leg_m = min(constants.leg_m, left_m)
-    north, east, down = subtract(wanted, origin)
-    course_deg, slope = heading_deg(origin, wanted), math.atan2(-down, math.hypot(north, east))
+    directions = [
+        direction
+        for detour in _DETOURS
+        for direction in [detour.direction(subtract(wanted, origin))]
+        if not detour.climb_deg or origin[2] + direction[2] * leg_m >= top_z
+    ]
     # A way that stays clear beyond the leg is better, but among close walls there may be none.
     for look_m in (min(_FORESIGHT_M, left_m), leg_m):
         near = offsets[np.linalg.norm(offsets, axis=1) < look_m + constants.safe_m + 1]
-        for turn_deg, climb_deg in _SWERVES:
-            heading, rise = math.radians(course_deg + turn_deg), slope + math.radians(climb_deg)
-            level = math.cos(rise)
-            direction = (level * math.cos(heading), level * math.sin(heading), -math.sin(rise))
-            waypoint = add(origin, scaled(direction, leg_m))
-            if climb_deg and waypoint[2] < top_z:
-                continue
-            room_m = clearance_m(near, scaled(direction, look_m))
-            if room_m is None or room_m > constants.safe_m:
-                return waypoint
+        way_of = partial(scaled, factor=look_m)
+        if direction := avoidance.first_clear(directions, way_of, near, constants.safe_m):
+            return add(origin, scaled(direction, leg_m))
     return origin

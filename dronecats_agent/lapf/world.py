@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ..core import avoidance
 from ..core.controller import Setpoint, duration_s, turn
 from ..core.episode import Episode, Prop, Start, Target
 from ..core.geometry import Pose, Vec3, add, heading_deg, subtract, wrap_deg
@@ -106,7 +107,7 @@ class ClosedLoop:
 
     def clearance_m(self, origin: Vec3, waypoint: Vec3) -> float | None:
         """Return how near the straight path to a waypoint comes to a return of the last scan."""
-        return lidar.clearance_m(self._offsets, subtract(waypoint, origin))
+        return avoidance.clearance_m(self._offsets, subtract(waypoint, origin))
 
     def correction(self, origin: Vec3, wanted: Vec3) -> Vec3:
         """Go round the obstacle. The shield does not know the goal, so it cannot earn the score."""

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from ..core.actions import MAX_ROTATE_DEG, Go
 from ..core.camera import Camera
+from ..core.coasting import resting_place
 from ..core.controller import LEVEL_SLOPE, MOVE_S, SLOW_FACTOR, duration_s, plan
 from ..core.episode import Episode, Limits, Target
 from ..core.geometry import POINT_SCALE, Pose, Vec3, add, heading_deg, scaled, subtract, wrap_deg
@@ -26,8 +27,7 @@ _WAIT: ActionFields = {"action": "rotate", "angle_deg": 0}
 # A drone that has got nowhere for this many steps tries these turns away from its course.
 _PATIENCE_STEPS, _PROGRESS_M = 5, 0.3
 _DETOURS_DEG, _DETOUR_M = (30, -30, 60, -60, 90, -90, 135, -135, 180), 2.5
-# After a step the drone drifts on for as far as it flies in this time, and the drift then fades.
-_COAST_S, _COAST_FADE_PER_S = 0.88, 1.3
+_COAST_FADE_PER_S = 1.3  # of the velocity that is left after a step
 _CRUISE_SHARE = 0.85  # of the top speed, since turns take time
 _TURN_S = 1.5  # about how long it takes to turn to a moving goal
 _HEIGHT_ERROR_M = 0.3  # more than this is worth a step that climbs
@@ -59,8 +59,7 @@ class _Drone:
     def resting_place(self, position: Vec3, now_s: float) -> Vec3:
         """Return where the drone would stop. The next step is in effect flown from there."""
         fade = math.exp(-_COAST_FADE_PER_S * max(0.0, now_s - self.step_ends_s))
-        north_m, east_m, _ = scaled(self.velocity_mps, _COAST_S * fade)
-        return add(position, (north_m, east_m, 0.0))
+        return resting_place(position, scaled(self.velocity_mps, fade))
 
 
 class Oracle:

@@ -12,12 +12,12 @@ Settings = Mapping[str, Any]
 _SHOWN_ELSEWHERE = {"pilot", "model", "commander_model", "simulator", "clock", "latency_s"}
 # These say where a model was served and how the run was typed, and not what was flown.
 _NOT_SHOWN = {"base_url", "commander_base_url", "points_named"}
-_IN_THE_PILOTS_NAME = {"crew", "withhold", "sense"}
+_IN_THE_PILOTS_NAME = {"crew", "withhold", "sense", "assist"}
 _NOT_IN_A_TITLE = _IN_THE_PILOTS_NAME | {"repeats", "seed", "full"}  # these leave the task as it is
 
 
 def pilot_name(settings: Settings) -> str:
-    """Name who flew. The name always shows a baseline, and a pilot with other senses."""
+    """Name who flew. The name always shows a baseline, other senses and any assist."""
     pilot = str(settings.get("pilot"))
     name = str(settings.get("model") or (pilot if ":" in pilot else f"{pilot} baseline"))
     if settings.get("crew") == "commander":
@@ -26,10 +26,15 @@ def pilot_name(settings: Settings) -> str:
 
 
 def changed_senses(settings: Settings) -> list[str]:
-    """Say what the pilot was given beyond the paper's observation, and what was kept from it."""
+    """Say what the pilot was given beyond the paper's observation, and what was kept from it.
+
+    An assist counts as something that it was given.
+    """
     phrases = []
     if senses := settings.get("sense"):
         phrases.append(f"sensing {as_text(senses)}")
+    if assists := settings.get("assist"):
+        phrases.append(f"assisted by {as_text(assists).replace(',', ' and ')}")
     if withheld := settings.get("withhold"):
         phrases.append(f"without the {withheld}")
     return phrases

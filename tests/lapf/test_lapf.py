@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from dronecats_agent import InputError
+from dronecats_agent.core.avoidance import clearance_m
 from dronecats_agent.core.camera import downward_camera_pose
 from dronecats_agent.core.geometry import Pose
 from dronecats_agent.lapf import lidar, uavscenes
@@ -106,10 +107,10 @@ def test_efficiency_of_a_dog_leg():
 
 def test_clearance_is_along_the_way_and_a_swerve_keeps_it():
     wall = np.array([(15, y, z) for y in range(-4, 9) for z in range(-40, 20)], float)
-    assert lidar.clearance_m(wall, (8, 0, 0)) == approx(7)
-    assert lidar.clearance_m(wall, (20, 0, 0)) == 0 and lidar.clearance_m(wall, (-9, 0, 0)) is None
+    assert clearance_m(wall, (8, 0, 0)) == approx(7)
+    assert clearance_m(wall, (20, 0, 0)) == 0 and clearance_m(wall, (-9, 0, 0)) is None
     way = lidar.swerve(wall, (0, 0, 0), (99, 0, 0), -20, Constants())
-    assert way[1] < 0 and math.hypot(*way) == approx(20) and lidar.clearance_m(wall, way) > 5
+    assert way[1] < 0 and math.hypot(*way) == approx(20) and clearance_m(wall, way) > 5
     low = np.array([(15, y, z) for y in range(-90, 90) for z in range(20)], float)
     assert -20 < lidar.swerve(low, (0, 0, 0), (99, 0, 0), -20, Constants())[2] < -5
 
