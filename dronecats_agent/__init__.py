@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .core.vehicle import TimeControl as TimeControl
     from .core.vehicle import Vehicle as Vehicle
     from .core.verifier import Verdict as Verdict
+    from .dataset.export import export_dataset as export_dataset
     from .env.drone_env import DroneEnv as DroneEnv
     from .flight.run import dry_run as dry_run
     from .flight.run import fly as fly
@@ -50,6 +51,7 @@ _NAMES_BY_MODULE = {
     "core.observation": ["Observation", "Pilot", "Reply", "View"],
     "core.vehicle": ["Frame", "Simulator", "TimeControl", "Vehicle"],
     "core.verifier": ["Verdict"],
+    "dataset.export": ["export_dataset"],
     "env.drone_env": ["DroneEnv"],
     "flight.run": ["dry_run", "fly"],
     "flight.score": ["Score", "verify"],

@@ -44,14 +44,14 @@ def legibility_problems(
     Each must be readable from nearby. In commanding, none may be readable from a start; that is
     only asked if `scenery_known`, since an unknown wall might hide it.
     """
-    own, look_alikes = _labels(target, others), rivals(episode.instruction, target, others)
+    own, look_alikes = labels_of(target, others), rivals(episode.instruction, target, others)
     named = any(says(episode.instruction, label.text or "") for label in own)
     if not (own and (episode.task == "commanding" or (named and look_alikes))):
         return
     # Indoors the radius is small, and a drone has to come nearer in any case.
     distance_m = min(READING_DISTANCE_M, episode.limits.radius_m + 1)
     for candidate in (target, *look_alikes):
-        labels = _labels(candidate, others)
+        labels = labels_of(candidate, others)
         for text in dict.fromkeys(label.text for label in labels):
             faces = [face for label in labels if label.text == text for face in faces_of(label)]
             x, y, _ = candidate.position
@@ -114,7 +114,8 @@ def letters_px(face: Face, camera: Pose) -> float:
     return round(min(narrowest_px, face.sharpest_px), 1)
 
 
-def _labels(candidate: Prop, others: Sequence[Prop]) -> list[Prop]:
+def labels_of(candidate: Prop, others: Sequence[Prop]) -> list[Prop]:
+    """List the props that bear a candidate's inscription: itself, or the plates fixed to it."""
     return [candidate] if candidate.text else attached_labels(candidate, others)
 
 

@@ -10,7 +10,7 @@ import typer
 
 from .. import shipped
 from ..core.errors import Fault, InputError
-from . import episodes, fly, grid, lapf, probe, results, serve, sweep
+from . import dataset, episodes, fly, grid, lapf, probe, results, serve, sweep
 from .config_options import with_verbose
 from .options import print_message
 from .repeats import StrictGroup
@@ -47,6 +47,7 @@ for command in (
     results.verify,
     results.replay,
     results.report,
+    dataset.dataset,
     lapf.lapf,
     probe.probe,
     serve.serve,

@@ -1,6 +1,8 @@
 """The four actions that a pilot can choose, and the record of a reply that gave none of them."""
 
-from typing import Annotated, Literal
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -59,3 +61,9 @@ def action_names(can_think: bool = True) -> list[str]:
 def reply_key(index: int) -> str:
     """Return the key that a fleet's reply uses for the drone at this index."""
     return f"drone_{index + 1}"
+
+
+def reply_text(actions: Sequence[Mapping[str, Any]]) -> str:
+    """Return the JSON of a reply, given the fields of one action for each drone."""
+    by_drone = {reply_key(index): fields for index, fields in enumerate(actions)}
+    return json.dumps(actions[0] if len(actions) == 1 else by_drone)

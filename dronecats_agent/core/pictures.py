@@ -24,14 +24,24 @@ class CameraImage:
     """A frame as a pilot gets it. Each form is made when it is first asked for."""
 
     def __init__(self, bgr: Image, jpeg_size_px: tuple[int, int] | None = None) -> None:
-        self._bgr, self._jpeg_size_px = bgr, jpeg_size_px
+        self.bgr, self._jpeg_size_px = bgr, jpeg_size_px
+
+    @classmethod
+    def of_jpeg(cls, jpeg: bytes) -> CameraImage:
+        """Return a stored frame, whose JPEG stays as it is. Raise `ValueError` if it is damaged."""
+        bgr = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
+        if bgr is None:
+            raise ValueError("this is not a picture")
+        image = cls(np.asarray(bgr, np.uint8))
+        image.jpeg = jpeg
+        return image
 
     @cached_property
     def rgb(self) -> Image:
         """The frame as an array of rows, columns and RGB."""
-        return np.asarray(cv2.cvtColor(self._bgr, cv2.COLOR_BGR2RGB), np.uint8)
+        return np.asarray(cv2.cvtColor(self.bgr, cv2.COLOR_BGR2RGB), np.uint8)
 
     @cached_property
     def jpeg(self) -> bytes:
         """The frame as the JPEG that is sent to a model and stored in the run."""
-        return as_jpeg(self._bgr, self._jpeg_size_px)
+        return as_jpeg(self.bgr, self._jpeg_size_px)

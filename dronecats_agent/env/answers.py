@@ -1,6 +1,5 @@
 """A pilot's answer in each form that it may take, and how it becomes a `Reply`."""
 
-import json
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -8,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
-from ..core.actions import Finished, Go, Rotate, Think, reply_key
+from ..core.actions import Finished, Go, Rotate, Think, reply_text
 from ..core.convention import Convention
 from ..core.errors import Fault
 from ..core.log import rounded
@@ -47,9 +46,7 @@ def _as_text(actions: Sequence[Any], observation: Observation) -> str:
             f"the pilot gave {len(actions)} action(s) for {len(observation.views)} drone(s); "
             "give a list with one action for each drone"
         )
-    written = [_fields(action, prompter_of(observation).convention) for action in actions]
-    by_drone = {reply_key(index): fields for index, fields in enumerate(written)}
-    return json.dumps(written[0] if len(written) == 1 else by_drone)
+    return reply_text([_fields(action, prompter_of(observation).convention) for action in actions])
 
 
 def _fields(action: TypedAction, convention: Convention) -> dict[str, Any]:

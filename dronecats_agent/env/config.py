@@ -1,6 +1,6 @@
 """The options of a flight: what the pilot is shown, what it may answer, and how time passes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,6 +10,7 @@ from ..core.camera import PAPER_CAMERA, Camera
 from ..core.config import Option, PromptsFolder, Text
 from ..core.convention import Convention
 from ..core.record import AnyCase
+from ..files import reading
 from ..vehicles.config import SimulatorConfig, SimulatorOptions
 from .clock import ClockMode
 
@@ -110,12 +111,24 @@ class EnvConfig(SimulatorConfig):
     ] = None
     full: Annotated[bool, Option("", "Fly on to the cap after a success.")] = False
 
+    @classmethod
+    def of_run(cls, settings: Mapping[str, Any]) -> Self:
+        """Return the rules that a run was flown under, from the settings in its `run.json`."""
+        names = [name for name, option in cls.options().items() if option.is_setting]
+        with reading("run.json: settings"):
+            return cls.model_validate({name: settings[name] for name in names if name in settings})
+
     @property
     def depth_camera_option(self) -> str | None:
         """The first of the given options that needs a depth camera, if any does."""
         options = [f"--assist {name}" for name in self.assist if name != "parallax"]
         options += [f"--sense {name}" for name in self.sense if name == "depth"]
         return options[0] if options else None
+
+    @property
+    def takes_depth(self) -> bool:
+        """Whether a depth image is taken with each frame, if the vehicle can take one."""
+        return self.depth_camera_option is not None
 
     def convention(self, usual: Convention) -> Convention:
         """Return the convention of `--points`, or the usual one if that option is not given."""

@@ -20,6 +20,7 @@ from .config import EnvConfig, EnvOptions
 from .loop import Ending, FlightLoop
 from .prompter import Prompter
 from .rewards import RewardKind, Rewards
+from .sensors import Capture
 
 logger = logging.getLogger(__name__)
 
@@ -177,10 +178,14 @@ class DroneEnv:
 
     def ground_truth(self, drone: str = "Drone1") -> GroundTruth:
         """Return the truth about a drone's last frame. It is for teachers, and not for pilots."""
+        return self.capture(drone).truth
+
+    def capture(self, drone: str = "Drone1") -> Capture:
+        """Return a drone's last frame with all that was measured then, ground truth included."""
         captures = self._flight.sensors.captures
         if drone not in captures:
             raise InputError(f"the drones with a frame are {', '.join(captures)}, not {drone!r}")
-        return captures[drone].truth
+        return captures[drone]
 
     @property
     def _flight(self) -> FlightLoop:

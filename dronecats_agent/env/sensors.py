@@ -76,7 +76,7 @@ class Sensors:
             else:
                 truth = GroundTruth.of(pose, None, None)
             depth_m = None
-            if self._config.depth_camera_option and isinstance(self._vehicle, DepthCamera):
+            if self._config.takes_depth and isinstance(self._vehicle, DepthCamera):
                 depth_m = self._vehicle.depth_m(drone)
             if self._config.withhold == "image":
                 bgr = np.full_like(bgr, _GREY)

@@ -12,6 +12,7 @@ from ..pilots.blind import Blind
 from ..pilots.colour import Colour
 from ..pilots.oracle import Oracle
 from ..pilots.salient import Salient
+from ..pilots.teacher import TeacherPilot
 
 
 class Baseline(NamedTuple):
@@ -22,14 +23,23 @@ class Baseline(NamedTuple):
     knows_the_truth: bool = False  # it is told about the target, and never reads the instruction
 
 
-def _oracle(mission: Mission, env: DroneEnv, seed: str) -> Pilot:
+def _episode(mission: Mission) -> Episode:
     if not isinstance(mission, Episode):
-        raise InputError("the oracle needs a target; a free instruction has none")
-    return Oracle(mission, env)
+        raise InputError("this pilot needs a target; a free instruction has none")
+    return mission
 
 
 BASELINES = {
-    "oracle": Baseline(_oracle, "is told where the target is", knows_the_truth=True),
+    "oracle": Baseline(
+        lambda mission, env, _: Oracle(_episode(mission), env),
+        "is told where the target is",
+        knows_the_truth=True,
+    ),
+    "teacher": Baseline(
+        lambda mission, env, _: TeacherPilot(_episode(mission), env),
+        "is told where the target is whenever it is in view",
+        knows_the_truth=True,
+    ),
     "colour": Baseline(lambda *_: Colour(), "chases the first colour that the instruction names"),
     "salient": Baseline(
         lambda _, env, seed: Salient(seed), "flies to vivid things, and never reads the instruction"

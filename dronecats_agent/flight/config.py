@@ -78,6 +78,11 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
         return name.strip().lower().replace("color", "colour")
 
     @property
+    def takes_depth(self) -> bool:
+        """Whether a depth image is taken with each frame. The teacher avoids obstacles by it."""
+        return super().takes_depth or self.baseline == "teacher"
+
+    @property
     def calls_a_model(self) -> bool:
         """Whether a pilot or the commander is a model."""
         return bool(self.model or self.commander_model)

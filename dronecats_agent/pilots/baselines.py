@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.actions import action_names, reply_key
+from ..core.actions import action_names, reply_key, reply_text
 from ..core.observation import Observation, Reply
 
 ActionFields = dict[str, Any]
@@ -16,8 +16,7 @@ def reply_with(actions: Sequence[ActionFields]) -> Reply:
 
     It has no latency, so that a baseline's flight is the same on any machine.
     """
-    fleet = {reply_key(index): action for index, action in enumerate(actions)}
-    return Reply(json.dumps(actions[0] if len(actions) == 1 else fleet), latency_s=0.0)
+    return Reply(reply_text(actions), latency_s=0.0)
 
 
 class Stop:

@@ -1,5 +1,6 @@
 """What an assist is given, and what it returns."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -45,6 +46,16 @@ class Sensed:
     def depth_of(self, position: Vec3) -> float:
         """Return the depth of a place along the optical axis."""
         return to_body(self.camera_pose, position)[0]
+
+    def depth_at(self, point: Point) -> float:
+        """Return the depth at an image point. Without a depth camera it is infinite."""
+        if self._depth_m is None:
+            return math.inf
+        sides_px = zip(point, self.camera.size_px, strict=True)
+        column, row = (
+            min(int(at / POINT_SCALE * side_px), side_px - 1) for at, side_px in sides_px
+        )
+        return float(self._depth_m[row, column])
 
     def point_of(self, position: Vec3) -> Point | None:
         """Return the image point of a place, or None if the place is outside the frame."""

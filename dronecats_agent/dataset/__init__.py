@@ -1,0 +1,1 @@
+"""Training data: states of flights, each with the teacher's answer."""
