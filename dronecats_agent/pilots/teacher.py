@@ -10,7 +10,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ..core.actions import MAX_ROTATE_DEG, Finished, Go, Rotate
+from ..core.actions import Finished, Go, Rotate
 from ..core.camera import Camera
 from ..core.coasting import resting_place
 from ..core.controller import MOVE_S
@@ -32,6 +32,9 @@ DECLARING_SHARE = 0.85
 _SEARCH_SHARE, _MOST_SEARCH_DEG = 0.8, 80  # of the field of view, so that the views overlap
 EXPLORING_DEPTH_M = 30.0  # this also marks a step of exploring in the history
 _EXPLORING_STEPS = 4
+# A turn away from an obstacle, which one step follows. No other turn has this angle, so the history
+# shows when that step is due.
+_SIDESTEP_DEG = 85
 _STUCK_M = 0.5
 _MIDDLE = POINT_SCALE / 2
 
@@ -73,7 +76,7 @@ class Teacher:
             if distance_m <= limits.radius_m * (DECLARING_SHARE if can_go_on else 1.0):
                 return Finished()
         if _is_stuck(history):
-            return Rotate(angle_deg=MAX_ROTATE_DEG)
+            return Rotate(angle_deg=_SIDESTEP_DEG)
         if history and _is_sidestep(history[-1]):
             action: Label = self._level_step(limits.slow_depth_m)
         elif aim:
@@ -134,7 +137,9 @@ class Teacher:
         rest = resting_place(pose.position, scaled(axes(pose)[0], speed_mps))
         setup = Setup(self._camera, limits, self._episode.drones[drone].position, goals=1)
         action, _ = Shield(setup).revise(go, Situation(sensed, pose, rest))
-        assert isinstance(action, Go | Rotate)
+        if isinstance(action, Rotate):
+            return Rotate(angle_deg=math.copysign(_SIDESTEP_DEG, action.angle_deg))
+        assert isinstance(action, Go)
         return action
 
 
@@ -163,7 +168,7 @@ def _is_stuck(history: Sequence[PastAction]) -> bool:
 
 
 def _is_sidestep(past: PastAction) -> bool:
-    return isinstance(past.action, Rotate) and abs(past.action.angle_deg) == MAX_ROTATE_DEG
+    return isinstance(past.action, Rotate) and abs(past.action.angle_deg) == _SIDESTEP_DEG
 
 
 def _is_exploring(action: object) -> bool:

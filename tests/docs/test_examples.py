@@ -25,7 +25,10 @@ def python(script, *args):
 
 def test_each_is_short():
     files = [file for file in (ROOT / "examples").iterdir() if file.is_file()]
-    assert files and all(len(file.read_text("utf-8").splitlines()) < 60 for file in files)
+    texts = [file.read_text("utf-8") for file in files]
+    # A script with its own dependencies is a whole recipe, and is tested in test_recipes.py.
+    short = [text for text in texts if not text.startswith("# /// script")]
+    assert short and all(len(text.splitlines()) < 60 for text in short)
 
 
 def test_step_environment(examples):
