@@ -91,6 +91,8 @@ class DetectorPilot:
     def decide(self, observation: Observation) -> Go | Rotate | Finished:
         """Return the next action of a single drone."""
         (view,) = observation.views.values()
+        if view.history and view.history[-1].blocked:  # most likely by the target itself
+            return Finished()
         phrases = phrases_of(observation.instruction)
         boxes, all_scores = detect(view.jpeg, phrases, WIDE_PX)
         scores = all_scores[:, 0].copy()

@@ -1,13 +1,18 @@
 """Running the real command, and small episodes to give it."""
 
+import io
 import json
 import os
 import re
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
+
+import pytest
 
 DATA = Path(__file__).parent / "data"
 BALL = DATA / "ball.json"
@@ -30,15 +35,35 @@ def start(*args, env=None, cwd=None):
     )
 
 
-def dronecats(*args, status=0, **options):
-    with start(*args, **options) as process:
-        try:
-            out, err = process.communicate(timeout=240)
-        finally:
-            process.kill()
+def dronecats(*args, status=0, own_process=False, **options):
+    """Run the command. It gets a process of its own only if it needs one, since that takes 2 s."""
+    if own_process or options or threading.current_thread() is not threading.main_thread():
+        with start(*args, **options) as process:
+            try:
+                out, err = process.communicate(timeout=240)
+            finally:
+                process.kill()
+        returned = process.returncode
+    else:
+        returned, out, err = _in_this_process(args)
     assert "Traceback" not in err, err
-    assert process.returncode == status, out + err
+    assert returned == status, out + err
     return subprocess.CompletedProcess(args, status, out, err)
+
+
+def _in_this_process(args):
+    from dronecats_agent.cli.main import main
+
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["dronecats", *map(str, args)]),
+        mock.patch.object(sys, "stdin", io.StringIO()),
+        redirect_stdout(out),
+        redirect_stderr(err),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    return ended.value.code, out.getvalue(), err.getvalue()
 
 
 @contextmanager
