@@ -17,7 +17,7 @@ import pytest
 DATA = Path(__file__).parent / "data"
 BALL = DATA / "ball.json"
 ROOT = Path(__file__).parents[1]
-# For the opt-in tests; docs/models.md explains the variables.
+# For the opt-in tests; CONTRIBUTING.md explains the variables.
 REAL_MODEL = {
     name.lower(): os.environ.get(f"DRONECATS_TEST_{name}")
     for name in ("BASE_URL", "MODEL", "ENDPOINT", "API_KEY_ENV")

@@ -5,6 +5,7 @@ import re
 import pytest
 from helpers import ROOT
 
+import dronecats_agent
 from dronecats_agent import fly
 from dronecats_agent.endpoint.profile import Profile, choose_profile
 from dronecats_agent.flight.sweep_plan import read_plan
@@ -59,3 +60,13 @@ def test_every_asset_is_listed():
 def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / link).exists(), link
+
+
+def test_the_api_reference_names_all_that_is_exported_and_its_example_runs(
+    tmp_path, monkeypatch, capsys
+):
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in dronecats_agent.__all__ if f"`{name}" not in page] == []
+    monkeypatch.chdir(tmp_path)
+    exec(example("api.md", "python"), {})
+    assert capsys.readouterr().out.startswith("1.0 ")
