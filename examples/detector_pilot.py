@@ -46,9 +46,8 @@ HEIGHTS_M = {
 }
 OTHER_HEIGHT_M = 1.1
 DECLARING_DEPTH_M = 3.2
-SEARCH_TURN_DEG = 72
-SURE_SCORE = 0.2  # each turn of a search lowers this, so that the search ends
-SCORE_DECAY = 0.85
+VIEWS, SEARCH_TURN_DEG = 5, 72  # of one look all round
+SURE_SCORE = 0.2  # a detection this good ends the search at once
 
 
 @cache
@@ -80,12 +79,13 @@ def phrases_of(instruction: str) -> tuple[str, ...]:
 
 
 class DetectorPilot:
-    """Turns until it detects the target, flies to it, and declares when it looks large."""
+    """Looks all round, flies to its best detection, and declares when that looks large."""
 
     identity = "1"  # change this with the code, so that an old run is not resumed
 
     def __init__(self) -> None:
-        self._turns = 0
+        self._best_scores: list[float] = []  # of each view so far
+        self._facing = 0  # the number of the view
         self._is_following = False
 
     def decide(self, observation: Observation) -> Go | Rotate | Finished:
@@ -93,19 +93,24 @@ class DetectorPilot:
         (view,) = observation.views.values()
         if view.history and view.history[-1].blocked:  # most likely by the target itself
             return Finished()
+        if len(self._best_scores) == VIEWS and (turn := self._turn_to_the_best_view()):
+            return turn
         phrases = phrases_of(observation.instruction)
         boxes, all_scores = detect(view.jpeg, phrases, WIDE_PX)
-        scores = all_scores[:, 0].copy()
+        scores = all_scores[:, 0]
         if self._is_following:  # the drone now faces what it chose, so prefer the middle
-            scores *= 4 * np.exp(-(((boxes[:, 0] - 0.5) / 0.25) ** 2))
+            scores = scores * np.exp(-(((boxes[:, 0] - 0.5) / 0.25) ** 2))
         elif len(phrases) > 1:  # prefer what stands near the landmark
             landmark = all_scores[:, 1].argmax()
             nearness = np.exp(-(((boxes[:, 0] - boxes[landmark, 0]) / 0.15) ** 2))
             scores = np.sqrt(scores * all_scores[landmark, 1] * nearness)
-        self._is_following = scores.max() >= SURE_SCORE * SCORE_DECAY**self._turns
-        if not self._is_following:
-            self._turns += 1
-            return Rotate(angle_deg=SEARCH_TURN_DEG)
+        if not self._is_following and len(self._best_scores) < VIEWS and scores.max() < SURE_SCORE:
+            self._best_scores.append(scores.max())
+            if len(self._best_scores) < VIEWS:
+                return self._turn(1)
+            if turn := self._turn_to_the_best_view():
+                return turn
+        self._is_following = True
         x, y, _, height = boxes[scores.argmax()].tolist()
         known_m = (each for noun, each in HEIGHTS_M.items() if noun in phrases[0].split())
         camera = observation.camera
@@ -113,6 +118,16 @@ class DetectorPilot:
         if depth_m < DECLARING_DEPTH_M or height > 0.9:
             return Finished()
         return Go(point=(round(1000 * x), round(1000 * y)), depth_m=round(depth_m, 1))
+
+    def _turn_to_the_best_view(self) -> Rotate | None:
+        views_to_the_right = (int(np.argmax(self._best_scores)) - self._facing) % VIEWS
+        if views_to_the_right == 0:
+            return None
+        return self._turn(1 if views_to_the_right <= VIEWS // 2 else -1)
+
+    def _turn(self, views: int) -> Rotate:
+        self._facing += views
+        return Rotate(angle_deg=views * SEARCH_TURN_DEG)
 
 
 def print_first_frames(size_px: tuple[int, int]) -> None:
