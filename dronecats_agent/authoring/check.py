@@ -14,9 +14,9 @@ from ..core.pictures import Image
 from ..core.vehicle import Simulator
 from ..vehicles.embedded import EmbeddedSimulator
 from ..vehicles.staging import scenery_of, stage, target_name, target_prop, unsupported_reason
-from ..world.assets import props
+from ..world import catalogue
 from ..world.physics import solids
-from ..world.physics.contact import HULL_HALF_HEIGHT_M, HULL_RADIUS_M
+from ..world.physics.contact import HULL_HALF_M
 from .candidate_rules import candidate_problems, has_candidates
 from .families import family_of
 from .ground import buried_props, ground_of
@@ -144,14 +144,13 @@ def _look_alike_in_radius(episode: Episode) -> Iterator[str]:
 
 def _in_solids(episode: Episode) -> Iterator[str]:
     """Report a start or a target's path inside a solid, if the shapes are known here."""
-    if target_prop(episode) is None or not all(props.known(p.asset) for p in episode.spawned):
+    if target_prop(episode) is None or not all(catalogue.known(p.asset) for p in episode.spawned):
         return
     # Where another moving prop begins says nothing about where it will be.
     still = tuple(prop for prop in episode.props if not prop.motion)
     scene, name = stage(episode.model_copy(update={"props": still})).scene, target_name(episode)
-    hull_m = (HULL_RADIUS_M, HULL_RADIUS_M, HULL_HALF_HEIGHT_M)
     for drone, start in episode.drones.items():
-        if solid := solids.solid_at(scene, start.hover.position, hull_m):
+        if solid := solids.solid_at(scene, start.hover.position, HULL_HALF_M):
             yield f"{drone} starts inside {solid}"
     if motion := episode.target.motion:
         way_m = motion.speed_mps * episode.limits.time_cap_s
@@ -183,7 +182,7 @@ def _wrong_view(episode: Episode, visible: bool) -> Iterator[str]:
 def _anchors_off_measured_box(episode: Episode, captures: list[Capture]) -> Iterator[str]:
     """Use the box that the simulator reports, for a target whose shape only Unreal knows."""
     target = target_prop(episode)
-    if target and props.known(target.asset):
+    if target and catalogue.known(target.asset):
         return
     truth = next((capture.truth for capture in captures if capture.truth.extent), None)
     if not (truth and truth.extent and truth.target):
@@ -203,10 +202,10 @@ def _illegible(episode: Episode, scenery_known: bool) -> Iterator[str]:
     # The embedded world stands in for AirSim's, without the props whose shapes it does not know.
     # A moving prop is put where its fields say, since that is where its letters are measured.
     known = tuple(
-        p.model_copy(update={"motion": None}) for p in episode.props if props.known(p.asset)
+        p.model_copy(update={"motion": None}) for p in episode.props if catalogue.known(p.asset)
     )
-    unknown = [prop for prop in episode.props if not props.known(prop.asset)]
-    asset = episode.target.asset if props.known(target.asset) else None
+    unknown = [prop for prop in episode.props if not catalogue.known(prop.asset)]
+    asset = episode.target.asset if catalogue.known(target.asset) else None
     still_target = episode.target.model_copy(update={"asset": asset, "motion": None})
     staged = episode.model_copy(update={"props": known, "target": still_target})
     yield from legibility_problems(episode, target, scenery + unknown, stage(staged), scenery_known)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..core.episode import Episode, Prop, Start, Target
 from ..core.geometry import Vec3, add, heading_deg, wrap_deg
 from .family import VIVID_COLOURS
-from .site import Site, Unfit, ahead, require
+from .site import SUNK_M, Site, Unfit, ahead, floor_lowered, require
 
 CANDIDATES = 4
 DISTANCE_M = (15.0, 32.0)  # from every drone; any nearer and an inscription could be read
@@ -113,7 +113,7 @@ def _place_candidates(
                 for start, point in product(starts, points)
             )
             and all(math.dist(a, b) > _APART_M for a, b in product(points, others))
-            and site.fits(new.main, 1.5)
+            and site.fits(new.main, 1.5, SUNK_M)
         ):
             found.append(new)
         if len(found) == CANDIDATES:
@@ -121,7 +121,7 @@ def _place_candidates(
     raise Unfit
 
 
-def _dividers(centre: Vec3, candidates: list[Candidate]) -> list[Prop]:
+def _dividers(site: Site, centre: Vec3, candidates: list[Candidate]) -> list[Prop]:
     """Return walls between neighbours, so that reading one sign does not show the next."""
     first_deg = heading_deg(centre, candidates[0].main.position)
     bearings = sorted(
@@ -130,7 +130,15 @@ def _dividers(centre: Vec3, candidates: list[Candidate]) -> list[Prop]:
     )
     require(all(abs(a - b) > 18 for a, b in combinations(bearings, 2)))
     between = (round(wrap_deg((a + b) / 2)) for a, b in pairwise(bearings))
-    return [_block(ahead(centre, deg, 23), 2.5, (16, 0.5, 5), "grey", deg) for deg in between]
+    return [_divider(site, ahead(centre, deg, 23), deg) for deg in between]
+
+
+def _divider(site: Site, middle: Vec3, yaw_deg: float) -> Prop:
+    """Return a wall that is 5 m high at its middle. On a slope it reaches down to its lower end."""
+    ground = site.on_ground(middle)
+    ends_z = (site.on_ground(ahead(middle, yaw_deg, along_m))[2] for along_m in (-8, 0, 8))
+    drop_m = round(max(ends_z) - ground[2], 2)
+    return _block(ground, 2.5 - drop_m / 2, (16, 0.5, 5 + drop_m), "grey", yaw_deg)
 
 
 def draw(site: Site, name: str, rng: random.Random) -> Episode:
@@ -143,7 +151,10 @@ def draw(site: Site, name: str, rng: random.Random) -> Episode:
         site.anywhere(rng, rng.choice(site.map.lots or [None])),
         rng.uniform(-180, 180),
     )
-    starts = fleet_starts(centre, yaw_deg)
+    starts = tuple(
+        start.model_copy(update={"position": site.on_ground(start.position)})
+        for start in fleet_starts(centre, yaw_deg)
+    )
     require(all(map(site.can_start, starts)))
     if plates:
         # Our font's zero has a slash, and from 6 m it looks like an eight.
@@ -157,15 +168,18 @@ def draw(site: Site, name: str, rng: random.Random) -> Episode:
             position = site.anywhere(rng, rng.choice(site.map.lots))
         else:
             position = ahead(centre, yaw_deg + rng.uniform(-46, 46), rng.uniform(*DISTANCE_M))
+        position = site.on_ground(position)
         facing_deg = round(wrap_deg(heading_deg(centre, position) + rng.uniform(-25, 25)))
         return (_car if plates else sign_on_a_post)(position, facing_deg, colour, labels[index])
 
     candidates = _place_candidates(site, starts, make)
-    walls = [] if plates else _dividers(centre, candidates)
-    require(all(site.fits(wall, 0.5) for wall in walls))
+    walls = [] if plates else _dividers(site, centre, candidates)
+    require(all(site.fits(wall, 0.5, sunk_m=wall.scale[2] - 2.5) for wall in walls))
     with site.holding([*(each.main for each in candidates), *walls]):
         for each in candidates:
             require(any(site.showing(start, each.main).unhidden > 0.9 for start in starts))
+    lowest_z = max(site.on_ground(each.main.position)[2] for each in candidates)
+    starts = tuple(floor_lowered(start, lowest_z) for start in starts)
     chosen = rng.choice(candidates)
     words = "car whose number plate reads" if plates else "sign that says"
     instruction = f"Fly to the {colour} {words} {chosen.label}."

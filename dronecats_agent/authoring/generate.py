@@ -1,12 +1,14 @@
 """Generates valid episodes from a seed. The shipped suites are those of seed 0."""
 
 import random
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, cast
 
 from ..core.episode import PAPER_TASKS, Episode, PaperTask
 from ..core.errors import InputError
+from ..core.file_names import file_name, short_name
 from ..world.maps import load_map
 from . import fleet_layouts, solo_layouts
 from .challenge import draw_pair, with_shortest_path
@@ -30,8 +32,15 @@ class Wanted(NamedTuple):
     @property
     def id(self) -> str:
         """The id that the episode will have, such as "campus-tracking-03"."""
-        parts = (self.prefix or self.map, self.task, f"{self.number:02d}")
+        parts = (self.prefix or _id_part(self.map or ""), self.task, f"{self.number:02d}")
         return "-".join(filter(None, parts))
+
+
+def _id_part(map_name: str) -> str:
+    """Return how ids name a map. A file goes by its own name, whatever its folder is."""
+    if (file := file_name(map_name)) is None:
+        return map_name
+    return re.sub(r"[^a-z0-9]+", "-", file.stem.lower()).strip("-")[:60] or "map"
 
 
 def wanted(
@@ -49,6 +58,8 @@ def wanted(
             if task == SUM and name != "blocks":
                 raise InputError("sum needs the room of the blocks map")
             found += [Wanted(name, task, number, prefix) for number in range(1, count + 1)]
+    if len({request.id for request in found}) < len(found):
+        raise InputError("two of the maps would give the same ids; rename one of their files")
     return found
 
 
@@ -108,7 +119,8 @@ def _first_valid(
                 return [with_shortest_path(each) if each.pair else each for each in episodes]
         except Unfit:
             continue
-    raise InputError(f"found no room for {request.task} on {request.map or 'its own map'}")
+    where = short_name(request.map) if request.map else "its own map"
+    raise InputError(f"found no room for {request.task} on {where}")
 
 
 def _draw(site_of: Callable[[str], Site], request: Wanted, rng: random.Random) -> list[Episode]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..core.episode import UNREAL, Episode, Prop
+from ..core.file_names import short_name
 from ..core.geometry import Vec3
 from ..core.log import TICK_S
-from ..world.assets import props
+from ..world import catalogue
 from ..world.maps import is_known, load_map
 from .shapes import asset_box
 
@@ -32,7 +33,7 @@ class Ground(NamedTuple):
 
     def covers_prop(self, prop: Prop, position: Vec3) -> bool:
         """Return whether all of a prop is under the ground; False if only Unreal knows its size."""
-        if not props.known(prop.asset):
+        if not catalogue.known(prop.asset):
             return False
         top_z = position[2] + asset_box(prop.asset)[0][2] * prop.scale[2]
         # A top that is level with the ground is hidden too.
@@ -90,7 +91,9 @@ def buried_props(episode: Episode, ground: Ground) -> Iterator[str]:
     """Yield a complaint for the first prop that no drone could see, such as a buried decoy."""
     for number, prop in enumerate(episode.props, 1):
         if ground.covers_prop(prop, prop.position):
-            yield ground.explain(f"the whole {prop.asset} (prop {number})", prop.position[2])
+            yield ground.explain(
+                f"the whole {short_name(prop.asset)} (prop {number})", prop.position[2]
+            )
             return
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..core.camera import PAPER_CAMERA
 from ..core.episode import Episode, Prop, Start
 from ..core.geometry import POINT_SCALE, Pose, Vec3, axes, heading_deg
-from ..world.assets import props
+from ..world import catalogue
 from ..world.assets.mesh import PAINTED, Floats
 from ..world.assets.surfaces import Look, letter_share
 from ..world.physics import solids
@@ -64,9 +64,9 @@ def legibility_problems(
 
 def faces_of(prop: Prop) -> list[Face]:
     """List the places where the middle of a prop's text is drawn, such as a sign's two sides."""
-    if not props.known(prop.asset):
+    if not catalogue.known(prop.asset):
         prop = prop.model_copy(update={"asset": "Cube"})  # which is what its picture is made for
-    mesh, matrix = props.mesh_of(prop.asset), actor_of(prop).matrix
+    mesh, matrix = catalogue.mesh_of(prop.asset), actor_of(prop).matrix
     share = letter_share(Look.of(prop))
     uv_sides = mesh.uv[:, 1:] - mesh.uv[:, :1]
     inscribed = (mesh.materials[:, PAINTED] > 0) & (np.abs(np.linalg.det(uv_sides)) > 1e-9)

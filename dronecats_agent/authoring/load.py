@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +13,7 @@ from pydantic import Field, model_validator
 from .. import shipped
 from ..core.episode import PAPER_TASKS, Episode
 from ..core.errors import InputError
+from ..core.file_names import absolute_name
 from ..core.record import Record, check_version
 from ..files import decode_json, read_limited, reading
 from . import published
@@ -49,7 +51,8 @@ def suites() -> dict[str, Path]:
 def load_episodes(*sources: str | Path, only: Sequence[str] = ()) -> list[Episode]:
     """Read files, folders of files and shipped suites; by default, `quick`.
 
-    `only` keeps the ids that match any of its globs, which commas may also separate.
+    `only` keeps the ids that match any of its globs, which commas may also separate. The paths
+    of maps and models are made absolute.
     """
     paths = dict.fromkeys(path.resolve() for s in sources or ["quick"] for path in _files(s))
     found = [(path, episode) for path in paths for episode in _read(path)]
@@ -88,11 +91,16 @@ def _files(source: str | Path) -> list[Path]:
 
 def _read(path: Path) -> tuple[Episode, ...]:
     with reading(path):
-        return parse_episodes(read_limited(path, MAX_FILE_BYTES), path)
+        episodes = parse_episodes(read_limited(path, MAX_FILE_BYTES), path)
+    absolute = partial(absolute_name, folder=path.parent)
+    return tuple(each.with_names(absolute) if each.file_names else each for each in episodes)
 
 
 def parse_episodes(content: bytes, path: Path) -> tuple[Episode, ...]:
-    """Read the episodes in one file's bytes, in our format or a published one."""
+    """Read the episodes in one file's bytes, in our format or a published one.
+
+    The paths of maps and models stay as they are written.
+    """
     with reading(path):
         return EpisodeFile.model_validate(_in_our_format(decode_json(content), path)).episodes
 

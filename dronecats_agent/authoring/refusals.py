@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 
 from ..core.episode import Episode
 from ..vehicles.staging import target_prop
-from ..world.assets import props
+from ..world import catalogue
 from ..world.assets.surfaces import missing_letters
 from ..world.maps import is_known
 from .ground import buried_goals, ground_of
 from .ids import describe_character, id_problems
+from .model_rules import model_problems
 from .pair_rules import pair_problems
 from .shapes import gap_m
 
@@ -37,6 +38,8 @@ def content_problems(episode: Episode, *, embedded: bool) -> Iterator[str]:
     """Yield the reasons to refuse one episode that have nothing to do with its id."""
     if ground := ground_of(episode, embedded):
         yield from buried_goals(episode, ground)
+    if embedded:
+        yield from model_problems(episode)
     yield from _stray_anchors(episode)
     yield from _undrawable_texts(episode)
 
@@ -46,7 +49,7 @@ def _stray_anchors(episode: Episode) -> Iterator[str]:
     if not episode.anchors:
         return
     target = target_prop(episode) if is_known(episode.map) else episode.target.prop
-    if target is None or not props.known(target.asset):
+    if target is None or not catalogue.known(target.asset):
         return  # only Unreal knows how large it is
     anchor = max(episode.anchors, key=lambda point: gap_m(target, point))
     if (distance_m := gap_m(target, anchor)) > ANCHOR_REACH_M:

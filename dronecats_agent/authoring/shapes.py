@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from ..core.episode import Prop
+from ..core.errors import InputError
 from ..core.geometry import Extent, Vec3, distance_to_extent_m, to_body
-from ..world.assets import props
+from ..world import catalogue
+from ..world.limits import size_in_words
+from ..world.own_files.store import pin
 from ..world.scene import bounds
 
 # A plate or a board that is at most this far from a larger prop is fixed to it. The plates of the
@@ -17,10 +20,20 @@ UNKNOWN_BOX: Extent = ((-2.5, -2.5, -2.0), (2.5, 2.5, 0.0))
 
 def asset_box(asset: str) -> Extent:
     """Return an asset's box at scale 1, in its own frame: forward, right and down."""
-    if not props.known(asset):
+    if not catalogue.known(asset):
         return UNKNOWN_BOX
-    centre, half = bounds(asset)
+    centre, half = bounds(pin(asset))
     return tuple((centre[:3] - half).tolist()), tuple((centre[:3] + half).tolist())
+
+
+def measured(asset: str) -> str:
+    """Describe an asset's size and its box. Raise `InputError` if it cannot be drawn."""
+    if why := catalogue.problem_of(asset):
+        raise InputError(why)
+    size = size_in_words(Prop(asset=asset, position=(0, 0, 0)))
+    spans = zip("xyz", *asset_box(asset), strict=True)
+    box = ", ".join(f"{axis} {low:z.2f} to {high:z.2f}" for axis, low, high in spans)
+    return f"{size}, with {len(catalogue.mesh_of(asset).corners):,} triangles: {box}"
 
 
 def gap_m(prop: Prop, point: Vec3) -> float:
@@ -36,7 +49,7 @@ def attached_labels(carrier: Prop, others: Sequence[Prop]) -> list[Prop]:
         if other.text
         and other.asset.lower() in LABEL_ASSETS
         and gap_m(carrier, other.position) <= ATTACHED_M
-        and _length_m(other) < _length_m(carrier)
+        and longest_side_m(other) < longest_side_m(carrier)
     ]
 
 
@@ -46,5 +59,6 @@ def _box(prop: Prop) -> Extent:
     return (low_x * x, low_y * y, low_z * z), (high_x * x, high_y * y, high_z * z)
 
 
-def _length_m(prop: Prop) -> float:
+def longest_side_m(prop: Prop) -> float:
+    """Return the longest side of a prop's own box."""
     return max(high - low for low, high in zip(*_box(prop), strict=True))

@@ -8,7 +8,7 @@ from ..core.episode import Episode, Fixture, Limits, Motion, PaperTask, Prop, St
 from ..core.geometry import Vec3, heading_deg, wrap_deg
 from ..world.world import actor_of
 from .family import VIVID_COLOURS
-from .site import Site, Unfit, ahead, require
+from .site import SUNK_M, Site, Unfit, ahead, floor_lowered, require
 from .wording import BESIDE_M, nouns
 
 START_DISTANCE_M = (15.0, 17.0)
@@ -92,7 +92,7 @@ def _placed(
 ) -> Prop:
     position, yaw_deg = site.anywhere(rng), rng.uniform(-180, 180)
     if near:
-        position = ahead((*near[:2], site.map.ground_z), rng.uniform(0, 360), rng.uniform(8, 13))
+        position = site.on_ground(ahead(near, rng.uniform(0, 360), rng.uniform(8, 13)))
     elif kind.travels == "road" and site.map.lanes:
         begin, end = rng.sample(rng.choice(site.map.lanes), 2)
         yaw_deg = heading_deg(begin, end)
@@ -103,7 +103,7 @@ def _placed(
     )
     position = (*position[:2], round(position[2] - lift_m, 2))
     prop = prop.model_copy(update={"position": position, "yaw_deg": round(yaw_deg)})
-    require(site.fits(prop, 0.4))
+    require(site.fits(prop, 0.4, 0.0 if moves else SUNK_M))
     return prop
 
 
@@ -114,7 +114,8 @@ def _decoys(
         [each for each in kinds if each != kind and {each, kind} != {_CAR, _SUV}]
     )
     other_colour = rng.choice([colour for colour in VIVID_COLOURS if colour != target.colour])
-    hovers = target.position[2] + actor_of(target).extent[1][2] < site.map.ground_z - 0.1
+    bottom_z = target.position[2] + actor_of(target).extent[1][2]
+    hovers = bottom_z < site.on_ground(target.position)[2] - 0.1
     decoys = [
         _placed(site, other_kind, str(target.colour), target.position, hovers, rng),
         _placed(site, kind, other_colour, target.position, hovers, rng),
@@ -127,7 +128,7 @@ def _motion(site: Site, kind: Kind, prop: Prop, rng: random.Random) -> Motion:
     """Return a random path that is free of solids, and long enough to last until the time cap."""
     speed_mps = SPEEDS_MPS.get(site.name, SPEED_MPS)
     left_m, course_deg, here = speed_mps * Limits().time_cap_s + 1, prop.yaw_deg, prop.position
-    lowest_z = site.map.ground_z - actor_of(prop).extent[1][2] - 0.4
+    under_m = actor_of(prop).extent[1][2]
     waypoints: list[Vec3] = []
     for _ in range(60):
         if left_m <= 0:
@@ -138,6 +139,7 @@ def _motion(site: Site, kind: Kind, prop: Prop, rng: random.Random) -> Motion:
         turned_deg = course_deg + turn_deg if flies else course_deg
         length_m = rng.uniform(10, 20) if flies else left_m
         x, y, z = ahead(here, turned_deg, length_m)
+        lowest_z = site.on_ground((x, y, z))[2] - under_m - 0.4
         there = (x, y, round(lowest_z - rng.uniform(0, 3), 2) if flies else z)
         steps = math.ceil(length_m)
         way = (
@@ -169,14 +171,14 @@ def _fixture(site: Site, number: int, rng: random.Random) -> tuple[Fixture, Prop
 
 
 def _start(site: Site, target: Prop, must_show: list[Prop], rng: random.Random) -> Start:
-    ground = (*target.position[:2], site.map.ground_z)
+    ground = site.on_ground(target.position)
     # From behind, a sofa is only a slab.
     side_deg = target.yaw_deg + rng.uniform(-1, 1) * (50 if target.asset == "sofa" else 180)
-    position = ahead(ground, side_deg, rng.uniform(*START_DISTANCE_M))
+    position = site.on_ground(ahead(ground, side_deg, rng.uniform(*START_DISTANCE_M)))
     yaw_deg = round(wrap_deg(heading_deg(position, ground) + rng.uniform(-25, 25)))
     start = Start(position=position, yaw_deg=yaw_deg)
     require(site.can_start(start))
     seen = site.showing(start, target)
     require(FILL[0] <= seen.fill <= FILL[1] and seen.unhidden > 0.9)
     require(all(site.showing(start, prop).unhidden > 0.6 for prop in must_show))
-    return start
+    return floor_lowered(start, ground[2])

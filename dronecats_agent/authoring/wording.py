@@ -6,7 +6,9 @@ import unicodedata
 from collections.abc import Sequence
 
 from ..core.episode import PALETTE, Prop
+from ..core.file_names import file_name
 from ..world.assets.props import ASSETS
+from ..world.own_files.store import pin
 from .shapes import attached_labels
 
 BESIDE_M = 3.0
@@ -36,7 +38,9 @@ def nouns(prop: Prop) -> tuple[str, ...]:
 
 
 def _nouns_of_asset(asset: str) -> tuple[str, ...]:
-    return NOUNS.get(asset.lower(), (asset.lower().replace("_", " "),))
+    # A model is called by its file's name, so `car.obj` is a look-alike of any other car.
+    name = (file.stem if (file := file_name(asset)) else asset).lower()
+    return NOUNS.get(name, (name.replace("_", " "),))
 
 
 def says(instruction: str, words: str) -> bool:
@@ -83,7 +87,7 @@ def _looks_alike(target: Prop, other: Prop, instruction: str) -> bool:
     if target.asset.lower() == other.asset.lower() == "cube":  # a wall is no rival to a box
         sizes = ((*sorted(prop.scale[:2]), prop.scale[2]) for prop in (target, other))
         return all(1 / 1.6 < a / b < 1.6 for a, b in zip(*sizes, strict=True))
-    if target.asset.lower() == other.asset.lower():
+    if pin(target.asset).lower() == pin(other.asset).lower():
         return True
     if "cube" in (target.asset.lower(), other.asset.lower()):
         return False

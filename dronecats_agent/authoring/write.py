@@ -2,14 +2,22 @@
 
 import json
 from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..core.episode import Episode
+from ..core.file_names import relative_name
 from .load import EPISODE_VERSION
 
 
-def fields_of(episode: Episode) -> dict[str, Any]:
-    """Return an episode's fields as JSON values. Defaults are left out, except for the map."""
+def fields_of(episode: Episode, folder: Path | None = None) -> dict[str, Any]:
+    """Return an episode's fields as JSON values. Defaults are left out, except for the map.
+
+    The paths of its files are made relative to `folder`, if that absolute path is given.
+    """
+    if folder and episode.file_names:
+        episode = episode.with_names(partial(relative_name, folder=folder))
     order = ("id", "task", "map", "instruction", "starts", "target")
     return (
         dict.fromkeys(order)
@@ -18,8 +26,10 @@ def fields_of(episode: Episode) -> dict[str, Any]:
     )
 
 
-def as_text(episodes: Iterable[Episode], schema_url: str | None = None) -> str:
-    """Return the text of an episode file, with one line for each prop."""
+def as_text(
+    episodes: Iterable[Episode], schema_url: str | None = None, folder: Path | None = None
+) -> str:
+    """Return the text of an episode file in this folder, with one line for each prop."""
 
     def value(item: Any) -> str:
         if isinstance(item, list) and len(item) > 1:
@@ -32,7 +42,9 @@ def as_text(episodes: Iterable[Episode], schema_url: str | None = None) -> str:
         return json.dumps(item, ensure_ascii=False)
 
     bodies = (
-        ",\n".join(f'      "{key}": {value(item)}' for key, item in fields_of(episode).items())
+        ",\n".join(
+            f'      "{key}": {value(item)}' for key, item in fields_of(episode, folder).items()
+        )
         for episode in episodes
     )
     listed = ",\n".join(f"    {{\n{body}\n    }}" for body in bodies)

@@ -1,5 +1,6 @@
 """`dronecats episodes`."""
 
+import contextlib
 import itertools
 import json
 import sys
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import InputError
+from ..core.file_names import absolute_name, file_name, short_name
 from ..vehicles.config import SimulatorConfig
 from .config_options import Given, takes_options_of, with_verbose
 from .options import Only, Sources, option, print_message, simulator_of
@@ -29,7 +31,7 @@ def list_episodes(episodes: Sources = None, only: Only = None) -> None:
     width = max(len(episode.id) for episode in found)
     for e in found:
         instruction = " ".join(e.instruction.split())
-        print(printable(f"{e.id:<{width}}  {e.task:<16}  {e.map:<11}  {instruction}"))
+        print(printable(f"{e.id:<{width}}  {e.task:<16}  {short_name(e.map):<11}  {instruction}"))
 
 
 @app.command()
@@ -72,7 +74,8 @@ def generate(
         list[str] | None, option("NAME", "One of the five, sum, or a family of challenge.")
     ] = None,
     map_names: Annotated[
-        list[str] | None, option("NAME", "Default: residential and campus.", "--map")
+        list[str] | None,
+        option("NAME", "Or a map's file. Default: residential and campus.", "--map"),
     ] = None,
     count: Annotated[
         int | None,
@@ -88,7 +91,7 @@ def generate(
     """Make fresh episodes, each checked and solved by the oracle."""
     from ..authoring import generate as making
     from ..authoring.write import as_text
-    from ..files import save
+    from ..files import real_path, save
     from ..flight.solvability import is_valid
     from ..vehicles.embedded import EmbeddedSimulator
 
@@ -104,15 +107,20 @@ def generate(
         # Generating takes minutes, in which something else may have been saved under that name.
         others = (out.with_stem(f"{out.stem}-{number}") for number in itertools.count(2))
         free = next(path for path in itertools.chain([out], others) if not path.exists())
-        save(free, as_text(made))
+        save(free, as_text(made, folder=real_path(free).parent))
         if free != out:
             print_message(f"{out} has been made in the meantime, so the episodes are in {free}")
     else:
-        sys.stdout.write(as_text(made))
+        sys.stdout.write(as_text(made, folder=Path.cwd()))
 
 
 def _tidy(names: list[str] | None) -> list[str]:
-    return list(dict.fromkeys(name.strip().lower() for name in names or ()))
+    """Put names in lower case, and make paths absolute. Drop any that is given twice."""
+    stripped = (name.strip() for name in names or ())
+    tidy = (
+        absolute_name(name, Path.cwd()) if file_name(name) else name.lower() for name in stripped
+    )
+    return list(dict.fromkeys(tidy))
 
 
 def _requests(
@@ -151,14 +159,30 @@ def edit(
 
     from ..authoring.editor.server import editor_server
     from ..authoring.editor.session import EditorSession
+    from ..files import reading, real_path
     from ..flight.solvability import examine
 
-    session = EditorSession(file, simulator_of(options), examine)
-    with editor_server(session, port) as server:
+    session, folder = EditorSession(file, simulator_of(options), examine), real_path(file).parent
+    with reading(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    # The page holds the paths of maps and models as they are written, which is from this folder.
+    with contextlib.chdir(folder), editor_server(session, port) as server:
         print(f"Editing at {server.url} (Ctrl-C stops it)", flush=True)
         if browser:
             webbrowser.open(server.url)
         server.serve_forever()
+
+
+@app.command()
+def measure(
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="OBJ or glTF files.")],
+) -> None:
+    """Print the size of models at scale 1, and where they lie from their origins."""
+    from ..authoring.shapes import measured
+    from ..report.text import printable
+
+    for name in models:
+        print(printable(measured(name)), flush=True)
 
 
 @app.command()

@@ -1,8 +1,9 @@
 """Episodes and maps, which describe what is to be flown. Positions are world NED metres."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, cast, get_args
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +18,7 @@ from pydantic import (
 )
 
 from .conditions import Conditions
+from .file_names import file_name
 from .geometry import Pose, Vec3, add, heading_deg, scaled, subtract, wrap_deg
 from .record import AnyCase, Record, Word
 
@@ -52,6 +54,12 @@ def _scale_per_axis(scale: Any) -> Any:
     return scale if isinstance(scale, list | tuple) else (scale,) * 3
 
 
+def _tidy_map(name: Any) -> Any:
+    if not isinstance(name, str):
+        return name
+    return name.strip() if file_name(name.strip()) else name.strip().lower()
+
+
 # Strict, since `true` would otherwise pass as 1. Bounded, since AirSim's positions are float32.
 Number = Annotated[float, Strict(), AllowInfNan(False), Field(ge=-1e4, le=1e4)]
 Positive = Annotated[Number, Field(gt=0)]
@@ -62,6 +70,9 @@ Scale = Annotated[
 ]
 Colour = Annotated[Word, AfterValidator(_known_colour), WithJsonSchema({"enum": list(PALETTE)})]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+# Either may also be the path of one of the user's files, which keeps its letter case.
+AssetName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4096)]
+MapName = Annotated[str, BeforeValidator(_tidy_map)]
 PaperTask = Literal["approaching", "tracking", "searching", "search-and-track", "commanding"]
 PAPER_TASKS: tuple[str, ...] = get_args(PaperTask)
 # Any other task is named after its family, such as "referring". Scores are grouped by task.
@@ -164,7 +175,7 @@ class _Placed(Record):
 class Prop(_Placed):
     """An object that is put into the world, such as a wall or a decoy."""
 
-    asset: Name
+    asset: AssetName
     # Whether only the instruction tells this prop from the target.
     candidate: Annotated[bool, Strict()] = False
 
@@ -172,7 +183,7 @@ class Prop(_Placed):
 class Target(_Placed):
     """What the drone must reach: an `asset` to spawn, or an `actor` that the map already has."""
 
-    asset: Name | None = None
+    asset: AssetName | None = None
     actor: Name | None = None
     # Turn this off for a place that lies under the drone, such as the start.
     must_be_seen: Annotated[bool, Strict()] = True
@@ -197,6 +208,13 @@ class Target(_Placed):
         return Prop(asset=self.asset, **fields) if self.asset else None
 
 
+def with_asset[T: Prop | Target](placed: T, rename: Callable[[str], str]) -> T:
+    """Return a prop or a target with a function applied to the name of its asset."""
+    if placed.asset is None or (asset := rename(placed.asset)) == placed.asset:
+        return placed
+    return cast(T, placed.model_copy(update={"asset": asset}))
+
+
 def _folder_safe(name: str) -> str:
     if not name[0].isalnum() or name[-1] == "." or not all(c.isalnum() or c in "._-" for c in name):
         raise ValueError(
@@ -211,7 +229,7 @@ class Episode(Record):
 
     id: Annotated[Name, Field(max_length=100), AfterValidator(_folder_safe)]
     task: Task
-    map: Word = "open"
+    map: MapName = "open"
     instruction: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)
     ]
@@ -254,6 +272,22 @@ class Episode(Record):
         limits = self.limits.model_copy(update={"declarations": limit})
         return self.model_copy(update={"limits": limits})
 
+    def with_names(self, rename: Callable[[str], str]) -> Self:
+        """Return this episode with a function applied to the names of its map and its assets."""
+        renamed = {
+            "map": rename(self.map),
+            "target": with_asset(self.target, rename),
+            "stages": tuple(with_asset(stage, rename) for stage in self.stages),
+            "props": tuple(with_asset(prop, rename) for prop in self.props),
+        }
+        return self.model_copy(update=renamed)
+
+    @property
+    def file_names(self) -> list[str]:
+        """The names of the user's files that this episode uses, apart from those in its map."""
+        assets = [goal.asset or "" for goal in self.goals] + [prop.asset for prop in self.props]
+        return [name for name in dict.fromkeys([self.map, *assets]) if file_name(name)]
+
     @property
     def drones(self) -> dict[str, Start]:
         """Each drone's start, by the drone's name: Drone1, Drone2 and so on."""
@@ -284,7 +318,7 @@ class FreeFlight(Record):
     """A free instruction for one drone. With no target, it cannot be scored."""
 
     instruction: str
-    map: Word = "residential"  # for the embedded simulator; any other vehicle is where it is
+    map: MapName = "residential"  # for the embedded simulator; any other vehicle is where it is
     limits: Limits = Limits()
 
 
@@ -298,19 +332,30 @@ class Fixture(Prop):
     motion: None = None
 
 
+TERRAIN = "terrain"  # the name of the fixture that is a map's terrain
+
+
+class Terrain(Fixture):
+    """A model that is the ground of a map, with whatever stands on it."""
+
+    name: Literal["terrain"] = "terrain"
+    position: Position = (0.0, 0.0, 0.0)
+
+
 Area = tuple[Number, Number, Number, Number]  # least x, least y, greatest x, greatest y
 
 
 class Map(Record):
-    """A place in the embedded simulator. Its ground is level."""
+    """A place in the embedded simulator. Level ground reaches from under it to the horizon."""
 
     version: Literal[1]
     ground: Word
     ground_z: Number = 0.0
+    terrain: Terrain | None = None  # when a map is loaded, this becomes its first prop
     unreal: Name | None = None  # a stock AirSim map that has the same clear ground in `area`
     start: Start = Start(position=(0, 0, 0))  # for a free instruction
     area: Area = (-60.0, -60.0, 60.0, 60.0)  # where new episodes are laid out
     lots: tuple[Area, ...] = ()  # where cars may be parked
     lanes: tuple[tuple[Position, Position], ...] = ()  # clear straight ways for traffic
     rooms: dict[Name, Area] = {}  # of a building, by the name that an instruction uses
-    props: tuple[Fixture, ...] = ()
+    props: Annotated[tuple[Fixture, ...], Field(max_length=20_000)] = ()

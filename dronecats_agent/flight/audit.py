@@ -23,6 +23,7 @@ from ..vehicles.embedded import EmbeddedSimulator
 from ..vehicles.names import EMBEDDED
 from ..vehicles.staging import unsupported_reason
 from .logs import BrokenFlight, read_log
+from .own_files import restore_files
 from .points import PointSettings
 from .score import flight_plan
 
@@ -57,6 +58,7 @@ def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | No
     if plan.fingerprint.get("protocol") != PROTOCOL:
         raise InputError(f"{run} is from another protocol; check it with the release that flew it")
     env = _env_of(plan)
+    restore_files(folder)
     for planned in (each for each in plan.flights if each.id in flight_ids):
         try:
             log = read_log(folder, plan, planned)

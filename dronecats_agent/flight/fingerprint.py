@@ -6,8 +6,10 @@ from typing import Any
 from ..core import actions, controller, log, orders, pictures
 from ..core.camera import PAPER_CAMERA
 from ..core.episode import UNREAL, Episode
+from ..core.file_names import file_name
 from ..world.maps import load_map
 from .logs import episode_digest
+from .own_files import pinned, pinned_names
 
 
 def declared_constants() -> dict[str, Any]:
@@ -32,12 +34,15 @@ def declared_constants() -> dict[str, Any]:
 
 
 def scenes_of(episodes: Sequence[Episode]) -> dict[str, Any]:
-    """Return the episodes' digests and their maps, for a run's fingerprint.
+    """Return the episodes' digests, their maps and their files, for a run's fingerprint.
 
-    Defaults are left out, so that a key that is added later changes nothing.
+    Defaults are left out, so that a key that is added later changes nothing. A file counts by its
+    contents, so its folder may move.
     """
-    maps = sorted({episode.map for episode in episodes if not episode.map.startswith(UNREAL)})
-    return {
-        "episodes": {episode.id: episode_digest(episode) for episode in episodes},
+    names = {episode.map for episode in episodes}
+    maps = sorted(name for name in names if not (name.startswith(UNREAL) or file_name(name)))
+    files = sorted(pinned_names(episodes))
+    return ({"map and model files": files} if files else {}) | {
+        "episodes": {episode.id: episode_digest(pinned(episode)) for episode in episodes},
         "maps": [load_map(name).model_dump(exclude_defaults=True) for name in maps],
     }

@@ -11,6 +11,7 @@ from ..runs.replies import Replies, ReplyFiles
 from ..runs.workers import Ending, JobLog, Resumption
 from .config import FlyConfig
 from .crews import CrewFactory
+from .own_files import FileSource, fetch_files, pinned
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Flight:
     episode: Episode
     crews: CrewFactory
     config: FlyConfig
+    files: FileSource | None = None  # of a pinned episode
 
     @property
     def resumption(self) -> Resumption:
@@ -29,10 +31,12 @@ class Flight:
 
     def header(self) -> dict[str, Any]:
         """Return the episode, so that the log can be judged on its own."""
-        return {"episode": self.episode.model_dump(mode="json", exclude_none=True)}
+        return {"episode": pinned(self.episode).model_dump(mode="json", exclude_none=True)}
 
     def run(self, world: Vehicle, log: JobLog, replies: ReplyFiles) -> Ending:
         """Fly the episode on this vehicle."""
+        if self.files is not None:
+            fetch_files(self.episode, self.files)
         stored = Replies(replies, self.id) if self.resumption == "from replies" else None
         env = DroneEnv(self.config, vehicle=world, prompter_for=self.crews.prompter_for)
         crew = self.crews.crew(self.episode, env, f"{self.config.seed}/{self.id}", stored)

@@ -1,7 +1,9 @@
 """Planning a run, flying what it still lacks, and scoring it."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Unpack
@@ -10,6 +12,7 @@ from ..authoring.load import load_episodes
 from ..authoring.refusals import refusals
 from ..core.episode import Episode
 from ..core.errors import InputError
+from ..core.file_names import file_name, short_name
 from ..env import abilities
 from ..runs import cluster
 from ..runs.folder import RunFolder
@@ -18,11 +21,13 @@ from ..runs.progress import Watcher
 from ..runs.runner import finished, run_jobs
 from ..runs.workers import Pool
 from ..world.maps import base_name
+from ..world.own_files import store
 from .config import FlyConfig, FlyOptions
 from .crews import CrewFactory
 from .estimate import Estimate, estimate
 from .fingerprint import declared_constants, scenes_of
 from .job import Flight
+from .own_files import FileSource, keep_files, pinned, pinned_names
 from .points import PointCheck
 from .score import KIND, Score, verdict_of, verify
 from .vehicles import RunVehicles
@@ -87,9 +92,8 @@ def fly_config(sources: Sequence[str | Path], config: FlyConfig, watcher: Watche
         points = PointCheck(run.plan.settings)
         judge = partial(verdict_of, points=points)
         with _pool(run) as pool:
-            run_jobs(
-                run.folder, run.plan, run.flights, pool, judge, run.crews, watcher, points.inspect
-            )
+            flights = _with_files(run, pool)
+            run_jobs(run.folder, run.plan, flights, pool, judge, run.crews, watcher, points.inspect)
     return verify(run.folder.path)
 
 
@@ -106,6 +110,8 @@ def plan_run(sources: Sequence[str | Path], config: FlyConfig) -> Iterator[Plann
     config = vehicles.config
     if config.simulator_kind != "airsim":
         abilities.refuse_unsupported(vehicles.vehicles, episodes)
+    if config.embedded:  # from here on, a file that is saved again changes nothing
+        episodes = list(map(pinned, episodes))
     with contextlib.closing(CrewFactory(config)) as crews:
         flights = [
             Flight(
@@ -132,12 +138,12 @@ def _plan(
     flights: list[Flight],
 ) -> Plan:
     scenes = scenes_of(episodes)
-    digests = scenes["episodes"]
+    digests, map_labels = scenes["episodes"], _map_labels(episodes)
     planned = (
         Planned(
             id=flight.id,
             task=flight.episode.task,
-            map=base_name(flight.episode.map),
+            map=map_labels[flight.episode.map],
             digest=digests[flight.episode.id],
             pair=flight.episode.pair,
             conditions=flight.episode.conditions.labels,
@@ -150,9 +156,34 @@ def _plan(
         settings=crews.settings | {"simulator": vehicles.name} | config.settings(),
         inputs=crews.models.inputs | {"constants": declared_constants()},
         flights=planned,
-        notes=[*crews.notes, *vehicles.notes(episodes)],
+        notes=[*crews.notes, *vehicles.notes(episodes), *_file_notes(episodes)],
         digested_inputs=scenes | crews.digested_inputs | vehicles.digested_inputs,
     )
+
+
+def _map_labels(episodes: list[Episode]) -> dict[str, str]:
+    """Return what reports call each map. Two files of one name are told apart by their digests."""
+    pins = {name: store.pin(name) for name in {episode.map for episode in episodes}}
+    uses = Counter(short_name(each) for each in set(pins.values()) if file_name(each))
+    return {
+        name: each if uses[short_name(each)] > 1 else base_name(each) for name, each in pins.items()
+    }
+
+
+def _file_notes(episodes: list[Episode]) -> list[str]:
+    if not any(episode.file_names for episode in episodes):
+        return []
+    return ["Flown with the user's own maps or models. The run's folder has copies, in files/."]
+
+
+def _with_files(run: PlannedRun, pool: Pool) -> list[Flight]:
+    """Copy the user's maps and models into the run, and return flights that can fetch them."""
+    if not (names := pinned_names(run.episodes)):
+        return run.flights
+    with run.folder.claim(run.plan):
+        keep_files(run.folder, names)
+    source = pool.share(FileSource, {name: store.files_of(name) for name in names})
+    return [replace(flight, files=source) for flight in run.flights]
 
 
 @contextlib.contextmanager

@@ -4,7 +4,9 @@ import math
 
 from ..core.episode import UNREAL, Episode, Prop
 from ..core.errors import InputError
-from ..world.assets import props
+from ..core.file_names import short_name
+from ..world.catalogue import known
+from ..world.limits import scene_problem
 from ..world.maps import load_map
 from ..world.render.renderer import Renderer
 from ..world.world import World, actor_of
@@ -35,7 +37,9 @@ def target_prop(episode: Episode) -> Prop | None:
 
 def spawned_by_name(episode: Episode) -> dict[str, Prop]:
     """Return the props that an episode adds to its map, by the names of their actors."""
-    named = {f"{prop.asset} (prop {n})": prop for n, prop in enumerate(episode.props, 1)}
+    named = {
+        f"{short_name(prop.asset)} (prop {n})": prop for n, prop in enumerate(episode.props, 1)
+    }
     goals = {goal_name(episode, index): goal.prop for index, goal in enumerate(episode.goals)}
     return named | {name: prop for name, prop in goals.items() if prop}
 
@@ -68,7 +72,7 @@ def obstacles_of(episode: Episode, goal_index: int) -> list[Prop]:
         _fixtures(episode) | spawned_by_name(episode),
         goal_name(episode, goal_index),
     )
-    return [prop for name, prop in everything.items() if name != goal and props.known(prop.asset)]
+    return [prop for name, prop in everything.items() if name != goal and known(prop.asset)]
 
 
 def scenery_of(episode: Episode) -> list[Prop]:
@@ -86,16 +90,17 @@ def _stand_in_ground_z(episode: Episode) -> float:
 
 def unsupported_reason(episode: Episode) -> str | None:
     """Return why the embedded simulator cannot fly an episode, or None if it can."""
-    if unknown := sorted({prop.asset for prop in episode.spawned if not props.known(prop.asset)}):
-        return f"unknown asset {', '.join(unknown)}; the assets are {', '.join(props.ASSETS)}"
     try:
-        _fixtures(episode)
+        fixtures = _fixtures(episode).values()
     except InputError as error:
         return str(error)
+    # The limits on models are for the whole scene. A shipped map has none.
+    if why := scene_problem([*episode.spawned, *(fixtures if episode.file_names else ())]):
+        return why
     for index, goal in enumerate(episode.goals):
         prop = goal_prop(episode, index)
         if prop is None and episode.map.startswith(UNREAL):
             return f"its target {goal.actor} is an actor of an Unreal map; it needs AirSim"
         if prop is None or math.dist(prop.position, goal.position) > 0.5:
-            return f"the map {episode.map} has no actor {goal.actor} at {goal.position}"
+            return f"the map {short_name(episode.map)} has no actor {goal.actor} at {goal.position}"
     return None

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import lru_cache, wraps
 
 
-def cached[**P, T](build: Callable[P, T]) -> Callable[P, T]:
+def cached[**P, T](build: Callable[P, T], size: int = 64) -> Callable[P, T]:
     """Cache a function's results. Unlike with `lru_cache`, two threads never build the same one."""
-    remembered, lock = lru_cache(maxsize=64)(build), threading.RLock()
+    remembered, lock = lru_cache(maxsize=size)(build), threading.RLock()
 
     @wraps(build)
     def shared(*args: P.args, **kwargs: P.kwargs) -> T:

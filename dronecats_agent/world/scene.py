@@ -2,19 +2,26 @@
 
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.errors import InputError
 from ..core.geometry import Extent, Pose, Vec3, axes
 from ..core.pictures import Image
 from .assets import textures
-from .assets.mesh import CLUSTER, Floats, Mesh, join, padded
-from .assets.props import mesh_of
+from .assets.mesh import Floats
 from .cache import cached
-from .render.simd import LANES
+from .catalogue import is_model, mesh_of
+from .library import Library, library_of
+
+Spans = NDArray[np.int64]
+
+# Each triangle of each actor has an id of 31 bits: the number of a block, its own number within
+# that block, and a last bit that marks a speck. An actor takes as many blocks as it needs.
+BLOCK_SHIFT, SPECK = 16, 1
+BLOCK, MAX_BLOCKS = 1 << BLOCK_SHIFT - 1, 1 << 31 - BLOCK_SHIFT
 
 
 class Paint(NamedTuple):
@@ -35,12 +42,13 @@ class Paint(NamedTuple):
 class Actor:
     """One object in a scene: an asset with a pose, a scale and a paint."""
 
-    asset: str
+    asset: str  # a file has its pinned name here, since shapes are cached by name
     pose: Pose
     scale: Vec3 = (1.0, 1.0, 1.0)
     solid: bool = True  # the ground and the drones have contact rules of their own
     moves: bool = False  # so its shadow is drawn anew for each frame
     paint: Paint = field(default_factory=Paint)
+    is_terrain: bool = False  # a model that other things stand on
 
     @property
     def matrix(self) -> Floats:
@@ -75,21 +83,23 @@ def _extent(asset: str, attitude: Pose, scale: Vec3) -> Extent:
 class Packed(NamedTuple):
     """A scene as flat arrays for the kernels.
 
-    Each asset's triangles are stored once. From `names` on, each field has a row for each actor.
+    From `names` on, each field has a row for each actor.
     """
 
-    mesh: Mesh
-    columns: Floats  # the corners in groups of eight triangles: group, corner, xyz, triangle
-    clusters: Floats  # the centre and half size of each cluster's bounding box
-    atlas: textures.Atlas
+    library: Library
+    atlas: textures.Atlas  # the tiles and the inscriptions
+    blocks: Spans  # for each block of ids, the row of its actor and its first triangle
     names: list[str]
     rows: dict[str, int]
-    spans: NDArray[np.int64]  # its first triangle, and the one after its last
+    spans: Spans  # its first triangle, and the one after its last
+    first_blocks: Spans  # with one more row, at which the last actor's blocks end
     matrices: Floats
     spheres: Floats  # centre and radius, in the world
     paints: Floats  # blue, green, red (negative if unpainted); inscription (negative if none)
     solid: NDArray[np.bool_]
     moves: NDArray[np.bool_]
+    # A user's model need not be closed or wound one way, so both sides of its triangles count.
+    is_model: NDArray[np.bool_]
 
     def row(self, name: str | None) -> int:
         """Return the row of an actor, or -1 if the name is None."""
@@ -161,8 +171,9 @@ class Scene:
 
 def _pack(named: dict[str, Actor]) -> Packed:
     actors = list(named.values())
-    assets = tuple(sorted({actor.asset for actor in actors}))
-    mesh, columns, clusters, spans = _library(assets)
+    library = library_of(actor.asset for actor in actors)
+    spans = np.array([library.spans[actor.asset] for actor in actors])
+    blocks, first_blocks = _blocks(spans)
     tiles, paints = textures.tiles(), []
     inscriptions: list[textures.Texture] = []
     for bgr, inscription in (actor.paint for actor in actors):
@@ -173,18 +184,19 @@ def _pack(named: dict[str, Actor]) -> Packed:
             inscriptions.append(inscription)
     placements = [_cached_placement(actor.asset, actor.pose, actor.scale) for actor in actors]
     return Packed(
-        mesh,
-        columns,
-        clusters,
+        library,
         textures.atlas([*tiles, *inscriptions]) if inscriptions else _atlas_of_tiles(),
+        blocks,
         list(named),
         {name: row for row, name in enumerate(named)},
-        np.array([spans[actor.asset] for actor in actors]),
+        spans,
+        first_blocks,
         np.array([matrix for matrix, _ in placements]),
         np.array([sphere for _, sphere in placements]),
         np.array(paints, float),
         np.array([actor.solid for actor in actors]),
         np.array([actor.moves for actor in actors]),
+        np.array([is_model(actor.asset) for actor in actors]),
     )
 
 
@@ -193,16 +205,15 @@ def _atlas_of_tiles() -> textures.Atlas:
     return textures.atlas(textures.tiles())
 
 
-@cached
-def _library(assets: tuple[str, ...]) -> tuple[Mesh, Floats, Floats, dict[str, tuple[int, int]]]:
-    meshes = [padded(mesh_of(asset)) for asset in assets]
-    firsts = accumulate((len(each.corners) for each in meshes), initial=0)
-    spans = {a: (n, n + len(mesh_of(a).corners)) for a, n in zip(assets, firsts, strict=False)}
-    mesh = join(meshes)
-    points = mesh.corners.reshape(-1, CLUSTER * 3, 3)
-    low, high = points.min(1), points.max(1)
-    columns = np.moveaxis(mesh.corners.reshape(-1, LANES, 3, 3), 1, -1).copy()
-    return mesh, columns, np.stack([low + high, high - low], axis=1) / 2, spans
+def _blocks(spans: Spans) -> tuple[Spans, Spans]:
+    """Return `Packed.blocks`, and the index of each actor's first block."""
+    counts = -((spans[:, 0] - spans[:, 1]) // BLOCK)
+    firsts = np.concatenate([[0], np.cumsum(counts)])
+    if firsts[-1] > MAX_BLOCKS:
+        raise InputError("the scene has more objects and triangles than can be told apart")
+    rows = np.repeat(np.arange(len(spans)), counts)
+    triangles = spans[rows, 0] + (np.arange(len(rows)) - firsts[rows]) * BLOCK
+    return np.column_stack([rows, triangles]), firsts
 
 
 def _placement(asset: str, pose: Pose, scale: Vec3) -> tuple[Floats, tuple[float, ...]]:
@@ -225,7 +236,7 @@ def _reach_m(asset: str, scale: Vec3) -> float:
     return float(np.linalg.norm(bounds(asset)[0][:3] * scale)) + _radius_m(asset, scale)
 
 
-@cache
+@lru_cache(maxsize=256)
 def _heights(asset: str) -> Floats:
     z = mesh_of(asset).corners[..., 2]
     return np.array([z.min(1), z.max(1)])
@@ -233,7 +244,10 @@ def _heights(asset: str) -> Floats:
 
 @cache
 def bounds(asset: str) -> tuple[Floats, Floats]:
-    """Return the centre of an asset's bounding box, as (x, y, z, 1), and half of its size."""
-    corners = mesh_of(asset).corners
-    low, high = corners.min((0, 1)), corners.max((0, 1))
+    """Return the centre of an asset's bounding box, as (x, y, z, 1), and half of its size.
+
+    A file must have its pinned name.
+    """
+    columns = mesh_of(asset).corners.reshape(-1, 3).T
+    low, high = np.array([(column.min(), column.max()) for column in columns]).T
     return np.append((low + high) / 2, 1.0), (high - low) / 2

@@ -3,24 +3,31 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ..core.conditions import Conditions
-from ..core.episode import Map, Prop
+from ..core.episode import TERRAIN, Fixture, Map, Prop
 from ..core.geometry import Pose, Vec3, add, dot, scaled, subtract
 from .assets.props import GROUND
 from .assets.surfaces import Look, surface
 from .cache import cached
+from .catalogue import is_model
 from .daylight import Daylight, daylight
 from .kernel import Singles
-from .physics import contact
+from .own_files.store import pin
+from .physics import contact, rays
 from .physics.dynamics import Body, Goal
 from .render.renderer import Renderer, Rendering
-from .scene import Actor, Paint, Scene
+from .scene import Actor, Paint, Scene, bounds
+from .terrain import Relief
 
 GROUND_NAME = "Ground"
 _GROUND_SIZE_M = 60_000.0  # past the horizon, from anywhere that an episode can be
 _UP: Vec3 = (0.0, 0.0, -1.0)
 _CONTACT_ROUNDS = 4  # a corner pushes from three sides
 _GRAZING_SLOPE = 0.05  # about 3 degrees: a command this near to parallel does not press on it
+_TERRAIN_WIDTH_M = 20.0  # a model that is this long and this wide is taken to be a whole scene
+_FLOOR_GAP_M = 0.005  # so that the level ground does not flicker through a model's floor
 
 
 class Touch(NamedTuple):
@@ -39,7 +46,12 @@ class Hit(NamedTuple):
 
 def actor_of(prop: Prop) -> Actor:
     """Return an actor with a prop's shape and pose, but without its paint."""
-    return Actor(prop.asset, prop.pose, prop.scale)
+    if not is_model(prop.asset):
+        return Actor(prop.asset, prop.pose, prop.scale)
+    asset = pin(prop.asset)
+    is_wide = (2 * bounds(asset)[1] * prop.scale)[:2].min() >= _TERRAIN_WIDTH_M
+    is_terrain = bool(is_wide) or (isinstance(prop, Fixture) and prop.name == TERRAIN)
+    return Actor(asset, prop.pose, prop.scale, is_terrain=is_terrain)
 
 
 def _grazes(velocity_mps: Vec3, normal: Vec3) -> bool:
@@ -66,6 +78,7 @@ class World:
         self.scene = Scene()
         self.bodies: dict[str, Body] = {}
         self.camera = camera or Renderer()
+        self._has_models = False
         size = (_GROUND_SIZE_M, _GROUND_SIZE_M, 1.0)
         ground = Actor(GROUND + place.ground, Pose((0, 0, self.ground_z)), size, solid=False)
         self.scene.spawn(GROUND_NAME, ground)
@@ -77,12 +90,20 @@ class World:
         """The sun, the sky and the air that the weather and the conditions give."""
         return daylight(self.weather, self.conditions)
 
+    @property
+    def relief(self) -> Relief:
+        """The uneven ground of the scene as it is now."""
+        return Relief(self.scene, self.ground_z)
+
     def add_prop(self, name: str, prop: Prop, lowered_m: float = 0.0) -> None:
         """Put a painted prop into the scene, under this name."""
         actor = actor_of(prop)
         actor.paint = _paint_of(Look.of(prop))
         if lowered_m:
             actor.pose = actor.pose._replace(position=add(prop.position, (0, 0, lowered_m)))
+        if is_model(actor.asset):
+            self._has_models = True
+            self.scene.actors[GROUND_NAME].pose = Pose((0, 0, self.ground_z + _FLOOR_GAP_M))
         self.scene.spawn(name, actor)
 
     def add_drone(self, name: str, pose: Pose) -> None:
@@ -103,6 +124,11 @@ class World:
         or along the surface.
         """
         body = self.bodies[drone]
+        climb_mps = max(abs(body.velocity_mps[2]), abs(goal.velocity_mps[2]) if goal else 0.0)
+        if self._has_models and climb_mps * dt_s > 0.8 * contact.HULL_HALF_HEIGHT_M:
+            # In one step the hull's centre could pass a model's roof, which has no thickness.
+            earlier = self.fly(drone, goal, dt_s / 2)
+            return self.fly(drone, goal, dt_s / 2) or earlier
         before = body.position
         body.step(goal, dt_s)
         if (found := self.overlap(drone)) is None:
@@ -135,15 +161,7 @@ class World:
         if sunk_m > 1e-9:
             return Touch(GROUND_NAME, _UP), scaled(_UP, sunk_m)
         packed = self.scene.packed
-        row, gap = contact.deepest_contact(
-            centre,
-            packed.mesh.corners,
-            packed.clusters,
-            packed.spans,
-            packed.matrices,
-            packed.spheres,
-            packed.solid,
-        )
+        row, gap = contact.deepest_contact(packed, centre)
         if row >= 0:
             shift, normal = contact.push_apart(gap, contact.HULL_RADIUS_M)
             return Touch(packed.names[row], normal), shift
@@ -159,16 +177,9 @@ class World:
     def cast(self, origin: Vec3, direction: Vec3, ignore: str | None = None) -> Hit | None:
         """Return the first actor along a ray, other than the one to ignore."""
         packed = self.scene.packed
-        row, distance_m = contact.first_hit(
-            add(origin, (0.0, 0.0, 0.0)),
-            scaled(direction, dot(direction, direction) ** -0.5),
-            self.scene.row(ignore),
-            packed.mesh.corners,
-            packed.spans,
-            packed.matrices,
-            packed.spheres,
-        )
-        return Hit(packed.names[row], distance_m) if row >= 0 else None
+        rows = np.flatnonzero(np.arange(len(packed.names)) != packed.row(ignore))
+        hit = rays.first_hit(packed, rows, origin, direction)
+        return Hit(packed.names[hit.row], hit.distance_m) if hit else None
 
     def look(
         self, drone: str, mount: Pose | None = None, depth_buffer: Singles | None = None

@@ -2,6 +2,7 @@
 
 from ...core.episode import UNREAL, Episode
 from ...core.errors import InputError
+from ...core.file_names import short_name
 from ...world.maps import load_map
 from . import time_of_day
 from .rpc import Address
@@ -14,6 +15,11 @@ def unsupported_reason(
 ) -> str | None:
     """Return why the server at this address cannot fly an episode, or None if it can."""
     actor = episode.target.actor
+    if episode.file_names:
+        listed = ", ".join(map(short_name, episode.file_names))
+        return (
+            f"it uses {listed}, and only the embedded simulator can load a map's or a model's file"
+        )
     if episode.stages:
         return "it has stages, which only the embedded simulator can judge"
     if any(prop.motion for prop in episode.props):

@@ -26,6 +26,7 @@ GLOSS, TILE, TILES_PER_M, PAINTED = 3, 4, 5, 6
 
 
 CLUSTER = 32  # neighbouring triangles that are tested together for being hidden
+GROUP = 32 * CLUSTER  # so that most of a large model is passed over with few tests
 
 
 class Mesh(NamedTuple):
@@ -60,13 +61,6 @@ def in_ned(mesh: Mesh) -> Mesh:
     """Convert a mesh from the modelling axes to x forward, y right and z down."""
     flip = np.array([1, -1, -1])
     return mesh._replace(corners=mesh.corners * flip, normals=mesh.normals * flip)
-
-
-def padded(mesh: Mesh) -> Mesh:
-    """Repeat a mesh's last triangle until it has a whole number of clusters."""
-    count = len(mesh.corners)
-    index = np.minimum(np.arange(count + -count % CLUSTER), count - 1)
-    return Mesh(*(each[index] for each in mesh))
 
 
 def loft(rings: ArrayLike, material: Material, smooth: bool = True) -> Mesh:

@@ -10,6 +10,7 @@ import numpy as np
 from ...core.episode import Limits, Prop
 from ...core.geometry import Vec3
 from ..assets.mesh import Floats
+from ..catalogue import is_model
 from ..physics.contact import HULL_RADIUS_M
 from ..world import actor_of
 from . import kernels
@@ -52,7 +53,10 @@ class FreeSpace:
         for actor in (actor_of(prop) for prop in props if prop.motion is None):
             outside_m = np.maximum(low - actor.pose.position[:2], actor.pose.position[:2] - high)
             if outside_m.max() < actor.reach_m:
-                kernels.mark_triangles(self._solid, self._in_cells(actor.triangles(band_z)))
+                triangles = self._in_cells(actor.triangles(band_z))
+                if is_model(actor.asset):
+                    triangles = _within(triangles, self._solid.shape)
+                kernels.mark_triangles(self._solid, triangles)
         self._clearance_m = _clearances_m(self._solid, self.cell_m)
 
     def clearance_m(self, a: Vec3, b: Vec3) -> float:
@@ -118,6 +122,22 @@ class FreeSpace:
     def _indices(self, cells: Floats) -> tuple[kernels.Cells, ...]:
         inside = np.clip(np.round(cells), 0, np.array(self._solid.shape) - 1).astype(np.int64)
         return tuple(np.moveaxis(inside, -1, 0))
+
+
+def _within(triangles: Floats, shape: tuple[int, ...]) -> Floats:
+    """Return the parts of triangles that reach into the grid, since one may be kilometres wide."""
+    found = [triangles[:0]]
+    while len(triangles):
+        a, b, c = triangles.swapaxes(0, 1)
+        low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+        is_near = ((high > -1) & (low < shape)).all(1)
+        is_large = (high - low > _MOST_CELLS_A_SIDE).any(1)
+        found.append(triangles[is_near & ~is_large])
+        a, b, c = triangles[is_near & is_large].swapaxes(0, 1)
+        ab, bc, ca = (a + b) / 2, (b + c) / 2, (c + a) / 2
+        quarters = ((a, ab, ca), (ab, b, bc), (ca, bc, c), (ab, bc, ca))
+        triangles = np.concatenate([np.stack(corners, axis=1) for corners in quarters])
+    return np.concatenate(found)
 
 
 def _clearances_m(solid: kernels.Mask, cell_m: float) -> np.ndarray:

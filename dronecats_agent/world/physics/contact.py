@@ -1,4 +1,4 @@
-"""Collisions and ray casts against the same triangles that are drawn."""
+"""Collisions with the same triangles that are drawn."""
 
 import math
 
@@ -9,23 +9,28 @@ from ...core.geometry import Vec3
 from ..assets.mesh import CLUSTER, Floats
 from ..kernel import (
     add,
-    corner,
     cross,
     dot,
     helper,
     kernel,
+    mix,
     placed,
-    reach_along,
     scaled,
     subtract,
-    transform,
 )
+from ..render.sampling import Skins, has_holes, is_solid_at
+from ..scene import Packed, Spans
+from .boxes import are_apart, clusters_of, groups_of, placed_box
 
 # A drone's hull is an ellipsoid that holds its rotors and, however it leans, its camera:
 # a camera that could poke through a wall would see the target behind it.
 HULL_RADIUS_M = 0.65
 HULL_HALF_HEIGHT_M = 0.25
 _STRETCH = HULL_RADIUS_M / HULL_HALF_HEIGHT_M  # z times this makes the hull a sphere
+HULL_HALF_M = (HULL_RADIUS_M, HULL_RADIUS_M, HULL_HALF_HEIGHT_M)  # of the box round it
+_LEAF_M = 0.3  # a smaller triangle is solid all over, whatever holes it has
+_SPIRAL_POINTS = 400  # 6 cm apart
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 @helper
@@ -44,52 +49,92 @@ def push_apart(gap: Vec3, clearance_m: float) -> tuple[Vec3, Vec3]:
     return (x, y, z / _STRETCH), scaled(normal, 1 / math.sqrt(dot(normal, normal)))
 
 
-@kernel
-def deepest_contact(
-    centre: Vec3,
-    corners: Floats,
-    clusters: Floats,
-    spans: NDArray[np.int64],
-    matrices: Floats,
-    spheres: Floats,
-    solid: NDArray[np.bool_],
-) -> tuple[int, Vec3]:
+def deepest_contact(packed: Packed, centre: Vec3) -> tuple[int, Vec3]:
     """Return the row of the actor that reaches deepest into a hull, or -1, and the gap to it.
 
     The gap is the stretched offset from the actor's nearest point to the hull's centre.
     """
+    library = packed.library
+    return _deepest_contact(
+        centre,
+        library.mesh.corners,
+        library.clusters,
+        library.groups,
+        library.skins,
+        packed.spans,
+        packed.matrices,
+        packed.spheres,
+        packed.solid,
+    )
+
+
+@kernel
+def _deepest_contact(
+    centre: Vec3,
+    corners: Floats,
+    clusters: Floats,
+    groups: Floats,
+    skins: Skins,
+    spans: Spans,
+    matrices: Floats,
+    spheres: Floats,
+    solid: NDArray[np.bool_],
+) -> tuple[int, Vec3]:
     found, gap, least = -1, (0.0, 0.0, 0.0), (HULL_RADIUS_M - 1e-6) ** 2
     for row in range(len(spans)):
         apart = subtract(centre, (spheres[row, 0], spheres[row, 1], spheres[row, 2]))
         if not solid[row] or dot(apart, apart) > (spheres[row, 3] + HULL_RADIUS_M) ** 2:
             continue
-        for first in range(spans[row, 0], spans[row, 1], CLUSTER):
-            if _cluster_beyond_hull(centre, clusters, first // CLUSTER, matrices, row):
+        for group in groups_of(spans, row):
+            if are_apart(placed_box(groups, group, matrices, row), (centre, HULL_HALF_M)):
                 continue
-            for triangle in range(first, min(first + CLUSTER, spans[row, 1])):
-                a, b, c = placed(corners, triangle, matrices, row)
-                a, b = stretched(subtract(a, centre)), stretched(subtract(b, centre))
-                c = stretched(subtract(c, centre))
-                if _beyond_hull(a, b, c):
+            for first in clusters_of(spans, row, group):
+                box = placed_box(clusters, first // CLUSTER, matrices, row)
+                if are_apart(box, (centre, HULL_HALF_M)):
                     continue
-                nearest = _nearest_on_triangle(a, b, c)
-                if dot(nearest, nearest) < least:
-                    found, gap, least = row, scaled(nearest, -1.0), dot(nearest, nearest)
+                for triangle in range(first, min(first + CLUSTER, spans[row, 1])):
+                    a, b, c = placed(corners, triangle, matrices, row)
+                    a, b = stretched(subtract(a, centre)), stretched(subtract(b, centre))
+                    c = stretched(subtract(c, centre))
+                    if _beyond_hull(a, b, c):
+                        continue
+                    nearest = _nearest_on_triangle(a, b, c)
+                    if dot(nearest, nearest) < least and has_holes(skins, triangle):
+                        nearest = _nearest_solid(skins, triangle, (a, b, c), nearest)
+                    if dot(nearest, nearest) < least:
+                        found, gap, least = row, scaled(nearest, -1.0), dot(nearest, nearest)
     return found, gap
 
 
 @helper
-def _cluster_beyond_hull(
-    centre: Vec3, clusters: Floats, cluster: int, matrices: Floats, row: int
-) -> bool:
-    """Return whether the box round a cluster of triangles is clear of the box round the hull."""
-    x, y, z = subtract(transform(matrices, row, corner(clusters, cluster, 0)), centre)
-    half = corner(clusters, cluster, 1)
-    return (
-        abs(z) > reach_along(corner(matrices, row, 2), half) + HULL_HALF_HEIGHT_M
-        or abs(x) > reach_along(corner(matrices, row, 0), half) + HULL_RADIUS_M
-        or abs(y) > reach_along(corner(matrices, row, 1), half) + HULL_RADIUS_M
-    )
+def _nearest_solid(
+    skins: Skins, triangle: int, corners: tuple[Vec3, Vec3, Vec3], nearest: Vec3
+) -> Vec3:
+    """Return a near point of a triangle that is not in a hole, or a point beyond the hull.
+
+    The clear corners of a large card of leaves must not stop a drone. Points are tried along a
+    sunflower's spiral, which spreads them evenly and cannot fall in step with a wire mesh.
+    """
+    a, b, c = corners
+    ab, bc, ca = subtract(b, a), subtract(c, b), subtract(a, c)
+    if max(dot(ab, ab), dot(bc, bc), dot(ca, ca)) < _LEAF_M**2:
+        return nearest
+    normal = cross(ab, bc)
+    along = scaled(ab, 1 / math.sqrt(dot(ab, ab)))
+    across = scaled(cross(normal, along), 1 / math.sqrt(dot(normal, normal)))
+    for n in range(_SPIRAL_POINTS):
+        radius_m, angle = HULL_RADIUS_M * math.sqrt(n / _SPIRAL_POINTS), n * _GOLDEN_ANGLE
+        point = mix(
+            nearest, along, across, (1.0, radius_m * math.cos(angle), radius_m * math.sin(angle))
+        )
+        weights = (
+            dot(cross(bc, subtract(point, b)), normal),
+            dot(cross(ca, subtract(point, c)), normal),
+            dot(cross(ab, subtract(point, a)), normal),
+        )
+        if min(weights) >= 0 and is_solid_at(skins, triangle, weights):
+            return point
+    return (HULL_RADIUS_M, 0.0, 0.0)
 
 
 @helper
@@ -112,32 +157,3 @@ def _nearest_on_triangle(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
         if dot(point, point) < dot(best, best):
             best = point
     return best
-
-
-@kernel
-def first_hit(
-    origin: Vec3,
-    direction: Vec3,
-    ignored: int,
-    corners: Floats,
-    spans: NDArray[np.int64],
-    matrices: Floats,
-    spheres: Floats,
-) -> tuple[int, float]:
-    """Return the row of the first actor along a unit direction, or -1, and its distance."""
-    found, least_m = -1, math.inf
-    for row in range(len(spans)):
-        ahead = subtract((spheres[row, 0], spheres[row, 1], spheres[row, 2]), origin)
-        along_m = max(dot(ahead, direction), 0.0)
-        if row == ignored or dot(ahead, ahead) - along_m**2 > spheres[row, 3] ** 2:
-            continue
-        for triangle in range(spans[row, 0], spans[row, 1]):
-            a, b, c = placed(corners, triangle, matrices, row)
-            a, b, c = subtract(a, origin), subtract(b, origin), subtract(c, origin)
-            u, v = dot(direction, cross(b, c)), dot(direction, cross(c, a))
-            w = dot(direction, cross(a, b))
-            if min(u, v, w) >= 0 or max(u, v, w) <= 0:
-                distance_m = dot(a, cross(b, c)) / (u + v + w)
-                if 0 <= distance_m < least_m:
-                    found, least_m = row, distance_m
-    return found, least_m

@@ -3,14 +3,16 @@
 import numpy as np
 
 from ...core.geometry import Vec3
-from ..assets.mesh import Floats
+from ..assets.mesh import CLUSTER, Floats
 from ..kernel import cross, dot, helper, kernel, placed, subtract
-from ..render.raster import Spans, compose
-from ..scene import Actor, Scene, bounds
+from ..render.raster import compose
+from ..scene import Actor, Scene, Spans, bounds
+from .boxes import are_apart, clusters_of, groups_of, placed_box
 
 _KERB_M = 0.16  # a thing on the ground may sink this far into roads and pavements
 _RAY = (0.0123, 0.0357, -1.0)  # almost straight up, so that the ray runs along no edge
 _AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+_UNIT_BOX = ((0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
 
 
 def solid_at(scene: Scene, point: Vec3, half_m: Vec3) -> str | None:
@@ -36,8 +38,37 @@ def _solid_in(scene: Scene, centre: Floats, half_axes: Floats, skip: str | None)
     rows = packed.near(centre, float(np.linalg.norm(half_axes)), but=skip)
     rows = rows[packed.solid[rows]]
     matrices = compose(np.column_stack([to_box, -to_box @ centre]), packed.matrices[rows])
-    found = _first_in_unit_box(packed.mesh.corners, packed.spans[rows], matrices)
-    return packed.names[rows[found]] if found >= 0 else None
+    library, spans, is_model = packed.library, packed.spans[rows], packed.is_model[rows]
+    corners = library.mesh.corners
+    found = _first_in_unit_box(corners, spans[~is_model], matrices[~is_model])
+    if found >= 0:
+        return packed.names[int(rows[~is_model][found])]
+    if not is_model.any():
+        return None
+    # A user's model need not be closed, and may be a room, so it encloses nothing.
+    found = _first_across_unit_box(
+        corners, library.clusters, library.groups, spans[is_model], matrices[is_model]
+    )
+    return packed.names[rows[is_model][found]] if found >= 0 else None
+
+
+@kernel
+def _first_across_unit_box(
+    corners: Floats, clusters: Floats, groups: Floats, spans: Spans, matrices: Floats
+) -> int:
+    """Return the row of the first actor that has a triangle in the unit box, or -1."""
+    for row in range(len(spans)):
+        for group in groups_of(spans, row):
+            if are_apart(placed_box(groups, group, matrices, row), _UNIT_BOX):
+                continue
+            for first in clusters_of(spans, row, group):
+                if are_apart(placed_box(clusters, first // CLUSTER, matrices, row), _UNIT_BOX):
+                    continue
+                for triangle in range(first, min(first + CLUSTER, spans[row, 1])):
+                    a, b, c = placed(corners, triangle, matrices, row)
+                    if _meets_unit_box(a, b, c):
+                        return row
+    return -1
 
 
 @kernel

@@ -4,11 +4,13 @@ import numpy as np
 
 from ..assets.textures import Words
 from ..kernel import Singles, corner, helper
+from ..scene import SPECK
 from .facets import SIDES, Rays, SceneArrays, TriangleCache, slot_of
 from .raster import SKY, Ids
 from .simd import LANES, Lanes, bits, first_bit, load, maximum
 
 _CONTRAST = 24  # summed over the channels; a fainter edge is not worth smoothing
+_SPECK_SHARE = 24  # of 256, which a speck and its neighbour take from each other
 
 
 @helper
@@ -37,6 +39,11 @@ def smooth_row(
             # p is the nearer; q lies `way` pixels from it.
             flip = int(nearness[y + down, x + 1 - down] > nearness[y, x])
             px, py, way = x + flip * (1 - down), flip * down, 1 - 2 * flip
+            if ids[py, px] & SPECK:  # where it ends is not worth finding out
+                p, q = pixels[0, x], pixels[down, x + 1 - down]
+                pixels[0, x] = _blend(p, q, _SPECK_SHARE)
+                pixels[down, x + 1 - down] = _blend(q, p, _SPECK_SHARE)
+                continue
             for _ in range(2):
                 qx, qy = px + way * (1 - down), py + way * down
                 slot = slot_of(cache, ids[py, px], rays, scene)

@@ -15,8 +15,10 @@ from ..assets import mesh
 from ..assets.mesh import Floats
 from ..assets.textures import LEVELS, TILE_GREY, Words
 from ..kernel import Singles, corner, cross, dot, helper, placed, scaled, subtract
-from .raster import ROW_SHIFT, SKY, TRIANGLE_MASK, Ids, Spans
-from .simd import LANES, Lanes, convert, floor, gather, lane_indices, load, prefetch, store
+from ..scene import BLOCK, BLOCK_SHIFT, SPECK, Spans
+from .raster import SKY, Ids
+from .sampling import PICTURE, Skins, bilinear, corner_uv, texel
+from .simd import LANES, Lanes, lane_indices, load, minimum, prefetch, store, where
 
 Triple = tuple[Vec3, Vec3, Vec3]
 LanesTriple = tuple[Lanes, Lanes, Lanes]
@@ -27,6 +29,8 @@ DEPTH, NORMAL, COLOUR, GLOSS, ROWS = 0, 1, 4, 7, 8
 # planes that are zero along its sides.
 _U, _V, _NEARNESS, _COLOUR, _FINISH, SIDES, _VECTORS = 3, 4, 5, 6, 7, 8, 11
 _CACHE_SLOTS = 2048
+# The kinds of texture that a triangle may have. A tile is grey, and the others have colours.
+_PLAIN, _TILE, _INSCRIPTION, _SKIN = 0.0, 1.0, 2.0, 3.0
 
 
 class Rays(NamedTuple):
@@ -42,9 +46,12 @@ class SceneArrays(NamedTuple):
     """The arrays of a packed scene that are needed to find a triangle from its id."""
 
     mesh: mesh.Mesh
-    spans: Spans
+    blocks: Spans
     matrices: Floats
     paints: Floats
+    is_model: NDArray[np.bool_]
+    skins: Skins
+    specks: Singles
 
 
 @helper
@@ -88,19 +95,33 @@ def new_triangle_cache() -> TriangleCache:
 
 @helper
 def _slot(pixel_id: int) -> int:
-    return (pixel_id + (pixel_id >> ROW_SHIFT) * 977) & _CACHE_SLOTS - 1
+    return ((pixel_id >> 1) + (pixel_id >> BLOCK_SHIFT) * 977) & _CACHE_SLOTS - 1
+
+
+@helper
+def row_and_triangle(blocks: Spans, pixel_id: int) -> tuple[int, int]:
+    """Return the row of the actor that an id belongs to, and the index of its triangle."""
+    block = pixel_id >> BLOCK_SHIFT
+    return blocks[block, 0], blocks[block, 1] + (pixel_id >> 1 & BLOCK - 1)
 
 
 @helper
 def prefetch_triangle(cache: TriangleCache, pixel_id: int, scene: SceneArrays) -> None:
     """Prefetch what `slot_of` will read, so that the waits for memory in one row overlap."""
     if pixel_id != SKY and cache.pixel_ids[_slot(pixel_id)] != pixel_id:
-        triangle = scene.spans[pixel_id >> ROW_SHIFT, 0] + (pixel_id & TRIANGLE_MASK)
-        corners, normals, _, materials = scene.mesh
+        row, triangle = row_and_triangle(scene.blocks, pixel_id)
+        if pixel_id & SPECK:
+            prefetch(scene.specks, scene.specks.shape[1] * triangle)
+            return
+        corners, normals, uv, materials = scene.mesh
         for end in (0, 1):
             prefetch(corners, 9 * (triangle + end) - end)
             prefetch(normals, 9 * (triangle + end) - end)
             prefetch(materials, materials.shape[1] * (triangle + end) - end)
+        if scene.is_model[row]:
+            prefetch(uv, 6 * triangle)
+            prefetch(uv, 6 * triangle + 5)
+            prefetch(scene.skins[0], 2 * triangle)
 
 
 @helper
@@ -117,9 +138,8 @@ def slot_of(cache: TriangleCache, pixel_id: int, rays: Rays, scene: SceneArrays)
 def _compute_planes(
     cache: Singles, slot: int, pixel_id: int, rays: Rays, scene: SceneArrays
 ) -> None:
-    (corners, normals, uv, materials), spans, matrices, paints = scene
-    row = pixel_id >> ROW_SHIFT
-    triangle = spans[row, 0] + (pixel_id & TRIANGLE_MASK)
+    (corners, normals, uv, materials), blocks, matrices, paints, is_model, skins, _ = scene
+    row, triangle = row_and_triangle(blocks, pixel_id)
     world = placed(corners, triangle, matrices, row)
     a, b, c = (
         subtract(world[0], rays.eye),
@@ -133,7 +153,12 @@ def _compute_planes(
     x, y, z = corner(matrices, row, 0), corner(matrices, row, 1), corner(matrices, row, 2)
     own = (corner(normals, triangle, 0), corner(normals, triangle, 1), corner(normals, triangle, 2))
     size = 1 / math.sqrt(dot(x, x) * dot(y, y) + dot(z, z) * (dot(x, x) + dot(y, y)))
-    colour, us, vs, finish = _surface(materials, uv, triangle, paints, row, world)
+    picture = -1
+    if is_model[row]:
+        picture = skins[0][triangle, PICTURE]
+        if share > 0:  # it is seen from behind
+            size = -size
+    colour, us, vs, finish = _surface(materials, uv, triangle, picture, paints, row, world)
     vectors = (
         dots(weights, dots(own, scaled(cross(y, z), size))),
         dots(weights, dots(own, scaled(cross(z, x), size))),
@@ -153,26 +178,34 @@ def _compute_planes(
 
 @helper
 def _surface(
-    materials: Floats, uv: Floats, triangle: int, paints: Floats, row: int, world: Triple
+    materials: Floats,
+    uv: Floats,
+    triangle: int,
+    picture: int,
+    paints: Floats,
+    row: int,
+    world: Triple,
 ) -> tuple[Vec3, Vec3, Vec3, Vec3]:
-    """Return the colour, the corners' u, their v, and (gloss, texture, number of channels)."""
+    """Return the colour, the corners' u, their v, and (gloss, texture, kind of texture)."""
     painted, gloss = materials[triangle, mesh.PAINTED] > 0, materials[triangle, mesh.GLOSS]
     if painted and paints[row, 3] >= 0:
-        us = (uv[triangle, 0, 0], uv[triangle, 1, 0], uv[triangle, 2, 0])
-        vs = (uv[triangle, 0, 1], uv[triangle, 1, 1], uv[triangle, 2, 1])
-        return (1.0, 1.0, 1.0), us, vs, (gloss, paints[row, 3], 3.0)
+        us, vs = corner_uv(uv, triangle)
+        return (1.0, 1.0, 1.0), us, vs, (gloss, paints[row, 3], _INSCRIPTION)
     colour = (materials[triangle, 0], materials[triangle, 1], materials[triangle, 2])
     if painted and paints[row, 0] >= 0:
         colour = (paints[row, 0], paints[row, 1], paints[row, 2])
+    elif picture >= 0:
+        us, vs = corner_uv(uv, triangle)
+        return scaled(colour, 1 / 255), us, vs, (gloss, float(picture), _SKIN)
     tile, per_m = materials[triangle, mesh.TILE], materials[triangle, mesh.TILES_PER_M]
     if tile < 0:
-        return colour, colour, colour, (gloss, tile, 0.0)
+        return colour, colour, colour, (gloss, tile, _PLAIN)
     # Tiles are laid in the world: level along a face, and up it.
     n = cross(subtract(world[1], world[0]), subtract(world[2], world[0]))
     level, whole = math.sqrt(n[0] * n[0] + n[1] * n[1]), math.sqrt(dot(n, n))
     along = (n[1] / level, -n[0] / level, 0.0) if level > 0.01 * whole else (0.0, 1.0, 0.0)
     us, vs = dots(world, scaled(along, per_m)), dots(world, scaled(cross(n, along), per_m / whole))
-    return scaled(colour, 1 / TILE_GREY), us, vs, (gloss, tile, 1.0)
+    return scaled(colour, 1 / TILE_GREY), us, vs, (gloss, tile, _TILE)
 
 
 @helper
@@ -185,13 +218,14 @@ def paint(
     slot: int,
     texels: Words,
     levels: NDArray[np.int64],
+    skins: Skins,
     span_px: int,
 ) -> None:
     """Write the normals, colours and gloss of a run of pixels that show one triangle.
 
     Up to seven pixels after the run's end are written too. The next run overwrites them.
     """
-    gloss, picture, planes = corner(cache, slot, _FINISH)
+    gloss, picture, kind = corner(cache, slot, _FINISH)
     b, g, r = corner(cache, slot, _COLOUR)
     north, east, down = corner(cache, slot, 0), corner(cache, slot, 1), corner(cache, slot, 2)
     for x in range(first, end, LANES):
@@ -205,7 +239,9 @@ def paint(
         store_three(surfaces, COLOUR, x, (b, g, r))
         store(surfaces, flat_index(surfaces, GLOSS, x), gloss)
     us, vs = corner(cache, slot, _U), corner(cache, slot, _V)
-    for span in range(first, end if planes else first, span_px):
+    if kind == _SKIN:
+        _, _, texels, levels = skins
+    for span in range(first, first if kind == _PLAIN else end, span_px):
         level = _mip_level(cache, slot, span, y, surfaces[DEPTH, span], levels)
         offset, log_w, log_h = corner(levels, int(picture), level)
         for x in range(span, min(span + span_px, end), LANES):
@@ -213,14 +249,19 @@ def paint(
                 lane_indices(np.float32) + x,
                 load(surfaces, flat_index(surfaces, DEPTH, x)),
             )
+            if kind == _SKIN:  # pixels past a small triangle would read far parts of its texture
+                xs, depth_m = (
+                    minimum(xs, end - 1),
+                    where(xs < end, depth_m, surfaces[DEPTH, end - 1]),
+                )
             s, t = (
-                _texel(_plane_at(us, xs, y) * depth_m, log_w),
-                _texel(_plane_at(vs, xs, y) * depth_m, log_h),
+                texel(_plane_at(us, xs, y) * depth_m, log_w),
+                texel(_plane_at(vs, xs, y) * depth_m, log_h),
             )
-            blue = green = red = _bilinear(texels, offset, log_w, log_h, s, t)
-            if planes > 1:
-                green = _bilinear(texels, offset + (1 << log_w + log_h), log_w, log_h, s, t)
-                red = _bilinear(texels, offset + (2 << log_w + log_h), log_w, log_h, s, t)
+            blue = green = red = bilinear(texels, offset, log_w, log_h, s, t)
+            if kind != _TILE:
+                green = bilinear(texels, offset + (1 << log_w + log_h), log_w, log_h, s, t)
+                red = bilinear(texels, offset + (2 << log_w + log_h), log_w, log_h, s, t)
             store_three(surfaces, COLOUR, x, (blue * b, green * g, red * r))
 
 
@@ -230,32 +271,11 @@ def _plane_at(plane: Vec3, x: Lanes, y: int) -> Lanes:
 
 
 @helper
-def _texel(u: Lanes, log_size: int) -> Lanes:
-    """Return a texture coordinate in texels from the first centre, with eight fractional bits."""
-    return convert((u - floor(u)) * (256 << log_size), np.int32) - 128
-
-
-@helper
-def tiled(x: Lanes, y: Lanes, log_w: int) -> Lanes:
-    """Return the index at which a texel is stored, since four rows are interleaved."""
-    return (y & -4) << log_w | x << 2 | y & 3
-
-
-@helper
-def _bilinear(texels: Words, offset: int, log_w: int, log_h: int, s: Lanes, t: Lanes) -> Lanes:
-    """Sample a texture with bilinear filtering. One word holds all four neighbouring texels."""
-    x, y = s >> 8 & (1 << log_w) - 1, t >> 8 & (1 << log_h) - 1
-    four, right, low = gather(texels, offset, tiled(x, y, log_w)), s & 255, t & 255
-    two = (four & 0xFF00FF) * (256 - right) + (four >> 8 & 0xFF00FF) * right
-    return convert((two & 0xFFFF) * (256 - low) + (two >> 16 & 0xFFFF) * low, np.float32) / 65536
-
-
-@helper
 def _mip_level(
     cache: Singles, slot: int, x: int, y: int, depth_m: float, levels: NDArray[np.int64]
 ) -> int:
     """Choose the mipmap level. Slanted ground keeps more detail than text, which would alias."""
-    _, picture, planes = corner(cache, slot, _FINISH)
+    _, picture, kind = corner(cache, slot, _FINISH)
     nearness, across, down = corner(cache, slot, _NEARNESS), np.float32(0), np.float32(0)
     for k in range(2):
         plane = corner(cache, slot, _U + k)
@@ -263,7 +283,8 @@ def _mip_level(
         size = np.float32(1 << levels[int(picture), 0, 1 + k]) * depth_m
         across += ((plane[1] - here * nearness[1]) * size) ** 2
         down += ((plane[2] - here * nearness[2]) * size) ** 2
-    squared = max(min(across, down), max(across, down) * np.float32(1 if planes > 1 else 0.25))
+    slant_share = np.float32(1 if kind == _INSCRIPTION else 0.25)
+    squared = max(min(across, down), max(across, down) * slant_share)
     # The power of four that brings it under 3, read off its exponent.
     exponent = int(np.float32(squared * np.float32(1 / 3)).view(np.int32) >> 23) - 127
     return min(max(exponent + 2 >> 1, 0), LEVELS - 1)

@@ -14,7 +14,7 @@ from ..assets import skies, textures
 from ..assets.mesh import Floats
 from ..daylight import Daylight, daylight
 from ..kernel import Singles
-from ..scene import Packed
+from ..scene import BLOCK_SHIFT, Packed, Spans
 from . import facets, raster, shade, shadows
 from .simd import LANES
 
@@ -31,11 +31,13 @@ class Rendering(NamedTuple):
     boxes: raster.Ids  # left, top, right and bottom, for each actor
     ids: raster.Ids  # meaningless where the sky shows
     nearness: Singles  # one over the depth along the optical axis; 0 for the sky
+    blocks: Spans  # of the scene
 
     @property
     def rows(self) -> raster.Ids:
         """The row of the actor at each pixel, or -1 for the sky."""
-        return _rows(self.ids, self.nearness)
+        rows = self.blocks[:, 0].astype(np.int32).take(self.ids >> BLOCK_SHIFT, mode="clip")
+        return np.where(self.nearness > 0, rows, raster.SKY)
 
     def box_px(self, row: int) -> Box | None:
         """Return the box round an actor's pixels, or None if it has none or fog hides it."""
@@ -98,9 +100,15 @@ class Renderer:
             _vec(sun @ (*pose.position, 1) + (0, 0, self._shadows.height_margin_m(day.to_sun))),
             1.3 * self._shadows.texel_m,
         )
-        sky, scene = (
-            self._sky(day),
-            facets.SceneArrays(packed.mesh, packed.spans, packed.matrices, packed.paints),
+        sky, library = self._sky(day), packed.library
+        scene = facets.SceneArrays(
+            library.mesh,
+            packed.blocks,
+            packed.matrices,
+            packed.paints,
+            packed.is_model,
+            library.skins,
+            library.specks,
         )
         boxes = np.tile(np.array([*camera.size_px, 0, 0], np.int32), (len(packed.names), 1))
         with self._shadows.drawn(packed, sun) as shadow_map:
@@ -122,7 +130,8 @@ class Renderer:
         if day.sight_m < math.inf:
             boxes[_gaps_m(packed.spheres, pose) > day.sight_m] = (*camera.size_px, 0, 0)
         frame = np.s_[:, : camera.width_px]
-        return Rendering(np.ascontiguousarray(image[frame]), boxes, ids[frame], nearness[frame])
+        picture = np.ascontiguousarray(image[frame])
+        return Rendering(picture, boxes, ids[frame], nearness[frame], packed.blocks)
 
     def shows(
         self, packed: Packed, pose: Pose, actor: str, hidden: str, sight_m: float = math.inf
@@ -134,7 +143,11 @@ class Renderer:
         if row not in (rows := _in_view(view, self.camera, packed.spheres)):
             return False
         self._draw(self._nearness, packed, view, rows, hidden)
-        return bool((_rows(self._ids, self._nearness)[:, : self.camera.width_px] == row).any())
+        frame, (first, end) = np.s_[:, : self.camera.width_px], packed.first_blocks[row : row + 2]
+        blocks = self._ids[frame] >> BLOCK_SHIFT
+        return bool(
+            ((blocks >= int(first)) & (blocks < int(end)) & (self._nearness[frame] > 0)).any()
+        )
 
     def _sky(self, day: Daylight) -> textures.Words:
         """Return the panorama. It is kept here, since other flights push it out of the cache."""
@@ -154,10 +167,6 @@ class Renderer:
     ) -> None:
         nearness.view(np.int8).fill(0)  # filling bytes is twice as fast; old ids do no harm
         raster.draw_actors(nearness, self._ids, packed, view, rows[rows != packed.row(hidden)])
-
-
-def _rows(ids: raster.Ids, nearness: Singles) -> raster.Ids:
-    return np.where(nearness > 0, ids >> raster.ROW_SHIFT, raster.SKY)
 
 
 def _gaps_m(spheres: Floats, pose: Pose) -> Floats:

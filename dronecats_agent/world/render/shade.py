@@ -14,9 +14,11 @@ from ...core.geometry import Vec3
 from ...core.pictures import Image
 from ..assets.textures import Atlas, Words
 from ..kernel import Singles, add, dot, helper, kernel, mix, scaled, subtract
-from . import edges, facets
+from ..scene import SPECK
+from . import edges, facets, specks
 from .facets import COLOUR, DEPTH, GLOSS, NORMAL, LanesTriple, flat_index, load_three, store_three
-from .raster import ROW_SHIFT, SKY, Ids
+from .raster import SKY, Ids
+from .sampling import tiled
 from .simd import (
     LANES,
     Lanes,
@@ -81,7 +83,7 @@ def shade(
     mipmap level are computed once for every `span_px` pixels.
     """
     height, width = ids.shape
-    texels, levels = atlas
+    (texels, levels), blocks, skins = atlas, scene.blocks, scene.skins
     surfaces = np.ones((facets.ROWS, width + LANES), np.float32)
     lights = np.zeros((_LIGHTS, width), np.float32)
     behind = np.zeros(width + LANES, np.int32)  # the sky
@@ -99,12 +101,15 @@ def shade(
             if pixel_id == SKY:
                 _shade_sky(behind, x, end, y, rays, sky, span_px)
                 continue
-            row = pixel_id >> ROW_SHIFT
+            row, _ = facets.row_and_triangle(blocks, pixel_id)
             if x < shown_width_px:
                 boxes[row, 0], boxes[row, 1] = min(boxes[row, 0], x), min(boxes[row, 1], y)
                 boxes[row, 2], boxes[row, 3] = max(boxes[row, 2], min(end, shown_width_px)), y + 1
+            if pixel_id & SPECK:
+                specks.paint(surfaces, x, y, pixel_id, rays, scene)
+                continue
             slot = facets.slot_of(cache, pixel_id, rays, scene)
-            facets.paint(surfaces, x, end, y, cache.vectors, slot, texels, levels, span_px)
+            facets.paint(surfaces, x, end, y, cache.vectors, slot, texels, levels, skins, span_px)
         # Three short loops, since a processor pipelines one long loop poorly.
         _light_row(lights, pixel_ids, y, surfaces, rays, light)
         _shadow_row(lights, shadows)
@@ -177,7 +182,7 @@ def _shade_sky(
 @helper
 def _in_sky(sky: Words, s: Lanes, t: Lanes) -> Lanes:
     """Return the index of a sky texel, from a column and a row with 16 fractional bits."""
-    return facets.tiled(s >> 16 & sky.shape[1] - 1, t >> 16, first_bit(sky.shape[1]))
+    return tiled(s >> 16 & sky.shape[1] - 1, t >> 16, first_bit(sky.shape[1]))
 
 
 @helper

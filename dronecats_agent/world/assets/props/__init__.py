@@ -1,4 +1,4 @@
-"""The catalogue: every asset that the embedded simulator can spawn. Letter case is ignored."""
+"""The assets that the embedded simulator ships with. Letter case is ignored."""
 
 from collections.abc import Callable
 from functools import partial
@@ -106,7 +106,7 @@ _SPAWNABLE = {name.lower(): build for name, build in (ASSETS | STAND_INS).items(
 
 
 def known(asset: str) -> bool:
-    """Return whether the embedded simulator has an asset of this name."""
+    """Return whether an asset of this name is shipped."""
     return asset.lower() in _SPAWNABLE
 
 
