@@ -21,6 +21,7 @@ from ..env.prompter import Prompter
 from ..env.sensors import Capture
 from ..files import reading
 from ..flight.logs import read_log
+from ..flight.own_files import restore_files
 from ..flight.points import PointSettings
 from ..pilots.teacher import Teacher
 from ..report.frames import frame_file
@@ -64,6 +65,7 @@ class StoredFlight:
 
     def run(self, world: Vehicle, log: JobLog, replies: ReplyFiles) -> Ending:
         """Write a row for each step, with the frames and the prompt that the pilot had."""
+        restore_files(RunFolder(self.folder))
         flight, prompter = (
             read_log(RunFolder(self.folder), self.plan, self.planned),
             prompter_of_run(self.plan),

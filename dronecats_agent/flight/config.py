@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import model_validator
 
 from ..core.config import OneOrMany, Option, Text
-from ..core.record import Word
+from ..core.episode import MapName
 from ..endpoint.config import ModelConfig, ModelOptions, Server, Timeout
 from ..env.config import EnvConfig, EnvOptions
 from ..runs.config import Repeats, RunConfig, RunOptions
@@ -61,7 +61,7 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
         None
     )
     map: Annotated[
-        Word | None, Option("NAME", "For --say. Default: residential.", is_setting=False)
+        MapName | None, Option("NAME", "For --say. Default: residential.", is_setting=False)
     ] = None
 
     @property

@@ -8,6 +8,7 @@ from ..core.log import Log
 from ..flight import free_logs
 from ..flight.free_logs import FreeLog, read_free_log
 from ..flight.logs import BrokenFlight, read_log
+from ..flight.own_files import restore_files
 from ..flight.score import flight_plan, verdict_of
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
@@ -39,6 +40,7 @@ class ShownRun(NamedTuple):
 
     def log_so_far(self, planned: Planned) -> Log | FreeLog | None:
         """Return as much of a flight's log as can be read, or None if it has no tick yet."""
+        restore_files(self.folder)  # so that its map and its models can be drawn
         read = read_free_log if self.plan.kind == free_logs.KIND else read_log
         log: Log | FreeLog | None
         try:
