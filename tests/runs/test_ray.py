@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from helpers import dronecats, episode, flights_of, plan_of, records, start, varied, write
 from mock_endpoint import steer_by_pixels
+from own_models import RED, png, saved, textured_card
 
 # Keeps Ray on loopback, and from reporting to anyone.
 os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
@@ -64,3 +65,15 @@ def test_a_budget_and_a_pilot_of_the_users_own_reach_the_nodes(cluster, endpoint
     (tmp_path / "mine.py").write_text('def pilot(_):\n    return \'{"action": "finished"}\'\n')
     path = write(tmp_path, episode(starts=[{"position": [8, 0, 0]}]))
     assert "1/1" in dronecats("fly", path, "--pilot", "mine:pilot", *ray, cwd=tmp_path).stdout
+
+
+def test_a_map_and_its_model_reach_the_nodes(cluster, tmp_path):
+    pytest.importorskip("trimesh", reason="needs the meshes extra")
+    textured_card(tmp_path, png([[RED]]))
+    screen = '{"name": "screen", "asset": "card.obj", "position": [5, 0, 0]}'
+    saved(tmp_path / "yard.json", f'{{"version": 1, "props": [{screen}]}}')
+    command = ("fly", write(tmp_path, episode(map="yard.json")), "--camera", "320x180")
+    dronecats(*command, "--out", tmp_path / "here")
+    # A node is told no path, so it cannot read the files from the disk that it shares here.
+    dronecats(*command, "--ray", cluster[0].address, "--out", tmp_path / "ray")
+    assert flights_of(tmp_path / "ray") == flights_of(tmp_path / "here")
