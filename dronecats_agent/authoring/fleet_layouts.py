@@ -19,6 +19,8 @@ CANDIDATES = 4
 DISTANCE_M = (15.0, 32.0)  # from every drone; any nearer and an inscription could be read
 _APART_M = 7.0  # so that being close to one candidate is not also arriving at another
 _PLATE_M, _PLATE_HEIGHT_M = 2.31, 0.53  # from a car's origin
+# Our font's zero has a slash, and from 6 m it looks like an eight.
+_PLATE_NUMBERS = [str(n) for n in range(1111, 10_000) if "0" not in str(n)]
 _WORDS = ("GATE", "DOCK", "BAY", "ZONE")
 
 
@@ -157,8 +159,7 @@ def draw(site: Site, name: str, rng: random.Random) -> Episode:
     )
     require(all(map(site.can_start, starts)))
     if plates:
-        # Our font's zero has a slash, and from 6 m it looks like an eight.
-        labels = rng.sample([str(n) for n in range(1111, 10_000) if "0" not in str(n)], CANDIDATES)
+        labels = rng.sample(_PLATE_NUMBERS, CANDIDATES)
     else:
         word = rng.choice(_WORDS)
         labels = [f"{word} {number}" for number in rng.sample(range(1, 10), CANDIDATES)]

@@ -2,8 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, cast
 
 from ..core.episode import PAPER_TASKS, Episode, PaperTask
@@ -94,24 +93,14 @@ def suite(name: str) -> list[Wanted]:
     return suites[name]
 
 
-def generate(
-    seed: int, each: Iterable[Wanted], valid: Callable[[Episode], bool]
-) -> Iterator[list[Episode]]:
-    """Yield, for each request, the first random episode or pair that `valid` accepts.
-
-    An episode depends on the seed and its own id alone, not on what else is asked for.
-    """
-    site_of = cache(Site)
-    for request in each:
-        yield _first_valid(site_of, request, random.Random(f"{seed}/{request.id}"), valid)
-
-
-def _first_valid(
-    site_of: Callable[[str], Site],
-    request: Wanted,
-    rng: random.Random,
-    valid: Callable[[Episode], bool],
+def first_valid(
+    seed: int, request: Wanted, site_of: Callable[[str], Site], valid: Callable[[Episode], bool]
 ) -> list[Episode]:
+    """Return the first random episode, or pair, that `valid` accepts.
+
+    It depends on the seed and its own id alone, and not on what else is asked for.
+    """
+    rng = random.Random(f"{seed}/{request.id}")
     for _ in range(_DRAWS):
         try:
             episodes = _draw(site_of, request, rng)

@@ -89,20 +89,16 @@ def generate(
     out: Annotated[Path | None, option("FILE", "A new file. Default: stdout.")] = None,
 ) -> None:
     """Make fresh episodes, each checked and solved by the oracle."""
-    from ..authoring import generate as making
     from ..authoring.write import as_text
     from ..files import real_path, save
-    from ..flight.solvability import is_valid
-    from ..vehicles.embedded import EmbeddedSimulator
+    from ..flight.generating import generate_valid
 
     if out and out.exists():
         raise InputError(f"{out} exists already")
     wanted = _requests(suite and suite.strip().lower(), _tidy(task), _tidy(map_names), count)
-    simulator, made = EmbeddedSimulator(), []
-    found = making.generate(seed, wanted, lambda each: is_valid(each, simulator))
-    for number, (request, episodes) in enumerate(zip(wanted, found, strict=True), 1):
-        made += episodes
-        print_message(f"[{number}/{len(wanted)}] {request.id}")
+    made = generate_valid(
+        seed, wanted, lambda done, request: print_message(f"[{done}/{len(wanted)}] {request.id}")
+    )
     if out:
         # Generating takes minutes, in which something else may have been saved under that name.
         others = (out.with_stem(f"{out.stem}-{number}") for number in itertools.count(2))

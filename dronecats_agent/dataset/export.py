@@ -1,10 +1,7 @@
 """Exporting a data set: plan it, write the flights that it still lacks, and describe it."""
 
-import contextlib
-import threading
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Unpack
@@ -13,13 +10,12 @@ from ..core.errors import InputError
 from ..core.vehicle import Vehicle
 from ..files import save
 from ..runs.fingerprint import fingerprint
-from ..runs.processes import QUICK_JOBS_FOR_A_PROCESS, local_pool
-from ..runs.replies import ReplyFiles
-from ..runs.workers import Job, Worker, as_fault, usable_cores
+from ..runs.simple_jobs import JobOutput, run_all
+from ..runs.workers import Job
 from ..vehicles.embedded import EmbeddedSimulator
 from .card import data_card
 from .config import OPTIONS, DatasetConfig, DatasetOptions
-from .folder import DatasetFolder, FlightFiles
+from .folder import DatasetFolder
 from .scenes import Split, scene_of, shipped_scenes, splits_of
 from .sources import source_of
 
@@ -74,36 +70,14 @@ def _write_flights(
     config: DatasetConfig,
     on_progress: OnProgress,
 ) -> None:
-    waiting = deque(job for job in jobs if not folder.rows_path(job.id).exists())
-    done, lock, interrupted = len(jobs) - len(waiting), threading.Lock(), threading.Event()
+    waiting = [job for job in jobs if not folder.rows_path(job.id).exists()]
+    done = len(jobs) - len(waiting)
     on_progress(done, len(jobs))
 
-    def next_job() -> Job[Vehicle] | None:
-        with lock:
-            return waiting.popleft() if waiting else None
-
-    def work(worker: Worker) -> None:
+    def store(job_id: str, output: JobOutput) -> None:
         nonlocal done
-        if not worker.wait_until_ready():
-            return
-        while job := next_job():
-            files = FlightFiles(folder.path / splits[job.id], interrupted)
-            try:
-                worker.run(job, files, replies)
-            except Exception as error:
-                raise as_fault(error) from None
-            save(folder.rows_path(job.id), "".join(files.lines))
-            with lock:
-                done += 1
-                on_progress(done, len(jobs))
+        folder.store(job_id, splits[job_id], output)
+        done += 1
+        on_progress(done, len(jobs))
 
-    make, parallel = partial(EmbeddedSimulator, config.camera), config.parallel or usable_cores()
-    pool = local_pool(config, make, parallel, len(waiting) // QUICK_JOBS_FOR_A_PROCESS, make())
-    with ThreadPoolExecutor(parallel) as threads, contextlib.closing(pool):
-        replies = pool.share(ReplyFiles, folder.path, None)  # these jobs never store a reply
-        workers = pool.workers(waiting, replies)
-        try:
-            for future in as_completed([threads.submit(work, worker) for worker in workers]):
-                future.result()
-        finally:
-            interrupted.set()
+    run_all(waiting, partial(EmbeddedSimulator, config.camera), store, config)

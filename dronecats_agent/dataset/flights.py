@@ -6,7 +6,6 @@ purpose, and lingers where it matters most: just outside and just inside the rad
 
 import random
 from dataclasses import dataclass
-from typing import Any
 
 from ..core.actions import Finished, Go, Rotate
 from ..core.episode import Episode
@@ -16,7 +15,8 @@ from ..core.vehicle import Vehicle
 from ..env.drone_env import DroneEnv
 from ..pilots.teacher import EXPLORING_DEPTH_M, Label, Teacher
 from ..runs.replies import ReplyFiles
-from ..runs.workers import Ending, JobLog, Resumption
+from ..runs.simple_jobs import SimpleJob
+from ..runs.workers import Ending, JobLog
 from .config import DatasetConfig
 from .rows import RowWriter
 
@@ -30,17 +30,12 @@ _DEPTH_NOISE = 0.25
 
 
 @dataclass(frozen=True)
-class TeachingFlight:
+class TeachingFlight(SimpleJob):
     """One flight of an episode, as a job that writes rows."""
 
     id: str
     episode: Episode
     config: DatasetConfig
-    resumption: Resumption = "starts over"
-
-    def header(self) -> dict[str, Any]:
-        """Return nothing, since rows have no header."""
-        return {}
 
     def run(self, world: Vehicle, log: JobLog, replies: ReplyFiles) -> Ending:
         """Fly the episode, and write a row for each step."""

@@ -5,7 +5,6 @@ has that file is done. `metadata.jsonl` is put together from those files at the 
 """
 
 import json
-import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-from pydantic import BaseModel
 
-from ..core.errors import Fault, InputError
+from ..core.errors import InputError
 from ..files import reading, save
+from ..runs.simple_jobs import JobOutput
 from .scenes import SPLITS, Split
 
 _WORK = ".export"  # trainers skip hidden folders
@@ -59,6 +58,14 @@ class DatasetFolder:
         """Return the file of one flight's rows, which exists once the flight is done."""
         return self._work / f"{flight_id}.jsonl"
 
+    def store(self, flight_id: str, split: Split, output: JobOutput) -> None:
+        """Write one flight's JPEGs, and then its rows."""
+        with reading(self.path / split):
+            for name, jpeg in output.files.items():
+                (self.path / split).mkdir(exist_ok=True)
+                (self.path / split / name).write_bytes(jpeg)
+        save(self.rows_path(flight_id), "".join(row + "\n" for row in output.records))
+
     def finish(self, splits: Mapping[str, Split]) -> dict[Split, Counter[str]]:
         """Write each split's `metadata.jsonl`. Return its counts of "rows" and of each action."""
         counts = {split: Counter[str]() for split in SPLITS}
@@ -71,30 +78,3 @@ class DatasetFolder:
             if rows:
                 save(self.path / split / "metadata.jsonl", rows)
         return counts
-
-
-class FlightFiles:
-    """Receives the JPEGs and the rows of one flight from a worker."""
-
-    def __init__(self, folder: Path, interrupted: threading.Event) -> None:
-        self._folder, self._interrupted = folder, interrupted
-        self.lines: list[str] = []
-
-    def write(self, record: BaseModel) -> None:
-        """Take a row."""
-        self.write_json(record.model_dump_json())
-
-    def write_json(self, line: str) -> None:
-        """Take a row that another process has already turned into JSON."""
-        self.raise_if_interrupted()
-        self.lines.append(line + "\n")
-
-    def attach(self, path: str, data: bytes) -> None:
-        """Store a JPEG."""
-        self._folder.mkdir(exist_ok=True)
-        (self._folder / path).write_bytes(data)
-
-    def raise_if_interrupted(self) -> None:
-        """Raise `Fault` if the export is to stop."""
-        if self._interrupted.is_set():
-            raise Fault("interrupted")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,8 @@ from ..report.frames import frame_file
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
 from ..runs.replies import ReplyFiles
-from ..runs.workers import Ending, JobLog, Resumption
+from ..runs.simple_jobs import SimpleJob
+from ..runs.workers import Ending, JobLog
 from ..vehicles.names import EMBEDDED
 from ..vehicles.staging import spawned_by_name, stage
 from ..world.render.renderer import Renderer
@@ -50,18 +50,13 @@ def prompter_of_run(plan: Plan) -> Prompter:
 
 
 @dataclass(frozen=True)
-class StoredFlight:
+class StoredFlight(SimpleJob):
     """One flight of a run, as a job that writes rows."""
 
     id: str
     folder: Path
     plan: Plan
     planned: Planned
-    resumption: Resumption = "starts over"
-
-    def header(self) -> dict[str, Any]:
-        """Return nothing, since rows have no header."""
-        return {}
 
     def run(self, world: Vehicle, log: JobLog, replies: ReplyFiles) -> Ending:
         """Write a row for each step, with the frames and the prompt that the pilot had."""

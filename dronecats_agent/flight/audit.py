@@ -15,7 +15,6 @@ from ..env.driver import CrewMember, fly_to_end
 from ..env.drone_env import DroneEnv
 from ..env.prompter import Prompter
 from ..env.seats import seats_of
-from ..files import reading
 from ..runs.fingerprint import PROTOCOL
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan
@@ -72,11 +71,7 @@ def audit(run: Path, flight_ids: Container[str]) -> Iterator[tuple[str, str | No
 
 def _env_of(plan: Plan) -> DroneEnv:
     """Return an environment with the rules that a run was flown under."""
-    names = [name for name, option in EnvConfig.options().items() if option.is_setting]
-    with reading("run.json: settings"):
-        config = EnvConfig.model_validate(
-            {n: plan.settings[n] for n in names if n in plan.settings}
-        )
+    config = EnvConfig.of_run(plan.settings)
     prompter = replace(Prompter.of(config), convention=PointSettings.of(plan.settings).convention)
     simulator = EmbeddedSimulator(config.camera)
     return DroneEnv(config, vehicle=simulator, prompter_for=lambda seat: prompter)
