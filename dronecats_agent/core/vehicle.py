@@ -150,6 +150,15 @@ class DepthCamera(Protocol):
         """
 
 
+@runtime_checkable
+class PacesSteps(Protocol):
+    """The ability to make the pilot wait, which a real drone uses to stop after each step."""
+
+    @abstractmethod
+    def is_ready_for_step(self) -> bool:
+        """Return whether the pilot may be shown a frame now. If so, `observe` follows at once."""
+
+
 class Scanner(Simulator, Protocol):
     """A simulator with the downward camera and the LiDAR that LAPF needs."""
 

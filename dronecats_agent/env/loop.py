@@ -20,7 +20,7 @@ from ..core.log import TICK_S, Decision, Move, Orders, Recorder, Tick
 from ..core.observation import COMMANDER, Observation, Reply, Rules
 from ..core.orders import COMMANDER_PERIOD_S, ActiveOrders
 from ..core.progress import Progress
-from ..core.vehicle import SeveralGoals, TimeControl, TruthSource, Vehicle
+from ..core.vehicle import PacesSteps, SeveralGoals, TimeControl, TruthSource, Vehicle
 from .assistance import Assistance
 from .calls import Call, ShownFrame
 from .clock import Clock
@@ -83,6 +83,7 @@ class FlightLoop:
         self._commander = next((seat for seat in self._seats if seat.name == COMMANDER), None)
         self._active_orders = ActiveOrders()
         self._time_control = vehicle if isinstance(vehicle, TimeControl) else None
+        self._pacer = vehicle if isinstance(vehicle, PacesSteps) else None
         self._in_real_time = self._time_control is None or self._time_control.runs_in_real_time()
         # Otherwise the world waits for the answer and then plays the time that it is charged.
         self.flies_while_pilot_thinks = self._in_real_time and clock.measures
@@ -99,8 +100,11 @@ class FlightLoop:
                 if self._ends_flight(self.ticks[-1]):
                     return "stopped"
                 if tick < last_tick:
+                    # This comes first, since the assists' frame is also the one that is shown.
+                    is_ready = self._is_ready_for_step()
                     self._assistance.watch(self.ticks[-1])
-                    yield from self._ask_free_seats()
+                    if is_ready:
+                        yield from self._ask_free_seats()
             self._log_last_replies()
         except Fault:
             # The other seats' calls are paid for, and a resumed flight can use their replies. In a
@@ -137,6 +141,12 @@ class FlightLoop:
             self._vehicle.select_goal(self.progress.stage)
         has_succeeded = self.progress.outcome == "success"
         return self.progress.has_failed or (has_succeeded and not self._config.full)
+
+    def _is_ready_for_step(self) -> bool:
+        if self._pacer is None:
+            return True
+        has_free_seat = any(seat.is_free(self.now_s) for seat in self._seats)
+        return has_free_seat and self._pacer.is_ready_for_step()
 
     def _ask_free_seats(self) -> Generator[Observation, futures.Future[Reply]]:
         commander = self._commander
