@@ -16,6 +16,7 @@ from ..runs.reading import BrokenLog, check_belongs, numbered
 
 Line = Header | Tick | Decision | Orders | End
 _LINE: TypeAdapter[Line] = TypeAdapter(LogRecord)
+_CAMERA = TypeAdapter(Camera)
 
 
 class BrokenFlight(BrokenLog):
@@ -40,7 +41,11 @@ def episode_digest(episode: Episode) -> str:
 def camera_of(plan: Plan) -> Camera:
     """Return the camera of a run. Version 1 names none, and always had the paper's."""
     with reading("run.json: settings.camera"):
-        return Camera.named(str(plan.settings.get("camera", PAPER_CAMERA.name)))
+        camera = Camera.named(str(plan.settings.get("camera", PAPER_CAMERA.name)))
+        # Only a real drone's run has these.
+        mount_m = plan.settings.get("camera_mount_m", camera.mount_m)
+        tilt_deg = plan.settings.get("camera_tilt_deg", camera.tilt_deg)
+        return _CAMERA.validate_python((*camera.size_px, camera.fov_deg, mount_m, tilt_deg))
 
 
 def read_log(folder: RunFolder, plan: Plan, planned: Planned) -> Log:
