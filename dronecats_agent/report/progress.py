@@ -85,14 +85,18 @@ class LiveWatcher(TerminalWatcher):
     _served = False
 
     def begin(self, run: Path, status: Callable[[], Status]) -> None:
-        """Serve the replay page, open it in a browser, and start the progress bar."""
+        """Serve the replay page, and start the progress bar."""
+        self.watch(run)
+        super().begin(run, status)
+
+    def watch(self, run: Path) -> None:
+        """Serve the replay page, and open it in a browser."""
         from .replay import live_server
 
         server, self._served = live_server(run), True
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.message(f"Watch at {server.url}")
         threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
-        super().begin(run, status)
 
     def close(self) -> None:
         """Wait a moment, so that the page can fetch the end of the run."""

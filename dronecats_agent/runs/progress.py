@@ -47,6 +47,9 @@ class Watcher:
     def begin(self, run: Path, status: Callable[[], Status]) -> None:
         """Handle the start of the run. `status` may be called at any time until `end`."""
 
+    def watch(self, run: Path) -> None:
+        """Handle the start of a free flight, which has no score to count."""
+
     def message(self, line: str) -> None:
         """Handle a message about the run as a whole."""
 
