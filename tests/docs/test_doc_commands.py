@@ -14,7 +14,8 @@ from dronecats_agent.cli.main import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # test_ray.py has the cluster, and `serve` is what answers --sim here.
-ELSEWHERE = ("--ray", "dronecats serve")
+# A line with --vehicle is never run as it is printed: tests fly only their own stand-ins.
+ELSEWHERE = ("--ray", "dronecats serve", "--vehicle")
 
 
 def commands(page):
