@@ -1,4 +1,4 @@
-"""The options that choose a simulator."""
+"""The options that choose a simulator or a real drone."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -80,3 +80,23 @@ class SimulatorConfig(Config):
         if len(kinds) > 1:
             raise ValueError("embedded and AirSim scores are not comparable; fly them as two runs")
         return self
+
+
+class RealDroneConfig(Config):
+    """Which real drone flies. There is no default, and a run does not store its address."""
+
+    vehicle: Annotated[
+        Text,
+        Option(
+            "URL", "A real drone: tello://HOST[:PORT] or mavlink://HOST:PORT.", is_setting=False
+        ),
+    ]
+    video: Annotated[
+        Text | None,
+        Option(
+            "SOURCE", "With mavlink: an rtsp:// address, or a camera's number.", is_setting=False
+        ),
+    ] = None
+    vehicle_file: Annotated[
+        Path | None, Option("FILE", "That drone's camera and limits, in TOML.", is_setting=False)
+    ] = None

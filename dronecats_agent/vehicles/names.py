@@ -8,6 +8,7 @@ from ..core.errors import Fault, InputError
 
 EMBEDDED, AIRSIM = "embedded", "airsim"  # a fork of AirSim goes by the name of its dialect
 SERVED_PREFIX = "embedded-over-"  # before the dialect's name, for `dronecats serve`
+STAND_IN_MARK = "STAND-IN"  # by which `serve` tells our client that it is no real drone
 
 
 class Named(Protocol):
