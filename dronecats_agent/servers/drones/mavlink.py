@@ -16,7 +16,7 @@ from .firmware import Firmware, Px4
 from .rtsp import RtspServer
 from .stand_in import HOST, Address, StandIn
 
-_GROUND_STATION_ID = 255
+_SYSTEM_ID, _GROUND_STATION_ID = 1, 255
 _CLIENT_TIMEOUT_S = 10.0
 _VELOCITY_ONLY, _VELOCITY_BITS = 0b111_000_111, 0b111_111_111  # of a setpoint's type mask
 _IGNORES_YAW_RATE = 1 << 11
@@ -32,11 +32,10 @@ class MavlinkStandIn(StandIn):
         loss: float,
         report: Callable[[str], None],
         firmware: type[Firmware] = Px4,
-        system_id: int = 1,
     ) -> None:
         super().__init__(airframe, port, loss, report)
         self.firmware, self._is_px4 = firmware(airframe, report), issubclass(firmware, Px4)
-        self._system_id, self._codec = system_id, mavlink.MAVLink(None, system_id, 1)
+        self._codec = mavlink.MAVLink(None, _SYSTEM_ID, mavlink.MAV_COMP_ID_AUTOPILOT1)
         self._codec.robust_parsing = True
         self._clients: dict[Address, float] = {}  # and when each was last heard
         self._reports: dict[int, Callable[[], Any]] = {
@@ -72,10 +71,7 @@ class MavlinkStandIn(StandIn):
         """Act on each message that is meant for this system."""
         for message in self._codec.parse_buffer(datagram) or ():
             kind = message.get_type()
-            if kind == "BAD_DATA" or getattr(message, "target_system", 0) not in (
-                0,
-                self._system_id,
-            ):
+            if kind == "BAD_DATA" or getattr(message, "target_system", 0) not in (0, _SYSTEM_ID):
                 continue
             self._clients[sender] = self.now_s
             if kind == "HEARTBEAT" and message.get_srcSystem() == _GROUND_STATION_ID:

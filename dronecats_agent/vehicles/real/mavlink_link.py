@@ -50,9 +50,9 @@ def _log(level: Any, message: str, file: str | None, line: int) -> bool:
 mavsdk.log_subscribe(_log)
 
 
-def _is_known_autopilot(system: Any) -> bool:
-    """Return whether its heartbeat has come. MAVSDK lists a system after any message from it."""
-    return bool(system.has_autopilot() and system.vehicle_type() != mavsdk.Vehicle.UNKNOWN)
+def _is_supported(system: Any) -> bool:
+    is_multicopter = system.vehicle_type() == mavsdk.Vehicle.MULTICOPTER
+    return is_multicopter and system.autopilot_type() in _AUTOPILOTS
 
 
 class MavlinkLink:
@@ -80,10 +80,11 @@ class MavlinkLink:
         if result != mavsdk.ConnectionResult.SUCCESS:
             raise Fault(f"{self._address.connection} cannot be opened: {result.name.lower()}")
         system = self._system = self._named_system()
-        autopilot = _AUTOPILOTS.get(system.autopilot_type())
-        if autopilot is None or system.vehicle_type() != mavsdk.Vehicle.MULTICOPTER:
+        # MAVSDK lists a system after any message from it, but only a heartbeat says what it is.
+        if not wait_for(lambda: _is_supported(system), _DISCOVERY_S):
             raise Fault("this is not a multicopter with PX4 or ArduPilot")
-        self.autopilot, self.system_id = autopilot, system.get_system_id()
+        self.autopilot = _AUTOPILOTS[system.autopilot_type()]
+        self.system_id = system.get_system_id()
         self.action, self.parameters = Action(system), Param(system)
         self._direct, self._telemetry = MavlinkDirect(system), Telemetry(system)
         self._subscribe()
@@ -150,7 +151,7 @@ class MavlinkLink:
         connection, wanted = self._address
 
         def found() -> list[Any]:
-            systems = [each for each in self._sdk.get_systems() if _is_known_autopilot(each)]
+            systems = [each for each in self._sdk.get_systems() if each.has_autopilot()]
             return [each for each in systems if wanted in (None, each.get_system_id())]
 
         which = f"autopilot with the system id {wanted}" if wanted else "autopilot"

@@ -13,7 +13,8 @@ from urllib.request import urlopen
 import cv2
 import numpy as np
 import pytest
-from helpers import FINISHED, dronecats, go, plan_of, records, start
+from helpers import FINISHED, dronecats, go, plan_of, records, script, start
+from pymavlink.dialects.v20 import common as mavlink
 from rehearsal import Rehearsal, rehearse_at_once
 from typer.testing import CliRunner
 
@@ -148,9 +149,19 @@ def named_system_is_found(rehearsal):
         assert drone.aircraft.name == "embedded-over-px4"
 
 
+def two_autopilots_are_refused(rehearsal):
+    other, send = mavlink.MAVLink(None, 2, 1), rehearsal.stand_in.send
+    heartbeat = other.heartbeat_encode(2, 12, 1, 0, 3).pack(other)  # of a PX4 quadrotor
+    rehearsal.stand_in.send = lambda data, to: (send(data, to), send(heartbeat, to))
+    with pytest.raises(Fault, match="share this link"):
+        rehearsal.fly(script(FINISHED))
+    assert rehearsal.events == []
+
+
 def test_the_probe_and_the_system_id(tmp_path, subtests):
     cases = [(probe_measures_the_delay_and_arms_nothing, kind) for kind in ("tello", "ardupilot")]
     cases += [(another_system_is_left_alone, "px4"), (named_system_is_found, "px4")]
+    cases += [(two_autopilots_are_refused, "px4")]
     rehearse_at_once(cases, tmp_path, subtests)
 
 
