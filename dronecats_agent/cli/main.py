@@ -12,6 +12,7 @@ from .. import shipped
 from ..core.errors import Fault, InputError
 from . import dataset, episodes, fly, grid, lapf, probe, results, serve, sweep
 from .config_options import with_verbose
+from .help_groups import GroupedHelp
 from .options import print_message
 from .repeats import StrictGroup
 
@@ -41,8 +42,8 @@ def common(
     """Put any multimodal model in a drone's control loop, and score the flight."""
 
 
+app.command(cls=GroupedHelp)(with_verbose(fly.fly))
 for command in (
-    fly.fly,
     sweep.sweep,
     results.verify,
     results.replay,

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from ..core.episode import FreeFlight
 from ..core.errors import InputError
+from ..core.file_names import file_name
 from ..core.log import Decision
 from ..core.vehicle import Vehicle
 from ..env.driver import Crew, fly_to_end
@@ -21,10 +22,12 @@ from ..runs.replies import ReplyFiles
 from ..runs.schedule import Schedule
 from ..runs.workers import Ending, JobLog, Resumption, ThreadPool
 from ..world.maps import load_map
+from ..world.own_files import store
 from .baselines import BASELINES
 from .config import FlyConfig
 from .crews import CrewFactory
 from .free_logs import KIND
+from .own_files import keep_files
 from .vehicles import RunVehicles
 
 
@@ -101,6 +104,8 @@ def run_job(
     plan = new_plan(KIND, config.label, settings, crews.models.inputs, planned, notes)
     watcher.message(f"Flying on {settings['simulator']}, under the {config.clock} clock")
     with folder.claim(plan) as stored:
+        if file_name(job.flight.map):
+            keep_files(folder, [job.flight.map])
         crews.join_run(folder, stored, pool)
         replies = ReplyFiles(folder.replies_path, stored.run_id)
         schedule = Schedule(folder, stored, [job], replies, lambda _: None, show)
@@ -129,4 +134,5 @@ def checked_flight(instruction: str, config: FlyConfig) -> FreeFlight:
     if config.map is None:
         return FreeFlight(instruction=instruction.strip())
     load_map(config.map)  # an unknown map is refused before a folder is made
-    return FreeFlight(instruction=instruction.strip(), map=config.map)
+    name = store.pin(config.map) if file_name(config.map) else config.map
+    return FreeFlight(instruction=instruction.strip(), map=name)
