@@ -49,28 +49,31 @@ def airsim_port():
         yield port
 
 
-@pytest.fixture
-def page():
-    """A real browser's page. A script error or a request that leaves loopback fails the test."""
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import sync_playwright
 
     names = ("chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None and "CI" not in os.environ:
         pytest.skip("needs Chromium or Chrome on PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        page, troubles = browser.new_page(viewport={"width": 1360, "height": 860}), []
-        local = ("http://127.0.0.1:", "file:", "data:", "blob:")
-        page.on("pageerror", troubles.append)
-        page.on("request", lambda sent: sent.url.startswith(local) or troubles.append(sent.url))
-        # A refused request is logged too, but those are the page's to show.
-        page.on(
-            "console",
-            lambda line: (
-                line.type == "error" and "422" not in line.text and troubles.append(line.text)
-            ),
-        )
-        yield page
-        browser.close()
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
+        yield it
+
+
+@pytest.fixture
+def page(browser):
+    """A real browser's page. A script error or a request that leaves loopback fails the test."""
+    page, troubles = browser.new_page(viewport={"width": 1360, "height": 860}), []
+    local = ("http://127.0.0.1:", "file:", "data:", "blob:")
+    page.on("pageerror", troubles.append)
+    page.on("request", lambda sent: sent.url.startswith(local) or troubles.append(sent.url))
+    # A refused request is logged too, but those are the page's to show.
+    page.on(
+        "console",
+        lambda line: line.type == "error" and "422" not in line.text and troubles.append(line.text),
+    )
+    yield page
+    for context in browser.contexts:
+        context.close()
     assert troubles == []
