@@ -1,14 +1,21 @@
 """An HTTP server for one of our own pages: on loopback, and behind a secret in its address."""
 
 import contextlib
+import json
+import re
 import secrets
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from .files import reading
 
+PACKAGE = Path(__file__).resolve().parent
+
+_PAGE_FILE = re.compile(r"(?:\w+/)+\w+\.(html|css|js)")
+_CONTENT_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _MAX_BODY_BYTES = 32 << 20
 _POLICY = "frame-ancestors 'none'; base-uri 'none'"
 
@@ -19,6 +26,19 @@ class Response(NamedTuple):
     body: bytes
     kind: str
     status: int = 200
+
+
+def json_response(data: object, status: int = 200) -> Response:
+    """Return a response that holds this data as JSON."""
+    return Response(json.dumps(data).encode(), "application/json", status)
+
+
+def page_file(path: str) -> Response | None:
+    """Return the page, style sheet or script at this path in the package, if there is one."""
+    found = _PAGE_FILE.fullmatch(path)
+    if not found or not (PACKAGE / path).is_file():
+        return None
+    return Response((PACKAGE / path).read_bytes(), f"{_CONTENT_TYPES[found[1]]}; charset=utf-8")
 
 
 class LoopbackServer(ThreadingHTTPServer):
@@ -54,13 +74,13 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(length)) if self.command == "POST" else None
         if (response := self.server.respond(unquote(path), body)) is None:
             return self.send_error(404)
-        self.send_response(response.status)
-        self.send_header("Content-Type", response.kind)
-        self.send_header("Content-Length", str(len(response.body)))
-        self.send_header("Content-Security-Policy", _POLICY)
-        self.send_header("Cache-Control", "no-store")
-        self.end_headers()
         with contextlib.suppress(ConnectionError):  # the page has moved on
+            self.send_response(response.status)
+            self.send_header("Content-Type", response.kind)
+            self.send_header("Content-Length", str(len(response.body)))
+            self.send_header("Content-Security-Policy", _POLICY)
+            self.send_header("Cache-Control", "no-store")
+            self.end_headers()
             self.wfile.write(response.body)
         return None
 

@@ -64,7 +64,7 @@ def _other_kind(runs: list[Path], *flight_options: object) -> Kind[Any] | None:
 
 
 def _check_outputs(*files: Path | None) -> None:
-    """No output may replace a part of a run, or another output."""
+    """No output may replace a folder, a part of a run, or another output."""
     from ..core.errors import InputError
     from ..files import real_path
     from ..runs.folder import refuse_to_write_over_a_run
@@ -72,6 +72,8 @@ def _check_outputs(*files: Path | None) -> None:
     written = set()
     for file in filter(None, files):
         refuse_to_write_over_a_run(file)
+        if file.is_dir():
+            raise InputError(f"{file}: this is a folder; name a file")
         if real_path(file) in written:
             raise InputError(f"{file} is named for two outputs")
         written.add(real_path(file))

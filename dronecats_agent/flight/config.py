@@ -11,6 +11,8 @@ from ..endpoint.config import ModelConfig, ModelOptions, Server, Timeout
 from ..env.config import EnvConfig, EnvOptions
 from ..runs.config import Repeats, RunConfig, RunOptions
 
+HUMAN = "human"  # the value of --pilot, and of the setting, when a person flies
+
 
 class FlyOptions(RunOptions, EnvOptions, ModelOptions, total=False):
     """The keywords of `FlyConfig`, for editors and type checkers."""
@@ -34,7 +36,7 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
         Any,  # in Python it may also be the function or the class itself
         Option(
             "NAME",
-            "oracle, teacher, colour, salient, blind, random, stop or module:attr. "
+            "oracle, teacher, colour, salient, blind, random, stop, human or module:attr. "
             "With no model: oracle.",
             is_setting=False,
         ),
@@ -70,9 +72,14 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
         return ":" in self.pilot if isinstance(self.pilot, str) else self.pilot is not None
 
     @property
+    def by_hand(self) -> bool:
+        """Whether a person flies."""
+        return _is_human(self.pilot)
+
+    @property
     def baseline(self) -> str | None:
-        """The name of the baseline that flies, if neither a model nor the user's code does."""
-        if self.model or self.own_pilot:
+        """The name of the baseline that flies, if no model, person or user's code does."""
+        if self.model or self.own_pilot or self.by_hand:
             return None
         name: str = "oracle" if self.pilot is None else self.pilot
         return name.strip().lower().replace("color", "colour")
@@ -101,6 +108,15 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
     @property
     def _commander_has_own_server(self) -> bool:
         return bool(self.commander_base_url or (self.commander_endpoint and not self.base_url))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flies_by_hand_one_at_a_time(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and _is_human(given.get("pilot"))):
+            return given
+        if given.get("parallel") not in (None, 1) or given.get("ray"):
+            raise ValueError("a person flies one flight at a time: leave out --parallel and --ray")
+        return given | {"parallel": 1}
 
     @model_validator(mode="after")
     def _has_a_consistent_crew(self) -> Self:
@@ -135,3 +151,7 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
                 "or another --pilot"
             )
         return self
+
+
+def _is_human(pilot: object) -> bool:
+    return isinstance(pilot, str) and pilot.strip().lower() == HUMAN

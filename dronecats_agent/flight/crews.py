@@ -21,6 +21,7 @@ from ..env.prompter import Prompter
 from ..env.seats import drones_of, seats_of
 from ..pilots import baselines
 from ..pilots.custom import OwnPilot
+from ..pilots.human import pilot as human
 from ..pilots.identity import identity_of
 from ..pilots.model import ask_model, refuse_other_image_size
 from ..pilots.models import Models, Role
@@ -29,7 +30,7 @@ from ..runs.plan import Plan
 from ..runs.replies import Replies
 from ..runs.workers import Pool, Resumption
 from .baselines import BASELINES
-from .config import FlyConfig
+from .config import HUMAN, FlyConfig
 
 
 class CrewFactory:
@@ -41,12 +42,15 @@ class CrewFactory:
         self.notes: list[str] = []
         self.models = Models(config)
         self.own: OwnPilot | None = None
+        self._human: human.HumanPilot | None = None
         self.is_unidentified = False  # nobody can tell whether an earlier run had this pilot
         self._config = config
         self._pilots_prompter = self._commanders_prompter = Prompter.of(config)
         try:
             if config.server:
                 self._choose_model(config.server)
+            elif config.by_hand:
+                self._choose_human()
             elif config.baseline is None:
                 self._choose_own_pilot()
             else:
@@ -57,7 +61,7 @@ class CrewFactory:
             self.close()
             raise
         self.settings |= self.models.settings
-        if config.calls_a_model or config.own_pilot:
+        if config.calls_a_model or config.own_pilot or config.by_hand:
             folder = config.prompts
             self.settings["prompts_name"] = folder.resolve().name if folder else "default"
 
@@ -71,7 +75,7 @@ class CrewFactory:
         if self.own and self.own.may_remember:
             return "starts over"
         commanded = "commander" in self.models.endpoints and len(episode.drones) > 1
-        return "from replies" if self.own or self._config.model or commanded else "repeats itself"
+        return "repeats itself" if self._config.baseline and not commanded else "from replies"
 
     def prompter_for(self, seat: str) -> Prompter:
         """Return how a seat is asked, and how its replies are read."""
@@ -91,6 +95,8 @@ class CrewFactory:
         With `replies`, each reply is stored, and those of an earlier try are given again.
         """
         crew: dict[str, CrewMember] = {}
+        if self._human:
+            self._human.begin_flight()
         for seat in seats_of(drones_of(mission), self._config.crew):
             recall = None
             if role := self.role_of(seat):
@@ -99,6 +105,8 @@ class CrewFactory:
                 recall = endpoint.recall
             elif self.own and seat != COMMANDER:
                 member = CrewMember(self.own.for_one_seat())
+            elif self._human and seat != COMMANDER:
+                member = CrewMember(self._human.decide)
             else:  # a baseline is seeded, so it gives the same replies again by itself
                 crew[seat] = self._baseline(seat, mission, env, seed, crew)
                 continue
@@ -120,6 +128,8 @@ class CrewFactory:
         self.models.close()
         if self.own:
             self.own.close()
+        if self._human:
+            self._human.close()
 
     def _baseline(
         self, seat: str, mission: Mission, env: DroneEnv, seed: str, others: Crew
@@ -135,7 +145,9 @@ class CrewFactory:
     def _choose_baseline(self, name: str) -> None:
         if name not in BASELINES:
             given = self._config.pilot
-            raise InputError(f"--pilot takes {', '.join(BASELINES)} or module:attr, not {given!r}")
+            raise InputError(
+                f"--pilot takes {', '.join(BASELINES)}, {HUMAN} or module:attr, not {given!r}"
+            )
         self.settings["pilot"] = name
         self.notes.append(f"No model flew this: the {name} baseline {BASELINES[name].description}.")
 
@@ -146,6 +158,13 @@ class CrewFactory:
         self.settings["pilot"] = own.name
         self.digested_inputs["the pilot's code or values"] = identity or uuid.uuid4().hex
         # It may send the observation's messages to a model.
+        self.digested_inputs["prompts"] = self._pilots_prompter.prompts.sources
+        self._record_points(is_named=False)
+
+    def _choose_human(self) -> None:
+        self._human = human.HumanPilot()
+        self.settings["pilot"] = HUMAN
+        self.notes.append(human.NOTE)
         self.digested_inputs["prompts"] = self._pilots_prompter.prompts.sources
         self._record_points(is_named=False)
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from ..runs.folder import RunFolder
 
-MAX_EMBEDDED_BYTES = 30 << 20  # of frames; past this a page opens slowly, and mail refuses it
+MAX_EMBEDDED_BYTES = 120 << 20  # of frames; past this a page takes many seconds to open
 _FRAME = re.compile(r"frames/[\w-]+\.jpg")
 
 

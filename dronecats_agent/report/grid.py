@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ..geodesics.score import GridScore, GridVerdict, read_episode
-from ..geodesics.world import SIGHT, SIZE
+from ..geodesics.world import MOVES_A_TURN, SIGHT, SIZE
 from ..runs.folder import RunFolder
 from .formats import csv_text
 from .frames import FrameLinks
@@ -88,6 +88,12 @@ def document(scores: Sequence[GridScore]) -> Document:
         for score, protocol in zip(scores, protocols, strict=True)
         if protocol != protocols[0]
     ]
+    flags += [
+        f"{name_of(score)} was cut short, and lacks {missing} of its {len(score.flights)} "
+        "episodes. Repeat its command to play them."
+        for score in scores
+        if (missing := sum(flight.status == "missing" for flight in score.flights))
+    ]
     flags += [f"{f.id}: {f.error}" for score in scores for f in score.flights if f.error]
     flags += [f"{name_of(score)}: {warning}" for score in scores for warning in score.warnings]
     tables = [table]
@@ -134,8 +140,9 @@ def as_html(scores: Sequence[GridScore], page: Path | None = None) -> str:
                 }
                 for turn, passed in zip(played.turns, played.passed, strict=True)
             ]
-            title = f"{verdict.id}: {verdict.failure_mode or 'goal'} ({name_of(score)})"
-            episodes.append({"title": title, "cars": played.header.cars, "turns": turns})
+            ending, cars = verdict.failure_mode or "goal", played.header.cars
+            title = f"{verdict.id}: {ending.replace('_', ' ')} ({name_of(score)})"
+            episodes.append({"title": title, "ending": ending, "cars": cars, "turns": turns})
     notes = [links.note()] if links else []
     if any(len(s.flights) > MAX_SHOWN for s in scores):
         notes.append(f"The first {MAX_SHOWN} episodes of a run are shown.")
@@ -146,5 +153,6 @@ def as_html(scores: Sequence[GridScore], page: Path | None = None) -> str:
         episodes=episodes,
         size=SIZE,
         sight=SIGHT,
+        moves_a_turn=MOVES_A_TURN,
         remarks=filter(None, notes),
     )

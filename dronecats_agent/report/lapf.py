@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
-from ..lapf.score import Flown, LapfScore, Measures, read_trial
+from ..lapf.score import LapfScore, Measures, read_trial
 from ..runs.folder import RunFolder
 from ..vehicles.names import EMBEDDED
 from ..world.footprints import footprints
+from ..world.maps import load_map
 from .formats import csv_text
 from .frames import FrameLinks
+from .lapf_trials import ShownTrial
 from .page import render
 from .tables import Document, Table
 from .timeline import backdrop
@@ -119,7 +121,8 @@ def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
     folders = [RunFolder(Path(score.run)) for score in scores]
     ids = [trial.id for score in scores for trial in score.trials]
     links = page and FrameLinks(folders, ids, page)
-    plots: dict[tuple[str, str], list[tuple[int, Flown]]] = {}
+    town = {prop.name: prop for prop in load_map("town").props}
+    plots: dict[tuple[str, str], list[ShownTrial]] = {}
     for number, (score, folder) in enumerate(zip(scores, folders, strict=True)):
         for trial in (trial for trial in score.trials if trial.measures):
             flown = read_trial(folder.log_path(trial.id), trial.id)
@@ -127,19 +130,23 @@ def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
                 f"{trial.id.split('@')[0]} · {_world(score)}",
                 flown.header.route.model_dump_json(),
             )
-            plots.setdefault(key, []).append((number, flown))
+            fixtures = town if score.settings["world"] == EMBEDDED else {}
+            shown = ShownTrial(number, flown, trial.status == "success", fixtures)
+            plots.setdefault(key, []).append(shown)
 
-    def view(paths: list[tuple[int, Flown]]) -> list[float]:
+    def view(trials: list[ShownTrial]) -> list[float]:
         """Return the area that a plot shows.
 
         North runs to the right, as the routes are long and narrow.
         """
-        places = [point for _, each in paths for point in (*each.path, each.header.route.goal)]
+        places = [
+            point for each in trials for point in (*each.flown.path, each.flown.header.route.goal)
+        ]
         low, high = ([end(p[k] for p in places) for k in (0, 1)] for end in (min, max))
         pad = 0.07 * max(high[0] - low[0], high[1] - low[1])
         return [low[0] - pad, low[1] - pad, high[0] - low[0] + 2 * pad, high[1] - low[1] + 2 * pad]
 
-    town = any(score.settings["world"] == EMBEDDED for score in scores)
+    in_town = any(score.settings["world"] == EMBEDDED for score in scores)
     return render(
         "lapf.html",
         document=document(scores),
@@ -148,6 +155,6 @@ def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
         plots=plots,
         view=view,
         footprints=footprints,
-        town=backdrop("town" if town else "open"),
+        town=backdrop("town" if in_town else "open"),
         links=links,
     )

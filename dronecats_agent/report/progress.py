@@ -13,6 +13,8 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
+from ..flight.config import HUMAN
+from ..runs.folder import RunFolder
 from ..runs.progress import Outcome, Status, Watcher
 from .text import printable
 
@@ -85,14 +87,21 @@ class LiveWatcher(TerminalWatcher):
     _served = False
 
     def begin(self, run: Path, status: Callable[[], Status]) -> None:
-        """Serve the replay page, open it in a browser, and start the progress bar."""
-        from .replay import live_server
+        """Serve the replay page, and start the progress bar."""
+        self.watch(run)
+        super().begin(run, status)
 
+    def watch(self, run: Path) -> None:
+        """Serve the replay page, and open it in a browser."""
+        from .live import live_server
+
+        if RunFolder(run).setting("pilot") == HUMAN:
+            self.message("--watch is left out: its map would show the pilot where the target is.")
+            return
         server, self._served = live_server(run), True
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.message(f"Watch at {server.url}")
         threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
-        super().begin(run, status)
 
     def close(self) -> None:
         """Wait a moment, so that the page can fetch the end of the run."""

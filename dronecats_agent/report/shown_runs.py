@@ -38,6 +38,12 @@ class ShownRun(NamedTuple):
         """The simulator and the clock as text."""
         return setting_of(self.plan.settings)
 
+    @property
+    def heading(self) -> Json:
+        """What the page says about the run, above each of its flights."""
+        withholds = self.plan.settings.get("withhold") == "instruction"
+        return {"name": self.name, "setting": self.setting, "withholds_instruction": withholds}
+
     def log_so_far(self, planned: Planned) -> Log | FreeLog | None:
         """Return as much of a flight's log as can be read, or None if it has no tick yet."""
         restore_files(self.folder)  # so that its map and its models can be drawn
@@ -75,9 +81,33 @@ class Replay(NamedTuple):
     notes: list[str]
 
     @property
+    def rows(self) -> list[Json]:
+        """The flights that are shown together: an id, and an outcome or None for each run.
+
+        Runs are paired by episode, as in a report. A repeat that the other run lacks is shown
+        beside that run's first flight of the episode.
+        """
+        ids = list(dict.fromkeys(flight for outcomes in self.outcomes for flight in outcomes))
+        repeated = {_episode_of(flight) for flight in ids if "@" in flight}
+        return [
+            {"id": flight, "outcomes": [_partner(flight, each) for each in self.outcomes]}
+            for flight in ids
+            if flight not in repeated
+        ]
+
+    @property
     def flight_ids(self) -> list[str]:
-        """The id of every flight of any of the runs."""
-        return list(dict.fromkeys(flight for outcomes in self.outcomes for flight in outcomes))
+        """The id of every row."""
+        return [row["id"] for row in self.rows]
+
+
+def _episode_of(flight_id: str) -> str:
+    return flight_id.partition("@")[0]
+
+
+def _partner(flight_id: str, outcomes: dict[str, Json]) -> Json | None:
+    episode = _episode_of(flight_id)
+    return outcomes.get(flight_id) or outcomes.get(episode) or outcomes.get(f"{episode}@1")
 
 
 def is_free(run: Path) -> bool:

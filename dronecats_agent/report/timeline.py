@@ -5,7 +5,7 @@ from typing import Any
 
 from ..core.actions import Action, Go, Rotate, Unusable
 from ..core.episode import Prop
-from ..core.log import Decision, Exchange, Log, Move, Tick
+from ..core.log import Decision, Exchange, Log, Move, Orders, Tick
 from ..core.metrics import true_depth_m
 from ..core.progress import in_reach
 from ..flight.free_logs import FreeLog
@@ -60,11 +60,11 @@ def timeline(log: Log | FreeLog, frame_url: Callable[[str], str | None]) -> Json
 
     steps = [
         call_as_json(decision)
-        | {"moves": {d: _move(log, decision, m, frame_url) for d, m in decision.drones.items()}}
+        | {"moves": {d: _move(log, decision, d, frame_url) for d in decision.drones}}
         for decision in sorted(log.decisions, key=lambda decision: decision.t)
     ]
     orders = [
-        call_as_json(each) | {"orders": each.orders, "unusable": each.unusable}
+        call_as_json(each) | {"unusable": each.unusable}
         for each in (log.orders if isinstance(log, Log) else ())
     ]
     return {
@@ -74,6 +74,7 @@ def timeline(log: Log | FreeLog, frame_url: Callable[[str], str | None]) -> Json
             drone: [_track_row(log, tick, drone) for tick in log.ticks]
             for drone in log.ticks[0].drones
         },
+        "collisions": _collisions(log.ticks),
         "end_s": log.ticks[-1].t,
         "steps": steps,
         "orders": orders,
@@ -137,6 +138,16 @@ def _track_row(log: Log | FreeLog, tick: Tick, drone: str) -> list[float]:
     return [round(value, 2) for value in row]
 
 
+def _collisions(ticks: list[Tick]) -> list[Json]:
+    """Return the first tick of each contact, which is what the verifier counts as a collision."""
+    return [
+        {"t": tick.t, "at": state.position[:2], "with": state.contact}
+        for before, tick in zip([None, *ticks], ticks, strict=False)
+        for drone, state in tick.drones.items()
+        if state.contact is not None and (before is None or before.drones[drone].contact is None)
+    ]
+
+
 def _outline(prop: Prop) -> Any:
     """Return a prop's outline at the origin, and its colour. The page moves and turns it."""
     return footprint(prop.model_copy(update={"position": (0, 0, 0), "yaw_deg": 0}))[:2]
@@ -153,16 +164,30 @@ def _action(action: Action) -> Json:
 
 
 def _move(
-    log: Log | FreeLog, decision: Decision, move: Move, frame_url: Callable[[str], str | None]
+    log: Log | FreeLog, decision: Decision, drone: str, frame_url: Callable[[str], str | None]
 ) -> Json:
+    move = decision.drones[drone]
     return {
         **_action(move.action),
         "proposed": move.proposed and _action(move.proposed),
         "assists": [f"{note.assist}: {note.text}" for note in move.assists or ()],
+        "order": _order(log.orders, decision, drone) if isinstance(log, Log) else None,
         "frame": frame_url(move.frame),
         "at": move.capture.position[:2],
         "truth": _truth(log, decision, move) if isinstance(log, Log) else None,
     }
+
+
+def _order(calls: list[Orders], decision: Decision, drone: str) -> str | None:
+    """Return the order that a drone's pilot had when it was asked."""
+    for call in reversed(calls):
+        order = call.orders.get(drone)
+        if order is None or call.reply_t > decision.t:
+            continue
+        # In a real-time world, an order may arrive within the same tick, just after the question.
+        if call.reply_t < decision.t or not decision.prompt or order in decision.prompt.user:
+            return order
+    return None
 
 
 def _truth(log: Log, decision: Decision, move: Move) -> Json:

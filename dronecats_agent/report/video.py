@@ -93,20 +93,25 @@ def _pictures(replay: Replay, flight_ids: Sequence[str]) -> Iterator[Picture]:
         flight, latest = timeline(log, str), dict[str, Json]()
         flight_map = _Map(flight)
         for number, step in enumerate(flight["steps"], 1):
-            latest |= step["moves"]
+            latest |= {drone: move | {"t": step["t"]} for drone, move in step["moves"].items()}
             tiles = [_view(run, planned.id, latest.get(drone)) for drone in flight["tracks"]]
             if len(tiles) > 1:
                 tiles += [np.zeros_like(tiles[0])] * (4 - len(tiles))
                 tiles = [np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])]
             view = cv2.resize(tiles[0], _VIEW_PX, interpolation=cv2.INTER_AREA)
             last = number == len(flight["steps"])
-            ending = f"  |  {outcome.get('failure_mode') or outcome['status']}" if last else ""
+            ending = f"  |  {_verdict(outcome)}" if last else ""
             bar = np.full((_BAR_PX, _VIEW_PX[0] + _MAP_PX, 3), _PAPER, np.uint8)
             _write(bar, flight["instruction"], (10, 19), 16)
             _write(bar, f"{run.name}  |  {run.setting}  |  {step['t']:g} s{ending}", (10, 37), 13)
             yield from [np.vstack([np.hstack([view, flight_map.at(step["t"])]), bar])] * (
                 _HOLD_STEPS if last else 1
             )
+
+
+def _verdict(outcome: Json) -> str:
+    mode = outcome.get("failure_mode")
+    return str(f"failed: {mode}" if mode else outcome["status"]).replace("_", " ")
 
 
 def _write(
@@ -140,9 +145,10 @@ def _view(run: ShownRun, flight_id: str, move: Json | None) -> Picture:
     if move["point"]:
         for colour, width in ((_PAPER, 5), (_INK, 2)):
             cv2.circle(picture, pixel(move["point"]), 9, colour, width, cv2.LINE_AA)
-    lines = [(move["words"], _INK)]
+    # A drone that waits keeps its old frame, so each frame has its own time.
+    lines = [(f"{move['t']:g} s: {'flown ' if move['proposed'] else ''}{move['words']}", _INK)]
     if proposed := move["proposed"]:
-        lines = [(f"Flown: {move['words']}", _INK), (f"Proposed: {proposed['words']}", _PROPOSED)]
+        lines.append((f"Proposed: {proposed['words']}", _PROPOSED))
         if proposed["point"]:
             for colour, width in ((_PAPER, 5), (_PROPOSED, 2)):
                 centre = pixel(proposed["point"])

@@ -1,9 +1,13 @@
 """Writing and serving the replay page in this process, for the browser tests."""
 
+import re
 import threading
 from contextlib import contextmanager
 
-from dronecats_agent.report.replay import live_server, write_page
+from playwright.sync_api import expect
+
+from dronecats_agent.report.live import live_server
+from dronecats_agent.report.replay import write_page
 from dronecats_agent.report.shown_runs import open_replay
 
 
@@ -25,3 +29,16 @@ def watching(page, run):
         finally:
             page.goto("about:blank")
             server.shutdown()
+
+
+def open_list(page):
+    """On a phone the list of flights is folded away."""
+    expect(page.locator("#flights a").first).to_be_attached()
+    if not page.locator("#chooser").evaluate("fold => fold.open"):
+        page.locator("#chooser summary").click()
+
+
+def choose(page, flight):
+    open_list(page)
+    page.get_by_role("link", name=re.compile(f"^{flight} ")).click()
+    expect(page.locator("#title")).to_have_text(flight)

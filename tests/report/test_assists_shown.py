@@ -1,6 +1,7 @@
 """The replay page and the video show both what the pilot proposed and what was flown."""
 
 import json
+import re
 
 import cv2
 import numpy as np
@@ -36,6 +37,16 @@ def test_the_page_shows_both_points_and_the_note(page, run):
         assert across == pytest.approx(share, abs=0.01)
     page.keyboard.press("ArrowRight")
     expect(page.locator(".views")).not_to_contain_text("Proposed")
+
+
+def test_a_run_with_the_range_assist_shows_the_depth_that_was_proposed(page, tmp_path):
+    file, options = write(tmp_path, episode(cap_s=1)), {"assist": "range", "camera": "320x180"}
+    fly(file, pilot=script(go(500, 485, 1)), out=tmp_path / "run", **options)
+    show(page, tmp_path / "run")
+    expect(page.locator(".pane header")).to_contain_text("assisted by range")
+    expect(page.locator(".views")).to_contain_text("Proposed: GO to [500, 485], depth 1 m")
+    # The cube's face is 11 m ahead of the camera.
+    expect(page.locator(".views")).to_contain_text(re.compile(r"Assist range: .* 11(\.0)? m"))
 
 
 def test_the_video_marks_the_proposed_point_in_pink(run, tmp_path):

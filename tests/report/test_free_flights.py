@@ -28,7 +28,7 @@ def test_a_free_flight_opens_in_the_page_the_live_page_and_the_video(page, tmp_p
     page.goto((tmp_path / "a.html").as_uri())
     expect(page.locator("#instruction")).to_have_text("Fly down the street.")
     expect(page.locator(".views")).to_contain_text("GO to [500, 500]")
-    expect(page.locator(".pane")).not_to_contain_text("target")
+    assert "target" not in page.locator(".pane").inner_text()
     frame = page.locator(".views image").bounding_box()
     assert frame["width"] / frame["height"] == pytest.approx(4 / 3, abs=0.01)
     assert page.locator(".scenery").count() > 100

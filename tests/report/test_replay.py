@@ -44,7 +44,7 @@ def frames(page):
 def test_a_solo_flight_scrubs_plays_and_keeps_text_as_text(page, run, tmp_path):
     opened(page, tmp_path, run)
     expect(page.locator("#instruction")).to_have_text(ATTACK)
-    expect(page.locator(".reply")).to_contain_text(ATTACK)
+    expect(page.locator(".reply:visible")).to_contain_text(ATTACK)
     expect(page.locator(".views")).to_contain_text("true depth 11.5 m")
     first = frames(page)
     page.keyboard.press("ArrowRight")

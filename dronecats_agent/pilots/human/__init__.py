@@ -1,0 +1,1 @@
+"""`--pilot human`: a person flies, on a page that shows what a model would be sent."""
