@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..flight.config import FlyConfig
+from ..flight.config import HUMAN, FlyConfig
 from ..flight.floors import Floor
 
 Settings = Mapping[str, Any]
@@ -17,9 +17,11 @@ _NOT_IN_A_TITLE = _IN_THE_PILOTS_NAME | {"repeats", "seed", "full"}  # these lea
 
 
 def pilot_name(settings: Settings) -> str:
-    """Name who flew. The name always shows a baseline, other senses and any assist."""
+    """Name who flew. The name always shows a baseline, a person, other senses and assists."""
     pilot = str(settings.get("pilot"))
     name = str(settings.get("model") or (pilot if ":" in pilot else f"{pilot} baseline"))
+    if pilot == HUMAN:
+        name = "human pilot"
     if settings.get("crew") == "commander":
         name += f" under {settings.get('commander_model', 'a relay')}"
     return " ".join([name, *changed_senses(settings)])
