@@ -22,6 +22,7 @@ from dronecats_agent.lapf.planners import parse_proposal
 from dronecats_agent.lapf.records import Constants, Lidar, Proposal, Route
 from dronecats_agent.lapf.run import run_lapf
 from dronecats_agent.lapf.world import Sensed
+from dronecats_agent.report.lapf import as_html
 from dronecats_agent.world.maps import load_map
 from dronecats_agent.world.render.lidar import returns
 from dronecats_agent.world.world import World
@@ -249,8 +250,19 @@ def test_the_commands_print_verify_report_and_replay(page, tmp_path):
     dronecats("replay", "a", "--html", "p.html", cwd=tmp_path)
     page.goto((tmp_path / "p.html").as_uri())
     expect(page.locator("svg.plot")).to_have_count(2)
-    page.get_by_text(f"{label} (straight, a script) · route-01").click()
+    page.get_by_text(f"{label} (straight, a script) · route-01 · reached the goal").click()
     expect(page.get_by_text("replaced by a correction").first).to_be_visible()
+
+
+def test_a_recordings_page_shows_its_frames_and_no_town(page, recording, tmp_path):
+    score = run_lapf(uavscenes=recording, constants={"steps": 3}, out=tmp_path / "run")
+    (tmp_path / "p.html").write_text(as_html([score], tmp_path / "p.html"), "utf-8")
+    page.goto((tmp_path / "p.html").as_uri())
+    expect(page.locator("svg.plot")).to_be_visible()
+    expect(page.locator("use")).to_have_count(0)
+    page.locator("figure > details > summary").click()
+    expect(page.locator(".step img")).to_have_count(3)
+    page.wait_for_function("document.images[0].naturalWidth > 0")
 
 
 @pytest.mark.skipif(not REAL_MODEL["base_url"], reason="needs a real model")
