@@ -29,6 +29,7 @@ def on_screen(page, north, east):
 
 def place(page, tool, north, east):
     page.get_by_label(tool).check()
+    page.locator("#board").scroll_into_view_if_needed()
     page.mouse.click(*on_screen(page, north, east))
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from editor_page import drag, editing, enter, place, press, save
+from editor_page import drag, editing, enter, on_screen, place, press, save
 from helpers import episode, write
 from playwright.sync_api import expect
 from pytest import approx
@@ -52,7 +52,10 @@ def test_plates_and_anchors_move_turn_and_grow_with_the_target(page, tmp_path):
         enter(page, "East, m", "6")
         enter(page, "Yaw, °", "0")
         assert saved_car().position == (41, 6, 0)
-        drag(page, (41 + 3.6, 6), (44, 3))  # the dot that turns it
+        page.locator("#handle").hover()  # the dot that turns it
+        page.mouse.down()
+        page.mouse.move(*on_screen(page, 44, 3), steps=3)
+        page.mouse.up()
         assert saved_car().yaw_deg == approx(-45, abs=2)
         enter(page, "Scale", "big")
         expect(page.locator("#status")).to_contain_text("Scale takes one number")
@@ -97,7 +100,7 @@ def test_anchors_that_were_left_behind_are_refused_and_can_be_mended(page, tmp_p
         expect(page.locator("#checks")).to_contain_text("is 10.9 m from the target")
         drag(page, (22.3, 12), (22.3, 0))
         place(page, "Select", 17.7, 12)
-        expect(page.locator("#chosen")).to_have_text("Anchor")
+        expect(page.locator("#chosen")).to_have_text("Anchor 2")
         press(page, "Remove")
         expect(page.locator("#checks")).to_have_text(VALID)
         save(page)

@@ -1,89 +1,133 @@
-// This tab's copy of the file: saving it, and the user's choices if the file has changed meanwhile.
+// Saving the tab's episodes, and the user's choices if the file has changed meanwhile.
 
-import { $, call, tell } from "./page.js";
+/** @import { Stored } from "./data.js" */
+/** @import { History } from "./history.js" */
+import { byId } from "../../web/dom.js";
+import { Refusal, call } from "../../web/server.js";
+import { stateOf } from "./history.js";
+import { messageOf, reporting, tell } from "./status.js";
 
-export class WorkingCopy {
-  // `replaced(renamed)` shows the episodes again, after others have taken the place of this tab's.
-  constructor(file, stored, replaced) {
-    Object.assign(this, { file, replaced, edits: 0 });
-    this.take(stored);
-    $("save").onclick = () => this.save(this.revision);
-    $("download").onclick = $("download-mine").onclick = () => this.download();
-    $("keep-both").onclick = () => this.resolve(() => this.keepBoth());
-    $("overwrite").onclick = () => this.resolve(() => this.save(this.theirRevision));
-    $("reload").onclick = () => this.resolve(() => this.reload());
-    $("not-now").onclick = () => $("conflict").close();
-    addEventListener("beforeunload", (event) => this.edits !== this.savedEdits && event.preventDefault());
+/** @param {unknown} error */
+function conflictIn(error) {
+  return error instanceof Refusal ? error.answer.conflict : undefined;
+}
+
+export class Saver {
+  #dialog = byId("conflict", HTMLDialogElement);
+  /** @type {string | null} */
+  #theirRevision = null;
+
+  /**
+   * @param {string} file
+   * @param {History} history
+   */
+  constructor(file, history) {
+    this.file = file;
+    this.history = history;
+    this.inFile = history.state.source.episodes; // as far as this tab knows
+    const buttons = {
+      save: () => this.#save(history.state.source.revision),
+      download: () => this.#download(),
+      "download-mine": () => this.#download(),
+      "keep-both": () => this.#resolve(() => this.#keepBoth()),
+      overwrite: () => this.#resolve(() => this.#save(this.#theirRevision)),
+      reload: () => this.#resolve(() => this.#reload()),
+      "not-now": () => this.#dialog.close(),
+    };
+    for (const [id, action] of Object.entries(buttons)) {
+      byId(id).addEventListener("click", reporting(action));
+    }
+    addEventListener("beforeunload", (event) => {
+      if (!this.isSaved && history.past.length) event.preventDefault();
+    });
   }
 
-  // `base` is the file as this tab last read or wrote it, and `revision` names that state.
-  take({ episodes, revision }) {
-    Object.assign(this, { episodes, revision, base: structuredClone(episodes), savedEdits: this.edits });
+  get isSaved() {
+    const { episodes } = this.history;
+    return episodes.length === this.inFile.length && episodes.every((e, n) => e === this.inFile[n]);
   }
 
-  edited() {
-    this.edits += 1;
-    tell("Not saved");
+  showStatus() {
+    if (this.isSaved) tell("Saved", "good");
+    else tell("Not saved");
   }
 
-  async save(overRevision) {
-    const [episodes, edits] = [structuredClone(this.episodes), this.edits];
-    $("save").disabled = true;
+  /** @param {string | null} overRevision */
+  async #save(overRevision) {
+    const { episodes, state } = this.history;
+    byId("save", HTMLButtonElement).disabled = true;
     tell("Saving…");
     try {
       const { revision } = await call("save", { episodes, revision: overRevision });
-      Object.assign(this, { revision, base: episodes, savedEdits: edits });
-      $("conflict").close();
-      // The user may have gone on editing while the server was busy.
-      if (edits === this.edits) tell("Saved", "good");
-      else tell("Not saved");
+      Object.assign(state.source, { episodes, revision });
+      this.inFile = episodes;
+      this.showStatus(); // the user may have gone on editing while the server was busy
     } catch (error) {
-      if (error.conflict) this.offerWaysOn(error);
+      if (conflictIn(error)) this.#offerChoices(conflictIn(error));
       throw error;
     } finally {
-      $("save").disabled = false;
+      byId("save", HTMLButtonElement).disabled = false;
     }
   }
 
-  offerWaysOn({ conflict }) {
-    this.theirRevision = conflict;
-    $("conflict-title").textContent = `${this.file} has changed since this tab read it`;
-    $("conflict-error").textContent = "";
-    if (!$("conflict").open) $("conflict").showModal();
+  /** @param {string} theirRevision */
+  #offerChoices(theirRevision) {
+    this.#theirRevision = theirRevision;
+    byId("conflict-title").textContent = `${this.file} has changed since this tab read it`;
+    byId("conflict-error").textContent = "";
+    if (!this.#dialog.open) this.#dialog.showModal();
   }
 
-  // The dialog stays open until a choice has worked, so that the user can make another.
-  async resolve(choice) {
-    $("choices").disabled = true;
+  /**
+   * The dialog stays open until a choice has worked, so that the user can make another.
+   * @param {() => Promise<void>} choice
+   */
+  async #resolve(choice) {
+    byId("choices", HTMLFieldSetElement).disabled = true;
     try {
       await choice();
-      $("conflict").close();
+      this.#dialog.close();
     } catch (error) {
-      $("conflict-error").textContent = error.conflict ? "It has changed once more. Choose again." : error.message;
+      const again = "It has changed once more. Choose again.";
+      byId("conflict-error").textContent = conflictIn(error) ? again : messageOf(error);
       tell("Not saved", "bad");
     } finally {
-      $("choices").disabled = false;
+      byId("choices", HTMLFieldSetElement).disabled = false;
     }
   }
 
-  async keepBoth() {
-    const merged = await call("merge", { episodes: this.episodes, base: this.base });
-    this.take(merged);
-    await this.replaced(merged.renamed);
-    const notes = Object.entries(merged.renamed).map(([id, name]) => `Your ${id} is now ${name}.`);
+  async #keepBoth() {
+    const { episodes, episode, state } = this.history;
+    const merged = await call("merge", { episodes, base: state.source.episodes });
+    const renamed = new Map(Object.entries(merged.renamed));
+    this.#take(merged, renamed.get(episode.id) ?? episode.id);
+    const notes = [...renamed].map(([id, name]) => `Your ${id} is now ${name}.`);
     tell(["Saved, with the changes of both.", ...notes].join(" "), "good");
   }
 
-  async reload() {
-    this.take(await call("open"));
-    await this.replaced({});
+  async #reload() {
+    const stored = await call("open", {});
+    if (!stored.episodes.length) throw new Error("The file is gone. Overwrite makes it again.");
+    this.#take(stored, this.history.episode.id);
     tell("Reloaded");
   }
 
-  // Made in the page, so that it works for unfinished episodes and after the command has stopped.
-  download() {
-    const text = JSON.stringify({ version: 1, episodes: this.episodes }, null, 2);
-    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-    Object.assign(document.createElement("a"), { href, download: this.file.replace(/(\.json)?$/i, "-copy.json") }).click();
+  /**
+   * @param {Stored} stored
+   * @param {string} openId
+   */
+  #take(stored, openId) {
+    this.inFile = stored.episodes;
+    const index = stored.episodes.findIndex((episode) => episode.id === openId);
+    this.history.commit(stateOf(stored, Math.max(index, 0)));
+  }
+
+  /** This is done in the page, so it works for unfinished episodes and without the command. */
+  #download() {
+    const text = JSON.stringify({ version: 1, episodes: this.history.episodes }, null, 2);
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+    link.download = this.file.replace(/(\.json)?$/i, "-copy.json");
+    link.click();
   }
 }

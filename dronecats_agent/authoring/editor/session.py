@@ -2,12 +2,15 @@
 
 import base64
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ...core.episode import PALETTE, PAPER_TASKS, UNREAL, Episode, Prop
-from ...core.errors import InputError
+from pydantic import ValidationError
+
+from ...core.episode import PALETTE, PAPER_TASKS, UNREAL, Episode, Limits, Map, Prop
+from ...core.errors import InputError, explain
+from ...core.geometry import Vec3
 from ...core.pictures import as_jpeg
 from ...core.vehicle import Simulator
 from ...files import reading
@@ -19,7 +22,9 @@ from .. import shapes
 from ..check import Checked, check
 from ..families import family_names
 from ..load import EPISODE_VERSION, EpisodeFile
+from ..pair_rules import lone_halves, pair_problems
 from ..write import fields_of
+from .messages import with_names, with_remedy
 from .store import EpisodeStore, merge
 
 Json = dict[str, Any]
@@ -54,6 +59,7 @@ class EditorSession:
                 "label_assets": shapes.LABEL_ASSETS,
                 "attached_m": shapes.ATTACHED_M,
             },
+            "limits": Limits().model_dump(),
             "tasks": list(dict.fromkeys([*PAPER_TASKS, *family_names()])),
             "colours": list(PALETTE),
             "assets": list(ASSETS),
@@ -69,11 +75,11 @@ class EditorSession:
 
     def map(self, request: Json) -> Json:
         """Return what the page needs to draw a map from above."""
-        place = load_map("open" if request["name"].startswith(UNREAL) else request["name"])
+        is_unreal = request["name"].startswith(UNREAL)
+        place = load_map("open" if is_unreal else request["name"])
         return {
             "ground": ground_colour(place.ground),
-            "ground_z": place.ground_z,
-            "area": place.area,
+            "origin": None if is_unreal else _origin(place),
             "shapes": [shape._asdict() for shape in footprints(place.props)],
             "fixtures": {prop.name: prop.position for prop in place.props},
         }
@@ -81,7 +87,8 @@ class EditorSession:
     def outline(self, request: Json) -> Json:
         """Return a prop's outline at the origin, facing north. The page moves and turns it."""
         with reading("prop"):
-            return footprint(Prop.model_validate(request | {"position": (0, 0, 0)}))._asdict()
+            prop = Prop.model_validate(request | {"position": (0, 0, 0)})
+        return footprint(prop)._asdict() | {"box": shapes.asset_box(prop.asset)}
 
     def locate(self, request: Json) -> Json:
         """Return where a drone or an actor is now in AirSim."""
@@ -92,8 +99,10 @@ class EditorSession:
 
     def preview(self, request: Json) -> Json:
         """Return an episode's problems and first frames. With `fly`, it is test-flown too."""
-        with reading("episode"):
+        try:
             episode = Episode.model_validate(request["episode"])
+        except ValidationError as error:
+            return {"problems": [with_remedy(with_names(explain(error)))], "frames": []}
         checked = (self._examine if request["fly"] else check)(episode, self._simulator)
         frames = [
             {
@@ -102,7 +111,8 @@ class EditorSession:
             }
             for image, truth in checked.first_frames
         ]
-        return {"problems": checked.problems, "frames": frames}
+        problems = [*checked.problems, *_problems_among_others(episode, request)]
+        return {"problems": [with_remedy(problem) for problem in problems], "frames": frames}
 
     def save(self, request: Json) -> Json:
         """Write the page's episodes, unless the file is no longer the revision that it read."""
@@ -124,6 +134,28 @@ class EditorSession:
         }
 
 
+def _origin(place: Map) -> Vec3:
+    """Return where a new episode starts: at (0, 0), unless the map lies elsewhere."""
+    low_x, low_y, high_x, high_y = place.area
+    x = 0.0 if low_x <= 0 <= high_x else (low_x + high_x) / 2
+    y = 0.0 if low_y <= 0 <= high_y else (low_y + high_y) / 2
+    return (x, y, place.ground_z)
+
+
+def _problems_among_others(episode: Episode, request: Json) -> Iterator[str]:
+    """Yield what is wrong with an episode's id and its pair, given the file's other episodes."""
+    if episode.id.casefold() in (name.strip().casefold() for name in request["other_ids"]):
+        yield f"the id {episode.id} is given to two episodes"
+    try:
+        pair = [episode, *map(Episode.model_validate, request["partners"])]
+    except ValidationError:
+        yield f"the other episode of the pair {episode.pair} is not valid; open it to see why"
+        return
+    yield from dict.fromkeys(why for _, why in (*pair_problems(pair), *lone_halves(pair)))
+
+
 def _episodes_of(fields: Any) -> tuple[Episode, ...]:
-    with reading("Not saved"):
+    try:
         return EpisodeFile.model_validate({"version": EPISODE_VERSION, "episodes": fields}).episodes
+    except ValidationError as error:
+        raise InputError(with_remedy(f"Not saved: {with_names(explain(error), fields)}")) from None

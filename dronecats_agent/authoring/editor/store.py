@@ -14,6 +14,7 @@ from ...core.errors import InputError
 from ...files import decode_json, read_limited, reading, real_path, save
 from ..load import MAX_FILE_BYTES, parse_episodes
 from ..write import as_text
+from .messages import with_names
 
 _LOCK_WAIT_S = 5
 
@@ -61,8 +62,13 @@ class EpisodeStore:
             return read_limited(self.file, MAX_FILE_BYTES) if self.file.exists() else None
 
     def _parse(self, content: bytes) -> Stored:
-        episodes = parse_episodes(content, self.file)
-        fields = decode_json(content)
+        with reading(self.file):
+            fields = decode_json(content)
+        try:
+            episodes = parse_episodes(content, self.file)
+        except InputError as error:
+            listed = fields.get("episodes") if isinstance(fields, dict) else None
+            raise InputError(with_names(str(error), listed) if listed else str(error)) from None
         if fields.keys() & {"scene", "tasks"}:
             raise InputError(f"{self.file} is in a published format, which saving would not keep")
         return Stored(episodes, _digest(content), fields.get("$schema"))
