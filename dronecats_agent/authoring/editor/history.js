@@ -70,7 +70,7 @@ export class History {
   /**
    * Take a step that can be undone.
    * @param {Partial<State>} changes
-   * @param {unknown} [gesture] Steps in a row with the same gesture, such as one drag, are one step.
+   * @param {unknown} [gesture] Steps in a row with one gesture, such as a drag, are one step.
    */
   commit(changes, gesture) {
     if (gesture === undefined || gesture !== this.#gesture) {

@@ -65,8 +65,9 @@ export class FlightMap {
         }),
       ),
     ]);
+    const scale = `${spanM.toFixed(0)} m across, north up.`;
     const dots = `Dots are declarations${goal ? ", green if they qualify" : ""}.`;
-    this.#caption.textContent = `${spanM.toFixed(0)} m across, north up. ${dots} Crosses are collisions.`;
+    this.#caption.textContent = `${scale} ${dots} Crosses are collisions.`;
   }
 
   /**
