@@ -1,4 +1,7 @@
-"""A desktop's and a phone's browser. A test module asks for them with `pytest_plugins`."""
+"""A desktop's and a phone's browser. A test module asks for them with `pytest_plugins`.
+
+Modules import this before pytest loads it as a plugin, hence PYTEST_DONT_REWRITE.
+"""
 
 import pytest
 from playwright.sync_api import expect
