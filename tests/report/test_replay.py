@@ -58,7 +58,7 @@ def test_a_solo_flight_scrubs_plays_and_keeps_text_as_text(page, run, tmp_path):
     page.get_by_role("button", name="Play").click()
     expect(page.locator(".views")).to_contain_text("FINISHED: qualifies")
     page.get_by_label("Verdict").select_option("failure")
-    expect(page.locator("#flights a")).to_have_text([re.compile("moving.*grounded")])
+    expect(page.locator("#flights a:visible")).to_have_text([re.compile("moving.*grounded")])
     assert page.title() == "DroneCATS replay" and page.locator("img").count() == 0
 
 
