@@ -35,6 +35,7 @@ def place(page, tool, north, east):
 
 def drag(page, begin, end):
     page.get_by_label("Select", exact=True).check()
+    page.locator("#board").scroll_into_view_if_needed()
     page.mouse.move(*on_screen(page, *begin))
     page.mouse.down()
     page.mouse.move(*on_screen(page, *end), steps=3)

@@ -1,5 +1,6 @@
 """The editor loses no work, edits every field, and says what to do about a problem."""
 
+import json
 import re
 import threading
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 from editor_page import drag, enter, on_screen, place, press, save
 from helpers import episode, fleet, tracking, write
+from own_models import box, ground, obj_text, saved
 from playwright.sync_api import expect
 from pytest import approx
 from screens import assert_fits_a_phone, touch
@@ -253,6 +255,30 @@ def test_problems_are_drawn_and_come_with_a_remedy(screen, tmp_path):
         expect(checks).to_have_text(VALID)
         expect(screen.get_by_label("East, m")).to_have_value("301.5")
         expect(screen.get_by_label("Down, m")).to_have_value("1.02")
+
+
+def test_an_episode_is_laid_out_on_the_users_own_slope(screen, tmp_path):
+    saved(tmp_path / "Maps" / "Slope.obj", obj_text(*ground(lambda x, y: -0.1 * x, cells=4)))
+    saved(tmp_path / "Crate.obj", obj_text(*box()))
+    file, down = write(tmp_path, episode(map="Maps/Slope.obj")), screen.get_by_label("Down, m")
+    with editor(screen, file):
+        press(screen, "New episode")
+        expect(down).to_have_value("-1.6")  # it is 16 m north of the start
+        enter(screen, "Asset", "Crate.obj")
+        enter(screen, "Instruction", "Fly to the crate.")
+        expect(screen.locator("#checks")).to_have_text(VALID)
+        drag(screen, (16, 1.5), (30.5, 1.5))
+        expect(down).to_have_value(re.compile(r"^-3\.0"))
+        press(screen, "Undo")
+        expect(down).to_have_value("-1.6")
+        place(screen, "Add prop", -10.5, 10)
+        expect(down).to_have_value(re.compile(r"^1\.0"))
+        expect(screen.locator("#scenery polygon").first).to_be_attached()
+        press(screen, "Check with the oracle")
+        expect(screen.locator("#checks")).to_have_text("Valid, and the oracle solves it.")
+        save(screen)
+    written = json.loads(file.read_text())["episodes"][1]
+    assert (written["map"], written["target"]["asset"]) == ("Maps/Slope.obj", "Crate.obj")
 
 
 def test_messages_name_the_episode_and_check_its_pair(tmp_path):

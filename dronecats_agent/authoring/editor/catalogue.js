@@ -37,6 +37,18 @@ export class Catalogue {
   }
 
   /**
+   * Return how much lower a map's ground is at one place than at another.
+   * @param {string} name
+   * @param {number[]} from
+   * @param {number[]} to
+   */
+  async descentM(name, from, to) {
+    if (!(await this.map(name)).is_uneven) return 0;
+    const { z } = await call("ground", { name, places: [from.slice(0, 2), to.slice(0, 2)] });
+    return Math.round((z[1] - z[0]) * 100) / 100;
+  }
+
+  /**
    * Return a prop's outline round the origin, or null while that is not known.
    * @param {Placed} prop
    */

@@ -125,6 +125,16 @@ export function moveItem(episode, item, place, shapes) {
 }
 
 /**
+ * @param {Episode} episode
+ * @param {Item} item
+ * @param {number} downM
+ * @param {Shapes} shapes
+ */
+export function lowerItem(episode, item, downM, shapes) {
+  changeItem(episode, item, shapes, () => shift(item.position, [0, 0, downM]));
+}
+
+/**
  * Make a change to an item. If it is a prop or a goal, its parts go with it.
  * @param {Episode} episode
  * @param {Item} item

@@ -92,6 +92,7 @@ export interface MapView {
   ground: string;
   /** Where a new episode starts. It is null if the map's ground is not known. */
   origin: Position | null;
+  is_uneven?: boolean;
   shapes: Outline[];
   fixtures: Record<string, Position>;
 }

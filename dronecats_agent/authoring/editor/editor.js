@@ -30,7 +30,7 @@ const panel = new Panel(session, history, catalogue);
 const checker = new Checker(session.actors !== null, () => history);
 const board = new Board(
   { outlineOf: (prop) => catalogue.outline(prop), usualLimits: session.limits },
-  mapTools(history, session),
+  mapTools(history, session, catalogue),
 );
 /** @type {State | undefined} */
 let shown;
@@ -86,6 +86,7 @@ function freeId(stem, number = 1) {
 async function newDraft(mapName) {
   const origin = (await catalogue.map(mapName)).origin ?? [0, 0, 0];
   const episode = newEpisode(freeId("episode"), mapName, origin, session.assets.includes("car"));
+  episode.target.position[2] += await catalogue.descentM(mapName, origin, episode.target.position);
   return { episode, setAside: {} };
 }
 

@@ -9,7 +9,7 @@ from ...loopback import LoopbackServer, Response, json_response, page_file
 from .session import EditorSession
 from .store import Conflict
 
-_CALLS = ("open", "map", "outline", "locate", "preview", "save", "merge")
+_CALLS = ("open", "map", "ground", "outline", "locate", "preview", "save", "merge")
 
 
 def editor_server(session: EditorSession, port: int) -> LoopbackServer:

@@ -8,8 +8,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...core.episode import PALETTE, PAPER_TASKS, UNREAL, Episode, Limits, Map, Prop
+from ...core.episode import PALETTE, PAPER_TASKS, UNREAL, Episode, Limits, Map, Prop, with_asset
 from ...core.errors import InputError, explain
+from ...core.file_names import absolute_name
 from ...core.geometry import Vec3
 from ...core.pictures import as_jpeg
 from ...core.vehicle import Simulator
@@ -18,6 +19,7 @@ from ...vehicles.airsim.simulator import AirSimSimulator
 from ...world.assets.props import ASSETS, STAND_INS
 from ...world.footprints import footprint, footprints, ground_colour
 from ...world.maps import is_known, load_map, map_names
+from ...world.world import World
 from .. import shapes
 from ..check import Checked, check
 from ..families import family_names
@@ -47,7 +49,9 @@ class EditorSession:
     def open(self, _: Json) -> Json:
         """Return the file's episodes, and the tasks, colours, assets and maps to choose from."""
         stored = self._store.read()
-        own_maps = (episode.map for episode in stored.episodes if is_known(episode.map))
+        own_maps = (
+            episode.map for episode in stored.episodes if is_known(self._located(episode.map))
+        )
         maps = list(dict.fromkeys([*map_names(), *own_maps]))
         state: Json = {
             "file": self._store.file.name,
@@ -76,18 +80,25 @@ class EditorSession:
     def map(self, request: Json) -> Json:
         """Return what the page needs to draw a map from above."""
         is_unreal = request["name"].startswith(UNREAL)
-        place = load_map("open" if is_unreal else request["name"])
+        place = load_map("open" if is_unreal else self._located(request["name"]))
         return {
             "ground": ground_colour(place.ground),
             "origin": None if is_unreal else _origin(place),
+            "is_uneven": place.terrain is not None,
             "shapes": [shape._asdict() for shape in footprints(place.props)],
             "fixtures": {prop.name: prop.position for prop in place.props},
         }
+
+    def ground(self, request: Json) -> Json:
+        """Return the z of a map's ground at some places, each given as north and east."""
+        relief = World(load_map(self._located(request["name"]))).relief
+        return {"z": [relief.ground_z(north, east) for north, east in request["places"]]}
 
     def outline(self, request: Json) -> Json:
         """Return a prop's outline at the origin, facing north. The page moves and turns it."""
         with reading("prop"):
             prop = Prop.model_validate(request | {"position": (0, 0, 0)})
+        prop = with_asset(prop, self._located)
         return footprint(prop)._asdict() | {"box": shapes.asset_box(prop.asset)}
 
     def locate(self, request: Json) -> Json:
@@ -103,7 +114,8 @@ class EditorSession:
             episode = Episode.model_validate(request["episode"])
         except ValidationError as error:
             return {"problems": [with_remedy(with_names(explain(error)))], "frames": []}
-        checked = (self._examine if request["fly"] else check)(episode, self._simulator)
+        located = episode.with_names(self._located)
+        checked = (self._examine if request["fly"] else check)(located, self._simulator)
         frames = [
             {
                 "url": "data:image/jpeg;base64," + base64.b64encode(as_jpeg(image)).decode(),
@@ -133,13 +145,17 @@ class EditorSession:
             "renamed": renamed,
         }
 
+    def _located(self, name: str) -> str:
+        """Return a map's or an asset's name with an absolute path. The page keeps it as written."""
+        return absolute_name(name, self._store.file.parent)
+
 
 def _origin(place: Map) -> Vec3:
     """Return where a new episode starts: at (0, 0), unless the map lies elsewhere."""
     low_x, low_y, high_x, high_y = place.area
     x = 0.0 if low_x <= 0 <= high_x else (low_x + high_x) / 2
     y = 0.0 if low_y <= 0 <= high_y else (low_y + high_y) / 2
-    return (x, y, place.ground_z)
+    return (x, y, round(World(place).relief.ground_z(x, y), 3))
 
 
 def _problems_among_others(episode: Episode, request: Json) -> Iterator[str]:

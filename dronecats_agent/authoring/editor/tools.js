@@ -1,10 +1,11 @@
 // What a click or a drag on the map does.
 
 /** @import { Listener } from "./board.js" */
+/** @import { Catalogue } from "./catalogue.js" */
 /** @import { Episode, Session } from "./data.js" */
 /** @import { History } from "./history.js" */
 import { byId } from "../../web/dom.js";
-import { addStart, addWaypoint, changeItem, moveItem, placeStarts } from "./changes.js";
+import { addStart, addWaypoint, changeItem, lowerItem, moveItem, placeStarts } from "./changes.js";
 import { turnable } from "./drawing.js";
 import { TARGET, itemAt } from "./items.js";
 import { reporting } from "./status.js";
@@ -17,9 +18,10 @@ function toCentimetres(place) {
 /**
  * @param {History} history
  * @param {Session} session
+ * @param {Catalogue} catalogue
  * @returns {Listener}
  */
-export function mapTools(history, { shapes, assets }) {
+export function mapTools(history, { shapes, assets }, catalogue) {
   /**
    * @param {Episode} episode
    * @param {"props" | "stages"} list
@@ -49,12 +51,55 @@ export function mapTools(history, { shapes, assets }) {
     },
   };
 
+  /**
+   * On uneven ground, give items that have just been moved the height above it that they had.
+   * @param {Record<string, number[]>} formerPlaces By the items' keys.
+   * @param {unknown} gesture That of the move, so that both are one step to undo.
+   */
+  async function followGround(formerPlaces, gesture) {
+    const { draft } = history;
+    const keys = Object.keys(formerPlaces);
+    const descentsM = await Promise.all(
+      keys.map((key) =>
+        catalogue.descentM(
+          draft.episode.map,
+          formerPlaces[key],
+          itemAt(draft.episode, key).position,
+        ),
+      ),
+    );
+    if (history.draft !== draft || !descentsM.some(Boolean)) return;
+    history.edit(({ episode }) => {
+      keys.forEach((key, n) => lowerItem(episode, itemAt(episode, key), descentsM[n], shapes));
+    }, gesture);
+  }
+
+  /**
+   * Return the places whose ground a tool took for that of the items which it moved or added.
+   * @param {string} tool
+   * @param {Episode} before
+   * @returns {Record<string, number[]>}
+   */
+  function formerPlacesOf(tool, { starts, target }) {
+    const { key, index, placed } = history.item;
+    if (tool === "start")
+      return Object.fromEntries(starts.map((s, n) => [`starts/${n}`, s.position]));
+    if (tool === "anchor") return {};
+    if (tool === "target") return { [key]: target.position };
+    if (tool !== "waypoint" || !placed) return { [key]: starts[0].position };
+    return { [key]: placed.motion?.waypoints[index - 1] ?? placed.position };
+  }
+
   // Each move of a drag starts again from the episode as it was when the drag began.
   return {
-    clicked: reporting((place, item) => {
+    clicked: reporting(async (place, item) => {
       const tool = String(new FormData(byId("tools", HTMLFormElement)).get("tool"));
-      if (tool in tools) history.edit(({ episode }) => tools[tool](episode, toCentimetres(place)));
+      const before = history.draft;
+      if (tool in tools)
+        history.edit(({ episode }) => tools[tool](episode, toCentimetres(place)), before);
       else if (item) history.select({ key: item.key });
+      if (history.draft !== before)
+        await followGround(formerPlacesOf(tool, before.episode), before);
     }),
 
     beginMove({ key, position }) {
@@ -67,6 +112,7 @@ export function mapTools(history, { shapes, assets }) {
           before,
           before,
         );
+        reporting(followGround)({ [key]: position }, before);
       };
     },
 
