@@ -29,11 +29,13 @@ def on_screen(page, north, east):
 
 def place(page, tool, north, east):
     page.get_by_label(tool).check()
+    page.locator("#board").scroll_into_view_if_needed()
     page.mouse.click(*on_screen(page, north, east))
 
 
 def drag(page, begin, end):
     page.get_by_label("Select", exact=True).check()
+    page.locator("#board").scroll_into_view_if_needed()
     page.mouse.move(*on_screen(page, *begin))
     page.mouse.down()
     page.mouse.move(*on_screen(page, *end), steps=3)

@@ -13,6 +13,8 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
+from ..flight.config import HUMAN
+from ..runs.folder import RunFolder
 from ..runs.progress import Outcome, Status, Watcher
 from .text import printable
 
@@ -91,8 +93,11 @@ class LiveWatcher(TerminalWatcher):
 
     def watch(self, run: Path) -> None:
         """Serve the replay page, and open it in a browser."""
-        from .replay import live_server
+        from .live import live_server
 
+        if RunFolder(run).setting("pilot") == HUMAN:
+            self.message("--watch is left out: its map would show the pilot where the target is.")
+            return
         server, self._served = live_server(run), True
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.message(f"Watch at {server.url}")
