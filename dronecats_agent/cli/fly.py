@@ -40,6 +40,8 @@ def fly(
         raise InputError("a real drone flies only a free instruction: give --say and --vehicle")
     if instruction is not None and (episodes or dry_run):
         raise InputError("--say takes no episodes and no --dry-run")
+    if options.get("no_frames") and (watch or instruction is not None):
+        raise InputError("--watch and --say need the frames, so leave out --no-frames")
     if dry_run:
         with run.plan_run(episodes or (), FlyConfig.checked(options)) as planned:
             print_estimate(planned.estimate())

@@ -105,7 +105,8 @@ def replay(
 
     from ..authoring.load import selected
     from ..core.errors import InputError
-    from ..flight.audit import audit
+    from ..flight.reflight import audit
+    from ..report.redrawing import with_frames
     from ..report.replay import write_page
     from ..report.shown_runs import open_replay
     from ..report.text import printable
@@ -129,18 +130,22 @@ def replay(
         raise InputError("a page takes one run or two; --video and --check take one")
     loaded = open_replay(runs)
     ids = selected(loaded.flight_ids, only or ["*"])
-    if video:
-        write_video(loaded, ids, video)
-        print(video)
-    if html or not (video or check):
-        if beside := write_page(loaded, ids, page):
-            print_message(beside)
-        offer_page()
+    wants_page = bool(html) or not (video or check)
+    if video or wants_page:
+        with with_frames(loaded, set(ids), print_message) as shown:
+            if video:
+                write_video(shown, ids, video)
+                print(video)
+            if wants_page:
+                if beside := write_page(shown, ids, page):
+                    print_message(beside)
+                offer_page()
     if check:
-        matching = 0
-        for flight_id, difference in audit(runs[0], ids):
-            matching += difference is None
+
+        def show(flight_id: str, difference: str | None) -> None:
             print(printable(f"{flight_id}: {difference or 'matches'}"), flush=True)
+
+        matching = sum(difference is None for _, difference in audit(runs[0], set(ids), show))
         print(f"{matching} of {len(ids)} flights match their replies")
         raise typer.Exit(0 if matching == len(ids) else 1)
 

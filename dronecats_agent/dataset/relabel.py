@@ -1,29 +1,25 @@
 """Labelling the states of a stored run, which are the states that its pilot really gets into."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ..core.camera import Camera
 from ..core.episode import Episode
-from ..core.errors import InputError
 from ..core.geometry import Pose
 from ..core.history import History
 from ..core.log import TICK_S, Decision, Log, Move
 from ..core.observation import Observation, Rules, View
 from ..core.pictures import CameraImage
 from ..core.vehicle import DepthImage, Vehicle
-from ..env.config import EnvConfig
-from ..env.prompter import Prompter
 from ..env.sensors import Capture
 from ..files import reading
-from ..flight.logs import read_log
+from ..flight.logs import frame_file, read_log
 from ..flight.own_files import restore_files
-from ..flight.points import PointSettings
+from ..flight.reflight import prompter_of_run
 from ..pilots.teacher import Teacher
-from ..report.frames import frame_file
 from ..runs.folder import RunFolder
 from ..runs.plan import Plan, Planned
 from ..runs.replies import ReplyFiles
@@ -33,20 +29,6 @@ from ..vehicles.names import EMBEDDED
 from ..vehicles.staging import spawned_by_name, stage
 from ..world.render.renderer import Renderer
 from .rows import RowWriter
-
-
-def prompter_of_run(plan: Plan) -> Prompter:
-    """Return how a run's pilot was asked. Raise `InputError` if no label would suit its prompts."""
-    config = EnvConfig.of_run(plan.settings)
-    if config.withhold or config.crew == "commander":
-        raise InputError(
-            "the teacher answers the episode's own instruction from the frame, so it cannot label "
-            "a run with --withhold or --crew commander"
-        )
-    points = PointSettings.of(plan.settings)
-    return replace(
-        Prompter.of(config), convention=points.convention, jpeg_size_px=points.sent_size_px
-    )
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from ..env import abilities
 from ..env.prompter import Prompter
 from ..flight.fingerprint import scenes_of
 from ..flight.logs import BrokenFlight, episode_digest, read_log
+from ..flight.reflight import prompter_of_run
 from ..flight.score import flight_plan
 from ..runs.fingerprint import digest
 from ..runs.folder import RunFolder
@@ -21,7 +22,7 @@ from ..runs.workers import Job
 from ..vehicles.embedded import EmbeddedSimulator
 from .config import PROMPT_OPTIONS, DatasetConfig
 from .flights import TeachingFlight
-from .relabel import StoredFlight, prompter_of_run
+from .relabel import StoredFlight
 
 
 class Source(NamedTuple):
@@ -71,7 +72,12 @@ def _run(path: Path, config: DatasetConfig) -> Source:
         raise InputError(f"a run is labelled as it was flown, so leave out {flags}")
     folder = RunFolder(path)
     plan = flight_plan(folder)
-    settings = _settings(prompter_of_run(plan))
+    prompter = prompter_of_run(plan)
+    if prompter.config.withhold or prompter.config.crew == "commander":
+        raise InputError(
+            "the teacher answers the episode's own instruction from the frame, so it cannot label "
+            "a run with --withhold or --crew commander"
+        )
     chosen = set(selected([planned.id for planned in plan.flights], config.only or ["*"]))
     jobs: list[tuple[Job[Vehicle], Episode]] = []
     for planned in (each for each in plan.flights if each.id in chosen):
@@ -84,7 +90,7 @@ def _run(path: Path, config: DatasetConfig) -> Source:
         raise InputError(f"{path} has no flight that was flown to its end")
     inputs = {"run": [plan.fingerprint, [job.id for job, _ in jobs]]}
     origin = "a stored run, whose frames and prompts are kept as they were"
-    return Source(jobs, origin, settings, inputs, skipped=len(chosen) - len(jobs))
+    return Source(jobs, origin, _settings(prompter), inputs, skipped=len(chosen) - len(jobs))
 
 
 def _settings(prompter: Prompter) -> dict[str, Any]:

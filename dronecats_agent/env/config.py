@@ -130,6 +130,11 @@ class EnvConfig(SimulatorConfig):
         """Whether a depth image is taken with each frame, if the vehicle can take one."""
         return self.depth_camera_option is not None
 
+    @property
+    def keeps_frames(self) -> bool:
+        """Whether a flight's recorder is given the frames as well as the records."""
+        return True
+
     def convention(self, usual: Convention) -> Convention:
         """Return the convention of `--points`, or the usual one if that option is not given."""
         return Convention.named(self.points, usual.size_px) if self.points else usual

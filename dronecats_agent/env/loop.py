@@ -181,7 +181,7 @@ class FlightLoop:
         for drone, view in observation.views.items():
             path = f"frames/{round(self.now_s / TICK_S):04d}-{drone}{suffix}.jpg"
             frames[drone] = ShownFrame(path, self.sensors.captures[drone])
-            if self._recorder:
+            if self._recorder and self._config.keeps_frames:
                 self._recorder.attach(path, view.jpeg)
         stalled = threading.Event()
         answer = yield replace(observation, stalled=stalled.set)

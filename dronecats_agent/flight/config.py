@@ -24,6 +24,7 @@ class FlyOptions(RunOptions, EnvOptions, ModelOptions, total=False):
     commander_endpoint: str | None
     only: str | Sequence[str]
     repeats: int
+    no_frames: bool
     ray: str | None
     map: str | None
 
@@ -59,6 +60,9 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
         Option("GLOB", "Only the ids that match; commas separate.", is_setting=False),
     ] = ()
     repeats: Repeats = 1
+    no_frames: Annotated[
+        bool, Option("", "Store no frames. `replay` draws embedded ones again.", is_setting=False)
+    ] = False
     ray: Annotated[Text | None, Option("ADDRESS", "Fly on this Ray cluster.", is_setting=False)] = (
         None
     )
@@ -88,6 +92,11 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
     def takes_depth(self) -> bool:
         """Whether a depth image is taken with each frame. The teacher avoids obstacles by it."""
         return super().takes_depth or self.baseline == "teacher"
+
+    @property
+    def keeps_frames(self) -> bool:
+        """Whether the frames are stored beside the log."""
+        return not self.no_frames
 
     @property
     def calls_a_model(self) -> bool:

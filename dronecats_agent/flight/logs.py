@@ -1,5 +1,6 @@
 """Reading a flight's log: whole, to be judged, or as far as it goes, to be shown."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ..runs.plan import Plan, Planned
 from ..runs.reading import BrokenLog, check_belongs, numbered
 
 Line = Header | Tick | Decision | Orders | End
+_FRAME = re.compile(r"frames/[\w-]+\.jpg")
 _LINE: TypeAdapter[Line] = TypeAdapter(LogRecord)
 _CAMERA = TypeAdapter(Camera)
 
@@ -36,6 +38,16 @@ def episode_digest(episode: Episode) -> str:
     Defaults are left out, so that a key that is added later does not change the digest.
     """
     return digest(episode.model_dump(mode="json", exclude_defaults=True))
+
+
+def frame_file(folder: RunFolder, flight_id: str, name: str) -> Path | None:
+    """Return the file of a frame that a log names, or None if there is no such frame.
+
+    A log may come from anyone, so it is not allowed to name a file outside its run.
+    """
+    path = folder.log_path(flight_id).parent / name
+    inside = _FRAME.fullmatch(name) and path.resolve().is_relative_to(folder.path.resolve())
+    return path if inside and path.is_file() else None
 
 
 def camera_of(plan: Plan) -> Camera:

@@ -1,26 +1,21 @@
-"""Finds the frames of a run, and gives a page their URLs."""
+"""Gives a page the URLs of a run's frames."""
 
 import base64
-import re
 import shutil
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
+from ..flight.logs import frame_file
 from ..runs.folder import RunFolder
 
 MAX_EMBEDDED_BYTES = 120 << 20  # of frames; past this a page takes many seconds to open
-_FRAME = re.compile(r"frames/[\w-]+\.jpg")
 
 
-def frame_file(folder: RunFolder, flight_id: str, name: str) -> Path | None:
-    """Return the file of a frame that a log names, or None if there is no such frame.
-
-    A log may come from anyone, so it is not allowed to name a file outside its run.
-    """
-    path = folder.log_path(flight_id).parent / name
-    inside = _FRAME.fullmatch(name) and path.resolve().is_relative_to(folder.path.resolve())
-    return path if inside and path.is_file() else None
+def first_frame_file(folders: Sequence[RunFolder], flight_id: str, name: str) -> Path | None:
+    """Return a frame's file from the first of these folders that has it."""
+    return next(filter(None, (frame_file(each, flight_id, name) for each in folders)), None)
 
 
 class FrameLinks:
@@ -29,10 +24,16 @@ class FrameLinks:
     The frames go inside the page if they are small enough in total, and otherwise stay beside it.
     """
 
-    def __init__(self, folders: Sequence[RunFolder], ids: Sequence[str], page: Path) -> None:
+    def __init__(
+        self, folders: Sequence[Sequence[RunFolder]], ids: Sequence[str], page: Path
+    ) -> None:
+        """`folders` lists, for each run, the folders that may hold its frames."""
         self._folders, self._page, self._frame_folders = folders, page.resolve(), set[str]()
         frames = {
-            f for each in folders for i in ids for f in each.log_path(i).parent.glob("frames/*")
+            f
+            for each in chain(*folders)
+            for i in ids
+            for f in each.log_path(i).parent.glob("frames/*")
         }
         self._embeds = sum(frame.stat().st_size for frame in frames) <= MAX_EMBEDDED_BYTES
 
@@ -41,7 +42,7 @@ class FrameLinks:
 
         A frame that is neither embedded nor under the page's folder is copied there.
         """
-        if (file := frame_file(self._folders[number], flight_id, name)) is None:
+        if (file := first_frame_file(self._folders[number], flight_id, name)) is None:
             return None
         if self._embeds:
             return "data:image/jpeg;base64," + base64.b64encode(file.read_bytes()).decode()

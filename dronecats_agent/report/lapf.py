@@ -120,7 +120,7 @@ def as_html(scores: Sequence[LapfScore], page: Path | None = None) -> str:
     """
     folders = [RunFolder(Path(score.run)) for score in scores]
     ids = [trial.id for score in scores for trial in score.trials]
-    links = page and FrameLinks(folders, ids, page)
+    links = page and FrameLinks([[each] for each in folders], ids, page)
     town = {prop.name: prop for prop in load_map("town").props}
     plots: dict[tuple[str, str], list[ShownTrial]] = {}
     for number, (score, folder) in enumerate(zip(scores, folders, strict=True)):

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 from urllib.parse import quote
 
+from ..flight.logs import frame_file
 from ..loopback import LoopbackServer, Response, json_response
 from ..runs.plan import Planned
-from .frames import frame_file
 from .page import render
 from .shown_runs import Json, ShownRun
 from .timeline import backdrop, timeline

@@ -19,7 +19,7 @@ def write_page(replay: Replay, row_ids: Sequence[str], page: Path) -> str | None
     chosen = set(row_ids)
     rows = [row for row in replay.rows if row["id"] in chosen]
     flight_ids = {outcome["id"] for row in rows for outcome in row["outcomes"] if outcome}
-    links = FrameLinks([run.folder for run in replay.runs], list(flight_ids), page)
+    links = FrameLinks([run.frame_folders for run in replay.runs], list(flight_ids), page)
     blocks: dict[str, Json] = {}
     with reading(page):
         for number, run in enumerate(replay.runs):

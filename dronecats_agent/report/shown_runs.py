@@ -25,6 +25,7 @@ class ShownRun(NamedTuple):
     name: str
     folder: RunFolder
     plan: Plan
+    redrawn: RunFolder | None = None  # holds the frames that the run did not keep
 
     @classmethod
     def at(cls, path: Path) -> ShownRun:
@@ -32,6 +33,11 @@ class ShownRun(NamedTuple):
         folder = RunFolder(path)
         plan = folder.plan() if is_free(path) else flight_plan(folder)
         return cls(labelled_pilot(plan), folder, plan)
+
+    @property
+    def frame_folders(self) -> list[RunFolder]:
+        """The folders in which to look for a frame."""
+        return [self.folder, self.redrawn] if self.redrawn else [self.folder]
 
     @property
     def setting(self) -> str:

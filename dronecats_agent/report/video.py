@@ -13,7 +13,7 @@ from ..core.errors import InputError, missing_extra
 from ..core.geometry import Pose, to_world
 from ..core.log import TICK_S
 from ..files import reading
-from .frames import frame_file
+from .frames import first_frame_file
 from .shown_runs import Json, Replay, ShownRun
 from .timeline import backdrop, timeline
 
@@ -121,7 +121,7 @@ def _write(
 
 
 def _view(run: ShownRun, flight_id: str, move: Json | None) -> Picture:
-    file = move and frame_file(run.folder, flight_id, move["frame"])
+    file = move and first_frame_file(run.frame_folders, flight_id, move["frame"])
     seen = (
         cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR)
         if file and file.stat().st_size

@@ -111,6 +111,10 @@ class RunFolder:
                 self.store(plan)
             yield plan
 
+    def has_frames(self, job_id: str) -> bool:
+        """Return whether any frame is stored beside a job's log."""
+        return any(self.log_path(job_id).parent.glob("frames/*"))
+
     def holds_a_run(self) -> bool:
         """Return whether the folder has a `run.json`."""
         with reading(self.path):

@@ -2,11 +2,13 @@
 
 import contextlib
 import hashlib
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
 import numba
+import numba.core.event
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,11 +16,30 @@ from ..core import geometry
 from ..core.geometry import Vec3
 from .assets.mesh import Floats
 
+logger = logging.getLogger(__name__)
+
 Singles = NDArray[np.float32]
 
 # numba notices a change only in a kernel's own file, not in the helpers that are compiled into it.
 _SOURCES = (*sorted(Path(__file__).parent.rglob("*.py")), Path(geometry.__file__))
 _SOURCE_HASH = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:8]
+
+
+class _CompileNotice(numba.core.event.Listener):
+    """Tells the user why a first flight is slow to begin."""
+
+    _has_told = False
+
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"].__qualname__.endswith(_SOURCE_HASH) and not self._has_told:
+            self._has_told = True
+            logger.warning("Compiling the simulator for this machine. This is done only once.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+numba.core.event.register("numba:compile", _CompileNotice())
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:

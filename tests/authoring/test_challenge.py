@@ -15,7 +15,7 @@ from dronecats_agent.authoring.check import check
 from dronecats_agent.authoring.families import family_names, family_of
 from dronecats_agent.authoring.site import Unfit
 from dronecats_agent.authoring.write import fields_of
-from dronecats_agent.flight.audit import audit
+from dronecats_agent.flight.reflight import audit
 from dronecats_agent.pilots.oracle import Oracle
 from dronecats_agent.vehicles.embedded import EmbeddedSimulator
 

@@ -33,7 +33,7 @@ from dronecats_agent import (
     to_body,
     to_world,
 )
-from dronecats_agent.flight.audit import audit
+from dronecats_agent.flight.reflight import audit
 
 CUBE = Episode(**episode())
 AHEAD = Go(point=(500, 500), depth_m=20)

@@ -204,6 +204,7 @@ def test_a_free_flight_begins_on_the_terrain(tmp_path):
     saved(tmp_path / "Hill.obj", obj_text(*ground(lambda x, y: 0.1 * x - 3, cells=2)))
     options = ("--map", "Hill.obj", "--pilot", "stop", "--out", "run")
     assert "down -4.5 m" in dronecats("fly", "--say", "Stop.", *options, cwd=tmp_path).stdout
+    assert len(list(tmp_path.glob("run/files/*.zip"))) == 1
 
 
 def test_generated_episodes_stand_on_the_terrain_and_are_solved(tmp_path):

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from screens import assert_fits_a_phone, is_phone, touch
 
 from dronecats_agent import InputError, fly
-from dronecats_agent.flight.audit import audit
+from dronecats_agent.flight.reflight import audit
 from dronecats_agent.report.progress import LiveWatcher
 from dronecats_agent.report.settings import pilot_name
 

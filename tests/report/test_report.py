@@ -11,7 +11,7 @@ from pytest import approx
 from scipy import stats
 
 from dronecats_agent import fly, verify
-from dronecats_agent.flight.audit import audit
+from dronecats_agent.flight.reflight import audit
 from dronecats_agent.report.statistics import difference_interval, success_interval
 
 NEAR = [{"position": [8, 0, 0]}]
