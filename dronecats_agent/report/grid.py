@@ -123,9 +123,9 @@ def as_html(scores: Sequence[GridScore], page: Path | None = None) -> str:
 
     If `page`, the path of the output file, is given, the episodes are shown too.
     """
-    folders, episodes = [[RunFolder(Path(score.run))] for score in scores], []
+    folders, episodes = [RunFolder(Path(score.run)) for score in scores], []
     links = page and FrameLinks(
-        folders, [f.id for s in scores for f in s.flights[:MAX_SHOWN]], page
+        [[each] for each in folders], [f.id for s in scores for f in s.flights[:MAX_SHOWN]], page
     )
     for number, score in enumerate(scores):
         for verdict in (flight for flight in score.flights[:MAX_SHOWN] if links and flight.steps):
