@@ -41,6 +41,24 @@ def test_model_with_memory(examples, endpoint):
     assert any("You have turned 1" in sent.text for sent in server.requests)
 
 
+def test_the_mock_model_gives_the_tutorials_scores(examples):
+    page, pipe = (ROOT / "docs" / "tutorial.md").read_text("utf-8"), subprocess.PIPE
+    with subprocess.Popen([sys.executable, examples / "mock_model.py", "0"], stdout=pipe) as server:
+        try:
+            model = (
+                "--model",
+                "hasty",
+                "--base-url",
+                server.stdout.readline().split()[-1].decode(),
+            )
+            options = ("--only", "*-approaching-01", "--declarations", 1, "--out", examples / "run")
+            printed = dronecats("fly", *model, *options).stdout
+        finally:
+            server.kill()
+    rows = [line.split() for line in printed.splitlines() if "-approaching-01" in line]
+    assert len(rows) == 2 and all(row in map(str.split, page.splitlines()) for row in rows)
+
+
 def test_sweep(examples):
     dronecats("sweep", "examples/sweep.toml", "--out", "runs/sweep", cwd=examples.parent)
     assert len(list(examples.parent.glob("runs/sweep/*/run.json"))) == 4
