@@ -56,20 +56,19 @@ def stepping() -> None:
         solo, solo_s = fly_at_random(env, [each for each in episodes if len(each.drones) == 1])
         fleet, fleet_s = fly_at_random(env, [each for each in episodes if len(each.drones) > 1])
     size, theirs = f"{WIDTH_PX}x{HEIGHT_PX}", pyflyt_frames_per_s()
-    for which, target, rate in (
-        ("all episodes", "250 steps/s", (solo + fleet) / (solo_s + fleet_s)),
-        ("one drone", "", solo / solo_s),
-        ("four drones, so four frames a step", "", fleet / fleet_s),
+    for which, rate in (
+        ("all episodes", (solo + fleet) / (solo_s + fleet_s)),
+        ("one drone", solo / solo_s),
+        ("four drones, so four frames a step", fleet / fleet_s),
     ):
         ratio = f"{rate / theirs:.1f}x PyFlyt's frames" if theirs else ""
         row(
             f"`DroneEnv` at {size} on `residential`, {which}, CPU",
-            target,
             f"{rate:.0f} steps/s",
             ratio,
         )
     measured = f"{theirs:.0f} frames/s" if theirs else "PyFlyt is not installed"
-    row(f"PyFlyt's camera alone at {size} over bare ground, CPU", "", measured, "")
+    row(f"PyFlyt's camera alone at {size} over bare ground, CPU", measured, "")
 
 
 def scaling() -> None:
@@ -79,11 +78,11 @@ def scaling() -> None:
         command = ("fly", "benchmark", "--pilot", "oracle", "--repeats", repeats)
         one_s, all_s = dronecats(*command, "--parallel", 1).seconds, dronecats(*command).seconds
         what = f"The oracle on {100 * repeats} flights of `benchmark`, on {os.cpu_count()} cores"
-        row(what, "1.85x", shown(all_s), f"{one_s / all_s:.2f}x as fast as `--parallel 1`")
+        row(what, shown(all_s), f"{one_s / all_s:.2f}x as fast as `--parallel 1`")
 
 
 def environment() -> None:
     """Print the table of this module's figures."""
-    heading("What", "Target", "Measured", "Ratio")
+    heading("What", "Measured", "Ratio")
     stepping()
     scaling()

@@ -3,7 +3,7 @@
 import math
 import time
 
-from targets import copies
+from main_figures import copies
 from timing import (
     COMMAND,
     SEED,
@@ -81,6 +81,8 @@ def reading() -> None:
     compared("`report --html`: the same", *costs)
     costs = (dronecats("replay", r, "--html", f"{r}/page.html") for r in (copies(10), copies(100)))
     compared("`replay --html`: 10 and 100 such flights", *costs)
+    costs = (dronecats("dataset", copies(n), "--out", f"labels-{n}") for n in (1, 10))
+    compared("`dataset`, from a run: 1 and 10 such flights", *costs)
     for flags in ("--check", "--video v.mp4"):
         costs = (dronecats("replay", copies(n), *flags.split()) for n in (1, 10))
         compared(f"`replay {flags.split()[0]}`: 1 and 10 such flights", *costs)

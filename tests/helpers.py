@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
@@ -37,7 +37,9 @@ def start(*args, env=None, cwd=None):
 
 def dronecats(*args, status=0, own_process=False, **options):
     """Run the command. It gets a process of its own only if it needs one, since that takes 2 s."""
-    if own_process or options or threading.current_thread() is not threading.main_thread():
+    # The user's modules, and the logging that -v sets up, would outlive the command.
+    leaves_traces = any(re.fullmatch(r"-v|--verbose|[\w.]+:[A-Za-z_][\w.]*", str(a)) for a in args)
+    if own_process or leaves_traces or threading.current_thread() is not threading.main_thread():
         with start(*args, **options) as process:
             try:
                 out, err = process.communicate(timeout=240)
@@ -45,19 +47,21 @@ def dronecats(*args, status=0, own_process=False, **options):
                 process.kill()
         returned = process.returncode
     else:
-        returned, out, err = _in_this_process(args)
+        returned, out, err = _in_this_process(args, **options)
     assert "Traceback" not in err, err
     assert returned == status, out + err
     return subprocess.CompletedProcess(args, status, out, err)
 
 
-def _in_this_process(args):
+def _in_this_process(args, env=None, cwd=None):
     from dronecats_agent.cli.main import main
 
     out, err = io.StringIO(), io.StringIO()
     with (
         mock.patch.object(sys, "argv", ["dronecats", *map(str, args)]),
         mock.patch.object(sys, "stdin", io.StringIO()),
+        mock.patch.dict(os.environ, env or {}),
+        chdir(cwd or Path.cwd()),
         redirect_stdout(out),
         redirect_stderr(err),
         pytest.raises(SystemExit) as ended,

@@ -8,7 +8,6 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 import httpx2
-import openai
 from pydantic_core import to_json
 
 from ..core.errors import Fault
@@ -38,18 +37,13 @@ class Transport:
     def __init__(self, address: Address, deadline_s: float, redact: Redact) -> None:
         self._address, self._deadline_s, self._redact = address, deadline_s, redact
         self._closed, self._lock = threading.Event(), threading.Lock()
-        self._client = openai.AsyncOpenAI(
-            base_url=address.url,
-            api_key=address.key or "none",
-            default_query=address.query,
-            max_retries=0,
+        self._url = httpx2.URL(f"{address.url}/chat/completions", params=address.query)
+        self._client = httpx2.AsyncClient(
+            headers=_headers(address),
             timeout=httpx2.Timeout(None, connect=10.0),
-            http_client=httpx2.AsyncClient(
-                follow_redirects=False,
-                trust_env=origin(address.url)[1] not in _LOOPBACK,  # no proxy for a local server
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=256),
-                event_hooks={"request": [] if address.is_openai else [self._own_headers_only]},
-            ),
+            follow_redirects=False,
+            trust_env=origin(address.url)[1] not in _LOOPBACK,  # no proxy for a local server
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=256),
         )
         _HTTP_LOGGER.addFilter(self._redact_log_record)
         # Only an event loop can put a deadline on a whole call, and cancel one that is under way.
@@ -94,56 +88,49 @@ class Transport:
         for call in calls:
             call.cancel()
         await asyncio.gather(*calls, return_exceptions=True)
-        await self._client.close()
+        await self._client.aclose()
         await self._loop.shutdown_asyncgens()
 
     def _redact_log_record(self, record: logging.LogRecord) -> bool:
         record.msg, record.args = self._redact(record.getMessage()), None
         return True
 
-    async def _own_headers_only(self, request: httpx2.Request) -> None:
-        """Replace all headers, since the SDK adds some from OPENAI_* variables for any host."""
-        headers = {
-            "Host": request.url.netloc.decode(),
-            "Content-Length": str(len(request.content)),
-            "Content-Type": "application/json",
-            "Accept": "application/json",
-            "User-Agent": "dronecats-agent",
-        }
-        if self._address.key:
-            headers["Authorization"] = f"Bearer {self._address.key}"
-        request.headers = httpx2.Headers(headers)
-
     async def _post(self, body: dict[str, Any]) -> Response:
         began, data = time.perf_counter(), bytearray()
         try:
-            async with asyncio.timeout(self._deadline_s):
-                response = await self._send(body)
-                try:
-                    async for chunk in response.aiter_bytes():
-                        data += chunk
-                        if len(data) > MAX_BODY_BYTES:
-                            raise Broken(f"the response is over {MAX_BODY_BYTES >> 20} MB")
-                finally:
-                    await response.aclose()
+            # The response is streamed, so that its size can be limited as it arrives.
+            async with (
+                asyncio.timeout(self._deadline_s),
+                self._client.stream("POST", self._url, content=to_json(body)) as response,
+            ):
+                async for chunk in response.aiter_bytes():
+                    data += chunk
+                    if len(data) > MAX_BODY_BYTES:
+                        raise Broken(f"the response is over {MAX_BODY_BYTES >> 20} MB")
         except TimeoutError:
             raise TimedOut(f"no answer within {self._deadline_s:g} s (see --timeout)") from None
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-                raise Unreachable(f"cannot connect ({cause}); is the server running?") from None
-            raise Broken(f"the connection broke ({type(cause).__name__})") from None
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            raise Unreachable(f"cannot connect ({error}); is the server running?") from None
+        except (httpx2.HTTPError, OSError) as error:
+            raise Broken(f"the connection broke ({type(error).__name__})") from None
         latency_s = time.perf_counter() - began
         return Response(
             response.status_code, response.headers, data.decode(errors="replace"), latency_s
         )
 
-    async def _send(self, body: dict[str, Any]) -> httpx2.Response:
-        try:
-            # Streamed, so that its size can be limited as it arrives. The SDK's own encoder takes
-            # a millisecond over each frame.
-            return await self._client.post(
-                "/chat/completions", content=to_json(body), cast_to=httpx2.Response, stream=True
-            )
-        except openai.APIStatusError as error:
-            return error.response
+
+def _headers(address: Address) -> dict[str, str]:
+    """Return the headers of each request. Only OpenAI gets those of the OPENAI_* variables."""
+    if address.is_openai:
+        import openai  # this takes most of a second, and sending through it 2 ms for each call
+
+        with openai.OpenAI(base_url=address.url, api_key=address.key or "none") as sdk:
+            headers = {"Authorization": f"Bearer {sdk.api_key}", **sdk.default_headers}
+        return {name: value for name, value in headers.items() if isinstance(value, str)}
+    return {
+        "Content-Type": "application/json",
+        "Accept": "application/json",
+        "Accept-Encoding": "identity",
+        "User-Agent": "dronecats-agent",
+        **({"Authorization": f"Bearer {address.key}"} if address.key else {}),
+    }

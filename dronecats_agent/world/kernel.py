@@ -48,7 +48,7 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     Fast-math is off, because it would open cracks between neighbouring triangles.
     """
     function.__qualname__ += f"_{_SOURCE_HASH}"  # which names its files in the cache
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with contextlib.suppress(RuntimeError):  # with no folder to write to, each run compiles anew
         compiled.enable_caching()
     return cast(F, compiled)
@@ -60,7 +60,7 @@ def helper[F: Callable[..., Any]](function: F) -> F:
     It is compiled without numba's runtime, so it cannot allocate arrays, and spends no time on
     counting references to them.
     """
-    options = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+    options = {"error_model": "numpy", "forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
     return numba.extending.register_jitable(**options)(function)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..assets.mesh import Floats
-from ..kernel import Singles, kernel
+from ..kernel import Singles, corner, dot, kernel, subtract
 
 Cells = NDArray[np.int64]  # one cell in each row
 Mask = NDArray[np.uint8]
@@ -20,16 +20,18 @@ STEPS = np.array(_LEVEL_STEPS + [(z, 2 * x, 2 * y) for z in (-1, 1) for _, x, y 
 @kernel
 def mark_triangles(solid: Mask, triangles: Floats) -> None:
     """Set each cell that a triangle passes through."""
-    for a, b, c in triangles:
-        across = int(2 * math.sqrt(((b - a) ** 2).sum())) + 1
-        along = int(2 * math.sqrt(((c - a) ** 2).sum())) + 1
+    for triangle in range(len(triangles)):
+        a = corner(triangles, triangle, 0)
+        ab = subtract(corner(triangles, triangle, 1), a)
+        ac = subtract(corner(triangles, triangle, 2), a)
+        across, along = int(2 * math.sqrt(dot(ab, ab))) + 1, int(2 * math.sqrt(dot(ac, ac))) + 1
         for i in range(across + 1):
             u = i / across
             for j in range(along + 1):
                 v = min(j / along, 1 - u)
-                z = round(a[0] + u * (b[0] - a[0]) + v * (c[0] - a[0]))
-                x = round(a[1] + u * (b[1] - a[1]) + v * (c[1] - a[1]))
-                y = round(a[2] + u * (b[2] - a[2]) + v * (c[2] - a[2]))
+                z = round(a[0] + u * ab[0] + v * ac[0])
+                x = round(a[1] + u * ab[1] + v * ac[1])
+                y = round(a[2] + u * ab[2] + v * ac[2])
                 if 0 <= z < solid.shape[0] and 0 <= x < solid.shape[1] and 0 <= y < solid.shape[2]:
                     solid[z, x, y] = 1
                 if v < j / along:

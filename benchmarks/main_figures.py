@@ -1,4 +1,4 @@
-"""The figures that have a target."""
+"""The main figures: what a step, a command and a stored run cost."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import airsim
 import numpy as np
@@ -20,6 +21,7 @@ from timing import (
     dronecats,
     endpoint,
     fresh,
+    generated,
     heading,
     listening,
     median_s,
@@ -28,7 +30,8 @@ from timing import (
     written,
 )
 
-from dronecats_agent import fly
+from dronecats_agent import DroneEnv, Go, fly
+from dronecats_agent.core.episode import Limits
 from dronecats_agent.core.pictures import as_jpeg
 from dronecats_agent.vehicles.config import SimulatorConfig
 from dronecats_agent.vehicles.connect import airsims
@@ -37,9 +40,9 @@ from dronecats_agent.vehicles.staging import stage
 MAPS = ("residential", "campus")
 
 
-def timed(what: str, target: str, seconds: float, beside: str, beside_s: float) -> None:
-    """Print a row with a time, its target, and its ratio to a reference time."""
-    row(what, target, shown(seconds), f"{seconds / beside_s:,.1f}x {beside}")
+def timed(what: str, seconds: float, beside: str, beside_s: float) -> None:
+    """Print a row with a time, and its ratio to a reference time."""
+    row(what, shown(seconds), f"{seconds / beside_s:,.1f}x {beside}")
 
 
 @cache
@@ -59,7 +62,7 @@ def steps() -> None:
             began = time.process_time()
             count = sum(flight.steps for flight in fly(file, **model).flights)
             step_s = (time.process_time() - began) / count
-            timed(f"A whole step on `{name}`, CPU", "30 ms", step_s, "a JPEG encode", jpeg_s())
+            timed(f"A whole step on `{name}`, CPU", step_s, "a JPEG encode", jpeg_s())
 
 
 def rendering() -> None:
@@ -69,18 +72,70 @@ def rendering() -> None:
         taken = [median_s(lambda w=w: w.look("Drone1"), 9, time.process_time) for w in worlds]
         for which, seconds in (("median", statistics.median(taken)), ("worst", max(taken))):
             what = f"Rendering on `{name}`, {which} of {len(taken)} views, CPU"
-            timed(what, "15 ms", seconds, "a JPEG encode", jpeg_s())
+            timed(what, seconds, "a JPEG encode", jpeg_s())
 
 
 def commands() -> None:
     """Time whole commands, including their start-up."""
     numpy_s = median_s(lambda: cost_of(sys.executable, "-c", "import numpy"), 5)
-    for args, target, times in (("--help", "0.3 s", 5), ("fly", "5 s", 3)):
+    for args, times in (("--help", 5), ("fly", 3)):
         seconds = median_s(lambda args=args: dronecats(args), times)
-        timed(f"`dronecats {args}`", target, seconds, "importing numpy", numpy_s)
+        timed(f"`dronecats {args}`", seconds, "importing numpy", numpy_s)
+    with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(Path("no-kernels").resolve())):
+        first_s = dronecats("fly").seconds
+    timed("The first `dronecats fly` after installing", first_s, "a later one", seconds)
     seconds = dronecats("fly", "benchmark", "--pilot", "oracle", "--out", "oracle").seconds
     frames_s = jpeg_s() * len(list(Path("oracle").rglob("*.jpg")))
-    timed("`fly benchmark --pilot oracle`", "30 s", seconds, "encoding its frames", frames_s)
+    timed("`fly benchmark --pilot oracle`", seconds, "encoding its frames", frames_s)
+
+
+def assists() -> None:
+    """Time a step of a pilot that answers at once, without and with each assist."""
+
+    def step_s(assist: str) -> float:
+        with DroneEnv(assist=assist) as env:
+            count, began = 0, time.process_time()
+            for episode in fresh("*-approaching-*", 3):
+                env.reset(episode.model_copy(update={"limits": Limits(time_cap_s=12)}))
+                while not env.done:
+                    env.step(Go(point=(500, 520), depth_m=15))
+                    count += 1
+            return (time.process_time() - began) / count
+
+    _, plain_s = step_s(""), step_s("")  # the first builds the meshes
+    for name in ("range", "shield", "parallax"):
+        timed(f"A step of `DroneEnv` with `{name}`, CPU", step_s(name), "one without", plain_s)
+
+
+def making() -> None:
+    """Time the generating of episodes, and the export of a data set, with their start-up."""
+    episode_s = generated(10).seconds / 100
+    timed("`episodes generate`, for each of 100", episode_s, "a JPEG encode", jpeg_s())
+    seconds = dronecats("dataset", "fresh-10.json", "--camera", "640x360", "--out", "data").seconds
+    rows = sum(
+        len(file.read_bytes().splitlines()) for file in Path("data").glob("*/metadata.jsonl")
+    )
+    what = f"`dataset` at 640x360, {rows:,} rows with one drone or four"
+    row(what, f"{rows / seconds:.0f} rows/s", f"{seconds / rows / jpeg_s():.1f}x a JPEG encode")
+
+
+def disk() -> None:
+    """Measure the size of flights that mostly fail. Ten are flown, and count ten times each."""
+    generated(1)
+    sizes_mb = []
+    with endpoint() as url:
+        for name, options in (("whole", ()), ("small", ("--no-frames",))):
+            dronecats(
+                "fly", "fresh-1.json", "--model", "m", "--base-url", url, *options, "--out", name
+            )
+            files = (file for file in Path(name).rglob("*") if file.is_file())
+            sizes_mb.append(10 * sum(file.stat().st_size for file in files) / 1e6)
+    sizes_mb.append(10 * Path(shutil.make_archive("small", "zip", "small")).stat().st_size / 1e6)
+    for how, size_mb in zip(
+        ("with frames", "`--no-frames`", "that as a zip"), sizes_mb, strict=True
+    ):
+        share = f"{size_mb / sizes_mb[0]:.1%} of the whole"
+        row(f"Disk for 100 flights that mostly fail, {how}", f"{size_mb:,.0f} MB", share)
 
 
 def rpc() -> None:
@@ -125,7 +180,7 @@ def rpc() -> None:
             ours_s, turn_s, threads_s = (median_s(work, 31, clock) for work in works)
             ratio = f"{turn_s / ours_s:.1f}x as fast as one official client, "
             ratio += f"{threads_s / ours_s:.1f}x as four on threads"
-            row(f"Frame, pose and detection from four drones, {what}", "2x", shown(ours_s), ratio)
+            row(f"Frame, pose and detection from four drones, {what}", shown(ours_s), ratio)
         ours.close()
 
 
@@ -139,7 +194,7 @@ def throughput() -> None:
             / dronecats("fly", file, *model, "--repeats", 3, "--parallel", 32, status=1).seconds
         )
     what = "`--parallel 32` against a 1 s endpoint"
-    row(what, "85%", f"{rate:.1f} calls/s", f"{rate / 32:.0%} of 32 a second")
+    row(what, f"{rate:.1f} calls/s", f"{rate / 32:.0%} of 32 a second")
 
 
 @cache
@@ -166,9 +221,7 @@ def results() -> None:
     lines = next(Path(copies(1000)).rglob("log.jsonl")).read_bytes().splitlines()
     parse_s = 1000 * median_s(lambda: list(map(json.loads, lines)), 9)
     verify_s = dronecats("verify", copies(1000)).seconds
-    timed(
-        "`verify` on 1,000 full-length flights", "10 s", verify_s, "`json.loads` of them", parse_s
-    )
+    timed("`verify` on 1,000 full-length flights", verify_s, "`json.loads` of them", parse_s)
     page = Path(copies(100), "replay.html").resolve()
     dronecats("replay", copies(100), "--html", page)
     page.with_name("empty.html").write_text("<p>", "utf-8")
@@ -182,11 +235,11 @@ def results() -> None:
 
         empty_s = median_s(lambda: show("empty.html", "p"), 3)
         open_s = median_s(lambda: show("replay.html", ".views image"), 3)
-    timed("Opening the page of 100 such flights", "2 s", open_s, "an empty page", empty_s)
+    timed("Opening the page of 100 such flights", open_s, "an empty page", empty_s)
 
 
-def targets() -> None:
-    """Print the table of the figures that have a target."""
-    heading("What", "Target", "Measured", "Ratio")
-    for part in (steps, rendering, commands, rpc, throughput, results):
+def main_figures() -> None:
+    """Print the table of the main figures."""
+    heading("What", "Measured", "Ratio")
+    for part in (steps, rendering, assists, commands, making, disk, rpc, throughput, results):
         part()
