@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..core.config import OneOrMany, Option
+from ..core.config import Option
 from ..env.config import EnvConfig, EnvOptions
-from ..runs.config import RunConfig, RunOptions
+from ..runs.config import Only, RunConfig, RunOptions
 
 # The options of `fly` that shape a prompt or a frame. A run brings its own values of them.
 PROMPT_OPTIONS = ("camera", "history", "past_frames", "no_think", "points", "declarations")
@@ -31,11 +31,7 @@ class DatasetConfig(RunConfig, EnvConfig):
     out: Annotated[
         Path | None, Option("DIR", "The data set's folder; the same one resumes.", is_setting=False)
     ] = None
-    only: Annotated[
-        tuple[str, ...],
-        OneOrMany,
-        Option("GLOB", "Only the ids that match; commas separate.", is_setting=False),
-    ] = ()
+    only: Only = ()
     repeats: Annotated[
         int, Field(ge=1, le=1000), Option("N", "Flights of each episode, each on another path.")
     ] = 2

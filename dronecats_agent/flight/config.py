@@ -5,11 +5,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
-from ..core.config import OneOrMany, Option, Text
+from ..core.config import Option, Text
 from ..core.episode import MapName
 from ..endpoint.config import ModelConfig, ModelOptions, Server, Timeout
 from ..env.config import EnvConfig, EnvOptions
-from ..runs.config import Repeats, RunConfig, RunOptions
+from ..runs.config import Only, Repeats, RunConfig, RunOptions
 
 HUMAN = "human"  # the value of --pilot, and of the setting, when a person flies
 
@@ -54,11 +54,7 @@ class FlyConfig(RunConfig, EnvConfig, ModelConfig):
     commander_endpoint: Annotated[
         Text | None, Option("PROFILE", "Its profile.", is_setting=False)
     ] = None
-    only: Annotated[
-        tuple[str, ...],
-        OneOrMany,
-        Option("GLOB", "Only the ids that match; commas separate.", is_setting=False),
-    ] = ()
+    only: Only = ()
     repeats: Repeats = 1
     no_frames: Annotated[
         bool, Option("", "Store no frames. `replay` draws embedded ones again.", is_setting=False)

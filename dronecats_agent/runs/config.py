@@ -5,9 +5,14 @@ from typing import Annotated, TypedDict
 
 from pydantic import Field
 
-from ..core.config import Config, Option, Text
+from ..core.config import Config, OneOrMany, Option, Text
 
 Repeats = Annotated[int, Field(ge=1, le=10_000), Option("N", "Flights of each episode or route.")]
+Only = Annotated[
+    tuple[str, ...],
+    OneOrMany,
+    Option("GLOB", "Only the ids that match; commas separate.", is_setting=False),
+]
 Fallback = Annotated[
     bool, Option("", "Act for the model after an unusable reply, as the paper does.")
 ]

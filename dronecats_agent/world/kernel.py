@@ -20,6 +20,9 @@ logger = logging.getLogger(__name__)
 
 Singles = NDArray[np.float32]
 
+# Nothing is called from C, and leaving out the wrapper for that saves a tenth of the compile time.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 # numba notices a change only in a kernel's own file, not in the helpers that are compiled into it.
 _SOURCES = (*sorted(Path(__file__).parent.rglob("*.py")), Path(geometry.__file__))
 _SOURCE_HASH = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:8]
@@ -48,7 +51,7 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     Fast-math is off, because it would open cracks between neighbouring triangles.
     """
     function.__qualname__ += f"_{_SOURCE_HASH}"  # which names its files in the cache
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # with no folder to write to, each run compiles anew
         compiled.enable_caching()
     return cast(F, compiled)
@@ -60,7 +63,7 @@ def helper[F: Callable[..., Any]](function: F) -> F:
     It is compiled without numba's runtime, so it cannot allocate arrays, and spends no time on
     counting references to them.
     """
-    options = {"error_model": "numpy", "forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
+    options = _OPTIONS | {"forceinline": True, "_nrt": False}
     return numba.extending.register_jitable(**options)(function)
 
 
