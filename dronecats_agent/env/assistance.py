@@ -20,9 +20,11 @@ class Assistance:
         self, config: EnvConfig, mission: Mission, starts: Mapping[str, Start], sensors: Sensors
     ) -> None:
         self._config, self._sensors, goals = config, sensors, Rules.of(mission).goals
+        has_shield = "shield" in config.assist
         self._chains = {
             drone: AssistChain(
-                config.assist, Setup(config.camera, mission.limits, start.position, goals)
+                config.assist,
+                Setup(config.camera, mission.limits, start.position, goals, has_shield),
             )
             for drone, start in starts.items()
             if config.assist

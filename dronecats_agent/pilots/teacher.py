@@ -135,7 +135,7 @@ class Teacher:
         sensed = Sensed(capture.t_s, capture.bgr, pose, depth_m, self._camera)
         speed_mps = history[-1].moved_m / MOVE_S if history and history[-1].move_commanded else 0.0
         rest = resting_place(pose.position, scaled(axes(pose)[0], speed_mps))
-        setup = Setup(self._camera, limits, self._episode.drones[drone].position, goals=1)
+        setup = Setup(self._camera, limits, self._episode.drones[drone].position)
         action, _ = Shield(setup).revise(go, Situation(sensed, pose, rest))
         if isinstance(action, Rotate):
             return Rotate(angle_deg=math.copysign(_SIDESTEP_DEG, action.angle_deg))

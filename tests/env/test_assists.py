@@ -132,8 +132,16 @@ def test_growth_gives_the_distance_of_a_drawn_square_despite_an_error_in_the_hea
     assert distances_m(blank[0].pose, blank[0], blank[1:], 2, ground_z=0) == []
 
 
-@pytest.mark.parametrize("obstacle", [wall(6, 1), wall(6, 9, 1, 8), wall(8, 40, 0, 2.5)])
-def test_the_shield_gets_a_pilot_past_what_it_would_hit(obstacle):
+@pytest.mark.parametrize(
+    ("obstacle", "assists"),
+    [
+        (wall(6, 1), "shield"),
+        (wall(6, 9, 1, 8), "shield"),
+        (wall(8, 40, 0, 2.5), "shield"),
+        (wall(6, 9, 1, 8), "range,shield"),
+    ],
+)
+def test_the_shield_gets_a_pilot_past_what_it_would_hit(obstacle, assists):
     scene = {"props": [obstacle], "target": episode()["target"] | {"position": [18, 0, -1.5]}}
 
     def blundering(env):
@@ -147,7 +155,7 @@ def test_the_shield_gets_a_pilot_past_what_it_would_hit(obstacle):
         return pointing_at(depth_m=forward_m)(env)
 
     assert flown("", blundering, cap_s=20, **scene)[0].collisions == 1
-    verdict, _ = flown("shield", blundering, cap_s=120, **scene)
+    verdict, _ = flown(assists, blundering, cap_s=120, **scene)
     assert (verdict.status, verdict.collisions) == ("success", 0)
 
 

@@ -81,6 +81,9 @@ class ArrivalAssist:
         measured = f"What you pointed at was {depth_m:.1f} m ahead."
         is_meant = followed.times_pointed_at >= _TIMES_POINTED_AT and not followed.is_declared
         is_small = (followed.width_m or 0.0) <= _WIDEST_OBJECT * radius_m
+        if not is_small and self._setup.has_shield:
+            # Stopping in front of a wall would keep the shield from finding a way round it.
+            return go, self._note(f"{measured} It is as wide as a wall.", depth_m)
         if is_meant and is_small and self._has_reached(followed, sensed):
             return self._declare(), self._note(f"{measured} Arrival was declared for you.", depth_m)
         return self._step_to(followed, go.point, situation), self._note(measured, depth_m)

@@ -75,6 +75,8 @@ def _body_at(cell: Cell, cloud: Cloud, is_object: Mask) -> Mask:
 
 
 def _width_m(cloud: Cloud, body: Mask) -> float:
+    if body[0].any() and body[:, 0].any() and body[:, -1].any():
+        return math.inf  # it goes on past the top and both sides of the frame, as a wall does
     return math.hypot(*np.ptp(cloud.positions[body][:, :2], axis=0))
 
 

@@ -20,7 +20,8 @@ class Setup(NamedTuple):
     camera: Camera
     limits: Limits
     start: Vec3  # on the ground
-    goals: int
+    goals: int = 1
+    has_shield: bool = False
 
 
 class Sensed:
