@@ -148,17 +148,19 @@ class TeacherPilot:
 
     def __init__(self, episode: Episode, env: DroneEnv) -> None:
         self._env, self._teacher = env, Teacher(episode, env.config.camera, env.config.history)
-        self._declared_goals: set[int] = set()
+        self._last_stage, self._has_declared = 0, False
 
     def decide(self, observation: Observation) -> Reply:
         """Return the next action of each drone in the observation."""
-        captures = {drone: self._env.capture(drone) for drone in observation.views}
-        stage = observation.rules.goals_done
-        labels: Sequence[Label] = [Rotate(angle_deg=0)] * len(captures)
-        if stage not in self._declared_goals:
+        stage, views = observation.rules.goals_done, observation.views
+        # The history is asked, since an assist may have held the declaration back.
+        flown = [view.history[-1].action for view in views.values() if view.history]
+        self._has_declared |= stage == self._last_stage and Finished() in flown
+        self._last_stage = stage
+        labels: Sequence[Label] = [Rotate(angle_deg=0)] * len(views)
+        if not self._has_declared:
+            captures = {drone: self._env.capture(drone) for drone in views}
             labels = self._teacher.labels(observation, captures)
-        if Finished() in labels:
-            self._declared_goals.add(stage)
         return reply_with([label.model_dump(exclude_none=True) for label in labels])
 
 

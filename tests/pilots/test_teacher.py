@@ -29,6 +29,11 @@ def test_it_points_at_the_target_with_its_depth_and_declares_once(tmp_path):
     assert "teacher baseline" in score.notes[0]
 
 
+def test_it_declares_again_if_an_assist_held_its_declaration_back(tmp_path):
+    score, (actions,) = replies(tmp_path, episode(target=cube(12, 0, scale=2)), assist="range")
+    assert actions.count({"action": "finished"}) > 1 and score.success_rate == 1
+
+
 def test_its_search_is_the_same_wherever_the_target_is_hidden(tmp_path):
     hut = {"asset": "Cube", "scale": 3}
     hidden = [
