@@ -5,6 +5,8 @@ from pathlib import Path
 # Set before numba is imported. Checked kernels get a cache of their own, apart from the user's.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "numba")
+# The tests keep every core busy, so these libraries' own threads would only spin.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
 # Without it, each of the many processes that the tests start would compile every import again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 for name in [name for name in os.environ if name.startswith("OPENAI_")]:

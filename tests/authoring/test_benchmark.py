@@ -61,6 +61,7 @@ def test_each_sum_is_the_targets_number():
 
 
 @pytest.mark.parametrize("place", ["residential", "campus", "blocks"])
+@pytest.mark.long
 def test_the_benchmark_is_valid_and_the_oracle_solves_it(place):
     simulator = EmbeddedSimulator()
     for each in (each for each in BENCHMARK if each.map == place):
@@ -71,6 +72,7 @@ def test_the_benchmark_is_valid_and_the_oracle_solves_it(place):
             assert 0.004 <= (right - left) * (bottom - top) / 1e6 <= 0.12
 
 
+@pytest.mark.long
 def test_portable_and_our_own_maps_fly_over_rpc(fast_airsim, tmp_path):
     only = ["portable-tracking-01", "portable-commanding-01", "campus-searching-01"]
     sim = f"airsim://127.0.0.1:{fast_airsim}"
@@ -102,6 +104,7 @@ def test_generate_repeats_for_a_seed_and_differs_for_another(tmp_path):
     assert "2 of 2" in dronecats("episodes", "check", tmp_path / "b.json").stdout
 
 
+@pytest.mark.slow
 def test_a_candidates_place_does_not_give_the_answer_away(monkeypatch):
     # Whether each candidate shows is asked of all alike, and is the slow part.
     monkeypatch.setattr(Site, "showing", lambda *_: type("Seen", (), {"unhidden": 1}))
@@ -178,6 +181,7 @@ def test_check(spec, problem):
     assert any(problem in line for line in problems) if problem else problems == [], problems
 
 
+@pytest.mark.long
 def test_check_against_a_live_airsim(fast_airsim, tmp_path):
     path = write(tmp_path, episode(), episode(id="seen", task="searching"))
     out = dronecats(

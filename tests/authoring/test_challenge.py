@@ -34,6 +34,7 @@ def test_it_has_ten_pairs_of_each_family_whose_first_frames_are_the_same():
             assert np.array_equal(a.views["Drone1"].image, b.views["Drone1"].image)
 
 
+@pytest.mark.long
 def test_the_oracle_wins_every_pair_and_the_logs_can_be_flown_again(tmp_path):
     score = fly("challenge", out=tmp_path, **SMALL)
     assert (score.pair_success_rate, len(score.pairs), score.warnings) == (1, 70, ())

@@ -56,6 +56,7 @@ def test_an_episode_is_authored_saved_and_flown(page, tmp_path):
     assert "1/1" in dronecats("fly", file, "--out", tmp_path / "run").stdout
 
 
+@pytest.mark.long
 def test_start_and_target_are_taken_from_a_live_airsim(page, tmp_path):
     file = tmp_path / "live.json"
     with serving("--map", "campus", "--speed", 4) as port:

@@ -2,6 +2,7 @@
 
 import math
 
+import pytest
 from editor_page import drag, editing, enter, on_screen, place, press, save
 from helpers import episode, write
 from playwright.sync_api import expect
@@ -26,6 +27,7 @@ def assert_on_the_bumpers(points, car, reach_m=2.31, height_m=0.53):
     assert list(points) == [approx(end, abs=0.03) for end in ends]
 
 
+@pytest.mark.long
 def test_plates_and_anchors_move_turn_and_grow_with_the_target(page, tmp_path):
     file = write(tmp_path, shipped("residential-commanding-01"))
     (before,) = load_episodes(file)
@@ -70,6 +72,7 @@ def test_plates_and_anchors_move_turn_and_grow_with_the_target(page, tmp_path):
     assert flight.status == "success" and flight.box_distance_m < 5
 
 
+@pytest.mark.long
 def test_a_decoy_takes_its_own_plates_and_a_board_its_post(page, tmp_path):
     file = write(tmp_path, shipped("residential-commanding-01"), shipped("blocks-commanding-01"))
     cars, boards = load_episodes(file)
@@ -107,6 +110,7 @@ def test_anchors_that_were_left_behind_are_refused_and_can_be_mended(page, tmp_p
     assert load_episodes(file)[0].anchors == (approx((22.3, 0, -0.5), abs=0.2),)
 
 
+@pytest.mark.long
 def test_text_that_cannot_be_read_or_drawn_is_not_called_valid(page, tmp_path):
     file = write(tmp_path, shipped("blocks-commanding-01"))
     checks = page.locator("#checks")

@@ -41,6 +41,7 @@ def save_into_conflict(page):
 
 
 @pytest.mark.parametrize("editors", [1, 2])
+@pytest.mark.long
 def test_the_second_tab_is_told_and_keeps_both(page, second_tab, tmp_path, editors):
     file = write(tmp_path, *(episode(id=name, instruction="old") for name in "abc"))
     with editing(file) as url, editing(file) if editors == 2 else nullcontext(url) as second_url:
@@ -64,6 +65,7 @@ def test_the_second_tab_is_told_and_keeps_both(page, second_tab, tmp_path, edito
     assert instructions(file)["b"] == "and on" and list(tmp_path.iterdir()) == [file]
 
 
+@pytest.mark.long
 def test_every_way_on_after_the_file_changes_on_disk(page, tmp_path):
     file = write(tmp_path, episode())
     with editing(file, page=page) as url:

@@ -84,6 +84,7 @@ def test_the_multi_drone_format(tmp_path):
 
 
 @pytest.mark.parametrize("clock", ["step", "realtime"])
+@pytest.mark.long
 def test_published_episodes_fly_apart_on_stand_ins(tmp_path, clock):
     save(tmp_path, "a.json", SINGLE | {"episodes": [TOY, BENCH]})
     save(tmp_path, "b.json", MULTI)

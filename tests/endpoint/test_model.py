@@ -52,6 +52,7 @@ def action_of(step):
 
 
 @pytest.mark.parametrize("sim", ["embedded", "airsim"])
+@pytest.mark.long
 def test_an_endpoint_that_steers_by_pixels_completes_episodes(sim, endpoint, request, tmp_path):
     if sim == "airsim":
         sim = f"airsim://127.0.0.1:{request.getfixturevalue('fast_airsim')}"

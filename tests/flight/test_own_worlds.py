@@ -44,6 +44,7 @@ def farm(tmp_path):
     return folder
 
 
+@pytest.mark.long
 def test_a_run_stands_on_its_own_once_the_files_are_gone(farm, tmp_path):
     run = tmp_path / "run"
     file = write(farm, crate() | {"map": "maps/Yard.json"})

@@ -98,7 +98,8 @@ def success(policy, kind, episodes):
     [
         ("random", "paper", 2000, 0.33, 0.39),  # the author: 36 of 100
         ("greedy", "paper", 2000, 0.65, 0.74),
-        ("montecarlo", "paper", 60, 0.61, 0.89),  # the author: 75 of 100
+        # the author: 75 of 100
+        pytest.param("montecarlo", "paper", 60, 0.61, 0.89, marks=pytest.mark.long),
         ("greedy", "memory", 2000, 0.98, 1),
     ],
 )

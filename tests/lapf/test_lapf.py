@@ -202,6 +202,7 @@ def test_the_shield_does_not_fly_for_a_model_that_never_answers(recording, endpo
     assert (trial.status, trial.measures.hazards, trial.measures.travelled_m) == ("failure", 9, 0)
 
 
+@pytest.mark.long
 def test_the_shield_does_not_fly_the_route_for_a_model_that_aims_at_the_ground(endpoint, tmp_path):
     options = {"constants": {"steps": 6}, **endpoint(lambda _: {"waypoint": [0, 0, 100]}).options}
     (trial,) = run_lapf(method="pure", shield=True, routes=1, out=tmp_path, **options).trials
@@ -212,6 +213,7 @@ def test_the_shield_does_not_fly_the_route_for_a_model_that_aims_at_the_ground(e
 
 
 @pytest.mark.parametrize("routes", [3, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.long
 def test_the_shield_takes_a_straight_pilot_round_real_obstacles(routes, tmp_path):
     for trial in run_lapf(routes=routes, seed=5, out=tmp_path / "on").trials:
         m = trial.measures
@@ -223,6 +225,7 @@ def test_the_shield_takes_a_straight_pilot_round_real_obstacles(routes, tmp_path
     assert sum(trial.measures.collisions > 0 for trial in bare.trials) > routes / 2
 
 
+@pytest.mark.long
 def test_it_flies_on_airsim_with_its_downward_camera_and_lidar(fast_airsim, tmp_path):
     sim = f"airsim://127.0.0.1:{fast_airsim}"
     (trial,) = run_lapf(
@@ -235,6 +238,7 @@ def test_it_flies_on_airsim_with_its_downward_camera_and_lidar(fast_airsim, tmp_
     assert trial.measures.responses > 0 and trial.measures.collisions == 0
 
 
+@pytest.mark.long
 def test_the_commands_print_verify_report_and_replay(page, tmp_path):
     label = "<img src=x onerror=alert(1)>"
     out = dronecats("lapf", "--routes", 2, "--label", label, "--out", "a", cwd=tmp_path).stdout

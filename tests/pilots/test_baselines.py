@@ -13,7 +13,7 @@ PINNED = [
     ("oracle", {}, 10, 59),
     ("blind", {"camera": "64x36"}, 8, 387),
     ("salient", {"camera": "320x180"}, 10, 201),
-    ("colour", {}, 7, 418),
+    pytest.param("colour", {}, 7, 418, marks=pytest.mark.long),
     ("random", {"camera": "64x36"}, 0, 1103),
     ("stop", {"camera": "64x36"}, 0, 10 * 120),  # each of its steps takes 2.5 s of 300
 ]

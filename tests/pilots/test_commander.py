@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from helpers import FINISHED, THINK, dronecats, fleet, go, records, rotate, write
 from mock_endpoint import steer_by_pixels
 
@@ -70,6 +71,7 @@ def test_the_pilots_key_does_not_go_to_the_commanders_server(endpoint, tmp_path,
     assert "authorization" not in asked[0].headers
 
 
+@pytest.mark.long
 def test_baselines_fly_under_a_commander_on_airsim(fast_airsim, tmp_path):
     args = (
         "--crew",

@@ -59,6 +59,7 @@ def test_the_seed_changes_the_flight(name):
 
 
 @pytest.mark.parametrize("name", FLOORS)
+@pytest.mark.long
 def test_a_floor_wins_most_of_quick(name, tmp_path):
     flights = fly("quick", pilot=name, camera=SMALL[name], out=tmp_path).flights
     assert [flight.status for flight in flights].count("success") >= 6

@@ -132,6 +132,7 @@ def test_a_pilot_that_cannot_be_looked_into_resumes_only_under_a_declared_identi
         ("", "from brain.policy import act; said = act()"),
     ],
 )
+@pytest.mark.long
 def test_a_pilot_in_a_file_resumes_until_its_own_import_changes(at_the_top, inside, near, tmp_path):
     (tmp_path / "brain").mkdir()
     code = f"import json, logging\n{at_the_top}\n"

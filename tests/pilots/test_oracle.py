@@ -12,6 +12,7 @@ def assert_solved_without_contact(score):
     ]
 
 
+@pytest.mark.long
 def test_four_drones_that_head_for_one_place_never_touch(tmp_path):
     only = ["residential-commanding-09", "blocks-commanding-05", "blocks-sum-09"]
     assert_solved_without_contact(fly("benchmark", "sum", only=only, out=tmp_path))

@@ -30,7 +30,8 @@ def test_it_points_at_the_target_with_its_depth_and_declares_once(tmp_path):
 
 
 def test_it_declares_again_if_an_assist_held_its_declaration_back(tmp_path):
-    score, (actions,) = replies(tmp_path, episode(target=cube(12, 0, scale=2)), assist="range")
+    # After its first step of 1.6 m it is 4.1 m away, which is too far for the assist to be sure.
+    score, (actions,) = replies(tmp_path, episode(target=cube(5.7, 0, scale=1.5)), assist="range")
     assert actions.count({"action": "finished"}) > 1 and score.success_rate == 1
 
 

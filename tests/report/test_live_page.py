@@ -5,6 +5,7 @@ import shlex
 import threading
 from contextlib import contextmanager
 
+import pytest
 from helpers import FINISHED, episode, rotate, write
 from playwright.sync_api import expect
 from shown import choose
@@ -60,6 +61,7 @@ def flying(page, endpoint, folder, steps):
         run.stop_serving()
 
 
+@pytest.mark.long
 def test_what_the_user_does_wins_over_a_refresh(screen, endpoint, tmp_path):
     link, held = screen.locator("#link"), []
     with flying(screen, endpoint, tmp_path, steps=6) as run:

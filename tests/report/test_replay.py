@@ -119,6 +119,7 @@ def test_videos_hold_every_step_and_play_in_a_browser(page, run, tmp_path):
     )
 
 
+@pytest.mark.long
 def test_watch_follows_a_flight_as_it_goes(page, endpoint, tmp_path):
     allowed = threading.Semaphore(1)
     server = endpoint(

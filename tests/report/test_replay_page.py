@@ -59,6 +59,7 @@ def test_each_step_shows_the_order_that_was_in_its_prompt(screen, endpoint, tmp_
     expect(screen.locator(".frame-time").nth(2)).to_have_text(age)
 
 
+@pytest.mark.long
 def test_a_comparison_pairs_repeats_and_tells_the_runs_apart(screen, runs):
     show(screen, *runs)
     rows = screen.locator("#flights a:visible")

@@ -226,6 +226,7 @@ def test_an_unfinished_run_has_bounds_and_no_pair(tmp_path):
         {"full": True, "endpoint": "gemini", "points": "yx:thousandths"},
     ],
 )
+@pytest.mark.long
 def test_honest_runs_match_their_replies(endpoint, tmp_path, options):
     cut = {
         "choices": [

@@ -40,6 +40,7 @@ def clean(endpoint, tmp_path):
     return path, flights_of(tmp_path / "clean")
 
 
+@pytest.mark.long
 def test_a_fifth_of_the_calls_failing_changes_nothing(clean, endpoint, tmp_path, monkeypatch):
     monkeypatch.setattr(retry, "BACKOFF_S", (0.01,) * 7)
     rng, (path, expected) = random.Random(9), clean
@@ -65,6 +66,7 @@ def test_a_fifth_of_the_calls_failing_changes_nothing(clean, endpoint, tmp_path,
 
 
 @pytest.mark.parametrize("kills", [4, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.long
 def test_kills_at_random_moments_lose_nothing_and_fly_nothing_twice(
     clean, endpoint, tmp_path, kills
 ):
@@ -104,6 +106,7 @@ def test_a_full_disk_stops_the_run_and_resume_finishes_it(tmp_path):
     assert fly(path, out=run).success_rate == 1
 
 
+@pytest.mark.long
 def test_max_calls_stops_cleanly_and_the_run_resumes(clean, endpoint, tmp_path):
     server, (path, expected), run = endpoint(steer_by_pixels), clean, tmp_path / "run"
     result = dronecats(
@@ -184,6 +187,7 @@ def test_say_flies_until_the_declaration_and_has_no_score(endpoint, tmp_path):
     assert "needs --model" in dronecats("fly", "--say", "up", status=2).stderr
 
 
+@pytest.mark.long
 def test_say_on_airsim_goes_on_from_where_the_drone_is(endpoint, tmp_path):
 
     server = endpoint(lambda r: {"action": "finished"} if r.number % 2 else go())

@@ -43,6 +43,7 @@ def run_script(folder, out, n, in_child="pass"):
 @pytest.mark.parametrize(
     "in_child", ["pass", "len(observation.views['Drone1'].history) > 2 and os._exit(3)"]
 )
+@pytest.mark.long
 def test_a_scripts_pilot_gives_the_same_logs_in_two_processes(in_child, tmp_path):
     write(tmp_path, *varied(4))
     run_script(tmp_path, "two", 2, in_child)
@@ -58,6 +59,7 @@ def test_a_scripts_pilot_gives_the_same_logs_in_two_processes(in_child, tmp_path
 
 
 @pytest.mark.parametrize("stop", ["terminate", "kill"])
+@pytest.mark.long
 def test_no_child_outlives_its_run(stop, tmp_path):
     (tmp_path / "mine.py").write_text(
         PILOT.format(in_child="print('child', file=sys.stderr); time.sleep(99)")

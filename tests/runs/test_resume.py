@@ -79,6 +79,7 @@ def final_logs(run):
 @pytest.mark.parametrize(
     "crew", [("--crew", "commander", "--latency", 0.7), pytest.param((), marks=pytest.mark.slow)]
 )
+@pytest.mark.long
 def test_ten_stops_by_limits_kills_and_faults_ask_for_no_logged_step_twice(
     crew, endpoint, tmp_path
 ):
@@ -118,6 +119,7 @@ def test_ten_stops_by_limits_kills_and_faults_ask_for_no_logged_step_twice(
 
 
 @pytest.mark.parametrize("agent", ["commander", "lapf", "grid"])
+@pytest.mark.long
 def test_a_limit_of_one_call_still_finishes_and_wastes_no_reply(agent, endpoint, tmp_path):
     model, run = RandomModel(4), tmp_path / "run"
     options = {"max_calls": 1, "out": run, **endpoint(model).options}

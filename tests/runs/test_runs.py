@@ -72,6 +72,7 @@ def test_a_pilot_of_the_users_own(tmp_path):
     assert "1/1" in dronecats("fly", path, "--pilot", "mine:pilot", cwd=tmp_path).stdout
 
 
+@pytest.mark.long
 def test_an_own_pilot_is_not_shared_between_threads_and_cannot_resume_once_edited(tmp_path):
     code = "import threading\n\n\ndef pilot(seen):\n    return f'{threading.get_ident()}'\n"
     (tmp_path / "mine.py").write_text(code)

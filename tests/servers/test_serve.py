@@ -40,6 +40,7 @@ def special(value):
     )
 
 
+@pytest.mark.long
 def test_the_recorded_session_is_answered_and_refused_alike(airsim_port):
     lines = (DATA / "simpleflight" / "wire.jsonl").read_text().splitlines()
     rpc = connect(airsim_port)
@@ -163,6 +164,7 @@ def state_of(client):
 
 
 @pytest.mark.parametrize("speed_mps", [1.2, pytest.param(4, marks=pytest.mark.slow)])
+@pytest.mark.long
 def test_ten_raw_legs_climb_as_recorded(speed_mps):
     with (DATA / "simpleflight" / "legs_climb.csv").open() as file:
         recorded_m = [float(row[f"climb_m_{speed_mps}mps"]) for row in csv.DictReader(file)]

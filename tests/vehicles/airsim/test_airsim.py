@@ -32,6 +32,7 @@ from dronecats_agent.vehicles.airsim.drone import AirSimDrone
 from dronecats_agent.vehicles.airsim.rpc import Address, Connection
 
 
+@pytest.mark.long
 def test_each_request_equals_the_official_clients(fast_airsim, tmp_path):
     assert_our_requests_equal_its_own(airsim, fast_airsim, tmp_path)
 
@@ -97,6 +98,7 @@ def dead(tap, method, params):
         ("request", dead, "lost the connection"),
     ],
 )
+@pytest.mark.long
 def test_a_simulator_fault_is_an_error_never_a_failure(fast_airsim, tmp_path, side, fault, cause):
     with Tap(fast_airsim, **{side: lambda *args: fault(tap, *args)}) as tap:
         score = fly(write(tmp_path, tracking()), sim=tap.url, sim_timeout_s=3, out=tmp_path / "run")
@@ -174,6 +176,7 @@ def test_probe_finds_a_dead_port():
         )
 
 
+@pytest.mark.long
 def test_textures_on_another_machine(fast_airsim, tmp_path):
     def windows(method, params):  # only its own paths open
         if method == "simSetObjectMaterialFromTexture":
@@ -199,6 +202,7 @@ def test_a_dead_instance_hands_its_flight_to_the_rest_of_the_pool(fast_airsim, t
     assert [flight.status for flight in alone.flights] == ["error", "missing"]
 
 
+@pytest.mark.long
 def test_realtime_goes_on_while_the_model_thinks_but_not_for_a_fault(
     airsim_port, endpoint, tmp_path
 ):
@@ -216,6 +220,7 @@ def test_realtime_goes_on_while_the_model_thinks_but_not_for_a_fault(
     assert last["target"][1] == approx(1.2, abs=0.1) and last["drones"]["Drone1"]["position"][0] > 1
 
 
+@pytest.mark.long
 def test_time_lost_to_a_hung_call_in_a_live_world_is_an_error(airsim_port, endpoint, tmp_path):
     server = endpoint(lambda request: time.sleep(0 if request.number else 9) or go())
     sim = f"airsim://127.0.0.1:{airsim_port}"
@@ -225,6 +230,7 @@ def test_time_lost_to_a_hung_call_in_a_live_world_is_an_error(airsim_port, endpo
     assert "a failed call cost the flight" in score.flights[0].error
 
 
+@pytest.mark.long
 def test_step_stands_still_while_the_pilot_thinks(airsim_port, tmp_path):
     def slow(observation):
         time.sleep(1.5)
@@ -238,6 +244,7 @@ def test_step_stands_still_while_the_pilot_thinks(airsim_port, tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one child there")
 @pytest.mark.parametrize("clock", ["realtime", "step"])
+@pytest.mark.long
 def test_ctrl_c_leaves_the_drones_at_zero_velocity(airsim_port, endpoint, tmp_path, clock):
     everyone = {f"drone_{n}": go() for n in (1, 2, 3, 4)}
     server = endpoint(lambda request: time.sleep(60 if request.number > 1 else 0) or everyone)

@@ -110,6 +110,7 @@ def test_visibility_ends_at_the_edge_of_this_cameras_frame(narrow_url):
     ],
     ids=["paper", "square depth", "telephoto", "wide portrait and finer depth"],
 )
+@pytest.mark.long
 def test_depth_agrees_with_the_geometry(tmp_path, camera, depth_px):
     width, height = camera.size_px
     half_width = math.tan(math.radians(camera.fov_deg / 2))

@@ -99,6 +99,7 @@ def test_swapped_red_and_blue_are_refused(ports, tmp_path):
 
 
 @pytest.mark.parametrize("fork", FORKS)
+@pytest.mark.long
 def test_the_oracle_flies_a_fork_and_the_run_names_it(ports, fork, tmp_path):
     only = ["portable-search-and-track-02"]
     score = fly("portable", only=only, sim=url(ports[fork]), clock="step", out=tmp_path)

@@ -26,6 +26,7 @@ def url():
         pytest.param(300, "realtime", 3, 0.3, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.long
 def test_level_steps_keep_their_height(url, tmp_path, cap_s, clock, step_m, within_m):
     # Each step starts from rest, which is what makes the drone climb.
     pilot = script(*[go(), THINK, go(), rotate(90)] * 200)
@@ -39,6 +40,7 @@ def test_level_steps_keep_their_height(url, tmp_path, cap_s, clock, step_m, with
 
 
 @pytest.mark.parametrize("steps", [3, pytest.param(110, marks=pytest.mark.slow)])
+@pytest.mark.long
 def test_a_lapf_route_keeps_its_height(url, tmp_path, steps):
     run_lapf(sim=url, routes=1, obstacles=False, constants={"steps": steps}, out=tmp_path)
     track = [point for step in records(tmp_path, "route-01", "step") for point in step["track"]]
@@ -58,6 +60,7 @@ def test_a_lapf_route_keeps_its_height(url, tmp_path, steps):
     ids=["roof", "ceiling", "wall"],
 )
 @pytest.mark.parametrize("kind", ["embedded", "airsim"])
+@pytest.mark.long
 def test_a_climb_or_descent_that_was_blocked_is_not_flown_later(
     url, kind, obstacle, forward_mps, down_mps, stopped_z
 ):

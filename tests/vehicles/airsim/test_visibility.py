@@ -65,6 +65,7 @@ def test_these_are_the_kinds_of_target_in_portable():
     assert sizes == {tuple(sorted(scale)) for scale, _ in KINDS.values()}
 
 
+@pytest.mark.long
 def test_a_declaration_gets_the_same_verdict_on_both_simulators(port, tmp_path):
     wall = {"asset": "Cube", "position": [-1.5, 0, -3], "scale": [0.2, 12, 6]}
     near = [facing(kind, m, m) for kind in KINDS for m in (1, 2, 3, 4.5)]

@@ -80,6 +80,7 @@ def fly_to_the_cube(kind, model, run, *more):
 @pytest.mark.parametrize(
     "kinds", [("tello", "px4"), pytest.param(("ardupilot",), marks=pytest.mark.slow)], ids="+".join
 )
+@pytest.mark.long
 def test_a_model_that_steers_by_pixels_reaches_the_cube_and_the_run_replays(
     kinds, endpoint, tmp_path
 ):
@@ -158,6 +159,7 @@ def two_autopilots_are_refused(rehearsal):
     assert rehearsal.events == []
 
 
+@pytest.mark.long
 def test_the_probe_and_the_system_id(tmp_path, subtests):
     cases = [(probe_measures_the_delay_and_arms_nothing, kind) for kind in ("tello", "ardupilot")]
     cases += [(another_system_is_left_alone, "px4"), (named_system_is_found, "px4")]

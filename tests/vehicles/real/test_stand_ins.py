@@ -102,6 +102,7 @@ def ffmpeg_reads_its_video(rehearsal):
     assert cv2.PSNR(seen, rehearsal.airframe.picture()) > 25
 
 
+@pytest.mark.long
 def test_other_clients(tmp_path, subtests):
     cases = [(mavsdk_flies_it, "px4"), (mavsdk_flies_it, "ardupilot")]
     cases += [(tello_keeps_the_guides_rules, "tello"), (ffmpeg_reads_its_video, "px4")]
