@@ -111,12 +111,14 @@ def making() -> None:
     """Time the generating of episodes, and the export of a data set, with their start-up."""
     episode_s = generated(10).seconds / 100
     timed("`episodes generate`, for each of 100", episode_s, "a JPEG encode", jpeg_s())
-    seconds = dronecats("dataset", "fresh-10.json", "--camera", "640x360", "--out", "data").seconds
-    rows = sum(
-        len(file.read_bytes().splitlines()) for file in Path("data").glob("*/metadata.jsonl")
-    )
-    what = f"`dataset` at 640x360, {rows:,} rows with one drone or four"
-    row(what, f"{rows / seconds:.0f} rows/s", f"{seconds / rows / jpeg_s():.1f}x a JPEG encode")
+    solo = "*-approaching-*,*-tracking-*,*-search*"
+    for drones, only in (("one drone", solo), ("four drones", "*-commanding-*")):
+        options = ("--only", only, "--camera", "640x360", "--out", drones)
+        seconds = dronecats("dataset", "fresh-10.json", *options).seconds
+        files = Path(drones).glob("*/metadata.jsonl")
+        rows = sum(len(file.read_bytes().splitlines()) for file in files)
+        ratio = f"{seconds / rows / jpeg_s():.1f}x a JPEG encode"
+        row(f"`dataset` at 640x360, {drones}", f"{rows / seconds:.0f} rows/s", ratio)
 
 
 def disk() -> None:

@@ -1,8 +1,10 @@
 """Loads episodes, with distinct ids, from the files, folders and suites that a user names."""
 
+import gc
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -101,8 +103,20 @@ def parse_episodes(content: bytes, path: Path) -> tuple[Episode, ...]:
 
     The paths of maps and models stay as they are written.
     """
-    with reading(path):
+    with reading(path), _without_garbage_collection():
         return EpisodeFile.model_validate(_in_our_format(decode_json(content), path)).episodes
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Stop Python from searching all that is loaded so far, again and again, for cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _in_our_format(data: Any, path: Path) -> Any:
